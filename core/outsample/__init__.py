@@ -1,0 +1,38 @@
+"""Outsample turns answered examples into a rule, and says how wrong it will be on new cases."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from outsample.errors import InputError, SearchError
+    from outsample.estimators import AutoClassifier, AutoRegressor
+    from outsample.model import Model
+    from outsample.spec import Spec
+    from outsample.storage import load_model
+
+__all__ = [
+    "AutoClassifier",
+    "AutoRegressor",
+    "InputError",
+    "Model",
+    "SearchError",
+    "Spec",
+    "load_model",
+]
+
+# Imported on first use, so that workers and `outsample --help` do not pay for scikit-learn.
+_HOMES = {
+    "AutoClassifier": "estimators",
+    "AutoRegressor": "estimators",
+    "InputError": "errors",
+    "Model": "model",
+    "SearchError": "errors",
+    "Spec": "spec",
+    "load_model": "storage",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'outsample' has no attribute {name!r}")
+    return getattr(import_module(f"outsample.{_HOMES[name]}"), name)

@@ -1,0 +1,27 @@
+"""Arrays as plugins see them, and their pickle-free form on disk."""
+
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from array_api_compat import array_namespace
+
+Array: TypeAlias = Any
+"""A NumPy array, or any other array that follows the Array API."""
+
+Arrays: TypeAlias = dict[str, Array]
+
+
+def namespace(array: Array) -> Any:
+    """The Array API module that computes on `array`."""
+    # NumPy follows the standard itself, and the compatibility wrappers slow a training loop.
+    return np if isinstance(array, np.ndarray) else array_namespace(array)
+
+
+def save_arrays(arrays: Arrays, path: Path) -> None:
+    np.savez(path, allow_pickle=False, **arrays)
+
+
+def load_arrays(path: Path) -> Arrays:
+    with np.load(path, allow_pickle=False) as stored:
+        return dict(stored)

@@ -1,0 +1,64 @@
+"""The contract of an encoder: from parsed columns to the representation that a class takes."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from outsample.api.arrays import Array, Arrays
+from outsample.api.part import Part
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Features:
+    """Encoded rows."""
+
+    matrix: Array
+    """(rows, features) in float32. Only "codes" holds NaN, and only "wide" may be sparse."""
+    levels: Array = None
+    """For each feature, how many category codes it takes; 0 for a quantity, the default."""
+
+    def __post_init__(self) -> None:
+        if self.levels is None:
+            object.__setattr__(self, "levels", np.zeros(self.matrix.shape[1], np.int64))
+
+    @staticmethod
+    def joined(blocks: Sequence["Features"]) -> "Features":
+        """The blocks side by side."""
+        if len(blocks) == 1:
+            return blocks[0]
+        matrices = [block.matrix for block in blocks]
+        levels = np.concatenate([block.levels for block in blocks])
+        if all(isinstance(matrix, np.ndarray) for matrix in matrices):
+            return Features(np.concatenate(matrices, axis=1), levels)
+        from scipy import sparse
+
+        return Features(sparse.hstack([sparse.csr_array(m) for m in matrices], "csr"), levels)
+
+
+class Encoder(Part):
+    """Encodes the columns of one kind. It never sees the target.
+
+    A representation is the features of every encoder that offers it, side by side.
+    """
+
+    kind = "encoder"
+    hook = "outsample_encoders"
+
+    column_kind: ClassVar[str]
+    """"number" and "boolean" arrive as float64, "date" as datetime64, "category" and "text" as
+    categoricals of strings. Any value may be missing."""
+    representations: ClassVar[tuple[str, ...]] = ("codes", "scaled", "piecewise", "wide")
+
+    @abstractmethod
+    def fit(self, columns: "pd.DataFrame") -> Arrays:
+        """Learn from development rows, once. The arrays are stored with the model."""
+
+    @abstractmethod
+    def transform(self, state: Arrays, columns: "pd.DataFrame", representation: str) -> Features:
+        """Encode rows, each independently of the others."""

@@ -1,0 +1,111 @@
+"""The contract of a hypothesis class: which rules there are."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from outsample.api.arrays import Array, load_arrays, save_arrays
+from outsample.api.encoder import Features
+from outsample.api.loss import Loss
+from outsample.api.optimizer import Objective, Offer, Optimizer
+from outsample.api.part import Part
+from outsample.api.problem import Problem
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The size of one fit, from which a class chooses and prices its starting points."""
+
+    rows: int
+    columns: Mapping[str, int]
+    """How many input columns there are of each kind."""
+    classes: int
+    """0 when the target is not a class."""
+    distinct: Sequence[int]
+    """How many values each input column takes."""
+
+    @property
+    def width(self) -> int:
+        """About how many features the columns make, before one-hot or piecewise expansion."""
+        extra = 5 * self.columns.get("date", 0) + 100 * self.columns.get("text", 0)
+        return sum(self.columns.values()) + extra
+
+    @property
+    def outputs(self) -> int:
+        return self.classes if self.classes > 2 else 1
+
+
+@dataclass(frozen=True)
+class Start:
+    """Parameters worth trying before any tuning. Starts run in order of worth for their seconds."""
+
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    worth: float = 1.0
+    """How much it usually adds to a blend: 1 for an ordinary learner, 30 for the best."""
+    optimizers: Sequence[str] = ()
+    """Optimizers that suit it, as `name:key=value`, best first. Empty means any."""
+
+
+class HypothesisClass(Part):
+    """A set of rules. Define `fit` and `predict`, or subclass `Parametric` or `ScikitLearnClass`.
+
+    Fitting happens in worker processes, so the fitted state must pickle. The stored model holds
+    only what `save` writes.
+    """
+
+    kind = "hypothesis class"
+    hook = "outsample_hypothesis_classes"
+
+    bias: ClassVar[str]
+    """One sentence: what the class assumes about the world."""
+    outcomes: ClassVar[tuple[str, ...]] = ("class", "number")
+    takes: ClassVar[str] = "scaled"
+    """The representation that it takes: "codes", "scaled", "piecewise", "wide", or a plugin's."""
+    own_loss: ClassVar[str | None] = "none"
+    """The name of the criterion built into `fit`; None if it trains on `problem.loss`."""
+
+    @property
+    def representation(self) -> str:
+        """Override this where the representation depends on a parameter."""
+        return self.takes
+
+    @property
+    def summary(self) -> str:
+        return self.bias
+
+    def offers(self, loss: Loss | None) -> set[Offer]:
+        """What an optimizer can use under this training loss. None stands for `own_loss`."""
+        fits = loss is None if self.own_loss else loss is not None and loss.differentiable
+        return {Offer.PROCEDURE} if fits else set()
+
+    def unsuited(self, shape: Shape) -> str | None:
+        """Why the class cannot learn from such a table, if it cannot."""
+        return None
+
+    def starts(self, shape: Shape) -> Sequence[Start]:
+        return [Start()]
+
+    def seconds(self, shape: Shape) -> float:
+        """A guess at one fit's time on one core. It orders the starts; measurements replace it."""
+        return 0.05 + 2e-6 * shape.rows * shape.width
+
+    def train(self, problem: Problem, optimizer: Optimizer) -> Any:
+        """Have the optimizer find a rule, and return the fitted state."""
+        return optimizer.minimize(Objective(problem, self.fit))
+
+    def fit(self, problem: Problem) -> Any:
+        """The class's own procedure. Returns the fitted state: by default, a dict of arrays."""
+        raise NotImplementedError
+
+    @abstractmethod
+    def predict(self, state: Any, features: Features) -> Array:
+        """Raw scores, (rows, outputs); or, under `own_loss`, predictions, (rows, width)."""
+
+    def save(self, state: Any, folder: Path) -> None:
+        """Write the state into an empty folder, in a format that runs no code when read."""
+        save_arrays(state, folder / "arrays.npz")
+
+    def load(self, folder: Path) -> Any:
+        return load_arrays(folder / "arrays.npz")

@@ -1,0 +1,71 @@
+"""What every kind of plugin part has: a name, typed parameters and a search space."""
+
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from typing import Any, ClassVar, Protocol, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from outsample.errors import refusal
+
+
+class Trial(Protocol):
+    """The suggest methods of an Optuna trial. Names need only be unique within one part."""
+
+    def suggest_float(self, name: str, low: float, high: float, *, log: bool = False) -> float: ...
+
+    def suggest_int(self, name: str, low: int, high: int, *, log: bool = False) -> int: ...
+
+    def suggest_categorical(self, name: str, choices: Sequence[Any]) -> Any: ...
+
+
+class Part(BaseModel):
+    """An immutable, named part. Its annotated fields are its parameters, each with a default.
+
+    Users set parameters as `name:key=value`. The docstring's first line is shown to them.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+    kind: ClassVar[str]
+    hook: ClassVar[str]
+    name: ClassVar[str]
+    requires: ClassVar[tuple[str, ...]] = ()
+    """Libraries that the part imports only when it works. It is skipped where one is absent."""
+
+    def suggest(self, trial: Trial) -> None:
+        """Declare the search space: suggest a value under each searched parameter's name."""
+
+    def configured(self, values: Mapping[str, Any]) -> Self:
+        """A copy with these parameters set. Raises InputError for a wrong name or value."""
+        try:
+            return type(self)(**{**self.settings, **values})
+        except ValidationError as error:
+            raise refusal(error, type(self), f'the {self.kind} "{self.name}"') from None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The parameters that were set, as opposed to left at their defaults."""
+        return {key: value for key, value in self if key in self.model_fields_set}
+
+    @property
+    def summary(self) -> str:
+        return (type(self).__doc__ or "").strip().partition("\n")[0]
+
+    @property
+    def install_command(self) -> str | None:
+        """The command that installs what the part lacks, or None if it can run."""
+        absent = [
+            library for library in self.requires if find_spec(library.partition(".")[0]) is None
+        ]
+        return f"pip install {' '.join(absent)}" if absent else None
+
+    def overrides(self, base: type["Part"], method: str) -> bool:
+        return getattr(type(self), method) is not getattr(base, method)
+
+    def __str__(self) -> str:
+        pairs = ",".join(
+            f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
+            for key, value in self.settings.items()
+        )
+        return f"{self.name}:{pairs}" if pairs else self.name

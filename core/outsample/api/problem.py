@@ -1,0 +1,101 @@
+"""What a hypothesis class is given to train on, and when it must stop."""
+
+import math
+import time
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from outsample.api.arrays import Array
+from outsample.api.encoder import Features
+from outsample.api.link import Link
+from outsample.api.loss import Loss
+from outsample.api.truth import Truth
+
+
+class Stopping:
+    """Tells an iterative learner when to stop, and remembers its best step.
+
+    A fit without held-out rows is given `steps`, taken from the best steps of earlier fits.
+    """
+
+    def __init__(self, seconds: float = math.inf, steps: int | None = None) -> None:
+        self._began = time.monotonic()
+        self._seconds = max(seconds, 1e-9)
+        self._steps = steps
+        self._best_loss = math.inf
+        self.best_step: int | None = None
+
+    def time_used(self) -> float:
+        """The share of the allowed time that has passed. Always 0 when there is no deadline."""
+        return (time.monotonic() - self._began) / self._seconds
+
+    def expired(self) -> bool:
+        return self.time_used() >= 1
+
+    def after(self, step: int, loss: float | None, patience: float = math.inf) -> bool:
+        """Record the held-out loss, if there is one, after `step` steps. True means stop."""
+        if loss is None or self.best_step is None or loss < self._best_loss:
+            self.best_step, self._best_loss = step, math.inf if loss is None else loss
+        if self._steps is not None and step >= self._steps:
+            return True
+        return step - self.best_step >= patience or self.expired()
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Encoded rows with their answers. Leave them unchanged."""
+
+    features: Features
+    truth: Truth
+
+    def take(self, rows: Array) -> "Sample":
+        features = Features(self.features.matrix[rows], self.features.levels)
+        return Sample(features, self.truth.take(rows))
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One fit. A learner that works near unit scale predicts `offset + scale * raw`."""
+
+    train: Sample
+    held_out: Sample | None
+    """Rows to stop early on. None in a refit."""
+    loss: Loss | None
+    """The training loss. None for a class that brings its own."""
+    constant: Array
+    """The best constant prediction: (width,)."""
+    seed: int
+    stopping: Stopping
+
+    @property
+    def link(self) -> Link:
+        return self.loss.link if self.loss else Link.IDENTITY
+
+    @property
+    def classes(self) -> int:
+        """How many classes there are; 0 when the target is not a class."""
+        return len(self.train.truth.labels)
+
+    @cached_property
+    def offset(self) -> Array:
+        """The best constant scores: (outputs,)."""
+        return self.link.scores(self.constant)
+
+    @cached_property
+    def scale(self) -> float:
+        """The typical size of a score's distance from `offset`."""
+        if self.classes or self.link is not Link.IDENTITY:
+            return 1.0
+        return float(np.std(self.train.truth.values)) or 1.0
+
+    def risk(self, raw: Array, truth: Truth) -> Array:
+        """The training loss of unit-scale outputs: (..., rows, outputs) to (...)."""
+        assert self.loss is not None
+        return self.loss.risk(self.link.predictions(self.scores(raw)), truth)
+
+    def scores(self, raw: Array) -> Array:
+        if self.link is Link.LOGIT:
+            return raw + self.offset.astype(raw.dtype)
+        return self.offset + self.scale * raw

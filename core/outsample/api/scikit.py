@@ -1,0 +1,87 @@
+"""Makes a hypothesis class of any scikit-learn estimator."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+from outsample.api.arrays import Array
+from outsample.api.encoder import Features
+from outsample.api.hypothesis import HypothesisClass
+from outsample.api.link import Link
+from outsample.api.problem import Problem
+
+
+class ScikitLearnClass(HypothesisClass):
+    """Give a name, a bias, parameters, `suggest` and `estimator`.
+
+    Seeds, weights, classes that a fold lacks and storage are handled for you.
+    """
+
+    requires: ClassVar[tuple[str, ...]] = ("sklearn",)
+    trusted: ClassVar[tuple[str, ...]] = ()
+    """Types that skops may load beyond its defaults. `outsample plugins check` names any needed."""
+
+    @abstractmethod
+    def estimator(self, problem: Problem) -> Any:
+        """A new classifier if `problem.classes`, otherwise a new regressor."""
+
+    def fit(self, problem: Problem) -> dict[str, Any]:
+        from sklearn.dummy import DummyClassifier
+        from sklearn.utils.validation import has_fit_parameter
+
+        inputs, truth = problem.train.features.matrix, problem.train.truth
+        offset, scale = (0.0, 1.0) if problem.classes else (problem.constant[0], problem.scale)
+        if problem.classes:
+            target = truth.values.argmax(axis=1)
+        else:
+            target = (truth.values[:, 0] - offset) / scale
+        estimator = self.estimator(problem)
+        if problem.classes and np.ptp(target) == 0:
+            estimator = DummyClassifier()
+        seeds = [key for key in estimator.get_params() if key.endswith("random_state")]
+        estimator.set_params(**dict.fromkeys(seeds, problem.seed))
+        if np.ptp(truth.weights) == 0:
+            estimator.fit(inputs, target)
+        elif has_fit_parameter(estimator, "sample_weight"):
+            estimator.fit(inputs, target, sample_weight=truth.weights)
+        else:
+            shares = truth.weights / truth.weights.sum()
+            drawn = np.random.default_rng(problem.seed).choice(len(truth), len(truth), p=shares)
+            estimator.fit(inputs[drawn], target[drawn])
+        return {
+            "estimator": estimator,
+            "classes": problem.classes,
+            "rows": len(truth),
+            "offset": float(offset),
+            "scale": scale,
+        }
+
+    def outputs(self, estimator: Any, inputs: Array) -> Array:
+        """A regressor's predictions, or a classifier's probabilities for the classes it saw."""
+        if hasattr(estimator, "predict_proba"):
+            return estimator.predict_proba(inputs)
+        if hasattr(estimator, "classes_"):
+            margins = estimator.decision_function(inputs).reshape(inputs.shape[0], -1)
+            return Link.LOGIT.predictions(margins)
+        return estimator.predict(inputs)
+
+    def predict(self, state: dict[str, Any], features: Features) -> Array:
+        outputs = self.outputs(state["estimator"], features.matrix).astype(np.float64)
+        if not state["classes"]:
+            return state["offset"] + state["scale"] * outputs.reshape(-1, 1)
+        # Votes can be unanimous, but so few rows never prove a class impossible.
+        probabilities = np.full((len(outputs), state["classes"]), 1 / state["classes"])
+        probabilities[:, state["estimator"].classes_] += state["rows"] * outputs
+        return probabilities / probabilities.sum(axis=1, keepdims=True)
+
+    def save(self, state: dict[str, Any], folder: Path) -> None:
+        import skops.io
+
+        skops.io.dump(state, folder / "estimator.skops")
+
+    def load(self, folder: Path) -> Any:
+        import skops.io
+
+        return skops.io.load(folder / "estimator.skops", trusted=list(self.trusted))

@@ -1,0 +1,42 @@
+"""What a loss knows about the rows that it judges."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from outsample.api.arrays import Array
+
+Label: TypeAlias = bool | int | float | str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cases:
+    """What is known about rows even at prediction."""
+
+    labels: tuple[Label, ...] = ()
+    """The classes, in the order of the probability columns. Empty when there are no classes."""
+    positive: int | None = None
+    """The position in `labels` of the class that the user called positive."""
+    columns: Mapping[str, Array] = field(default_factory=dict)
+    """The number columns that the loss names in `Loss.reads`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Truth(Cases):
+    """Rows with their answers."""
+
+    values: Array
+    """Shaped as a perfect prediction: (rows, classes) one-hot, or (rows, 1) for a number."""
+    weights: Array
+
+    def __len__(self) -> int:
+        return int(self.values.shape[0])
+
+    def take(self, rows: Array) -> "Truth":
+        return Truth(
+            values=self.values[rows],
+            weights=self.weights[rows],
+            columns={name: column[rows] for name, column in self.columns.items()},
+            labels=self.labels,
+            positive=self.positive,
+        )

@@ -1,0 +1,56 @@
+"""Weighs out-of-fold predictions by the user's loss."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from outsample.api import Array, Loss, Truth
+
+STEPS = 25
+TIE_BREAK = 1e-6
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """The user's loss of predictions for `truth`."""
+
+    loss: Loss
+    truth: Truth
+
+    def __call__(self, predictions: Array) -> float:
+        risk = float(self.loss.risk(predictions, self.truth))
+        if self.loss.differentiable or not self.truth.labels:
+            return risk
+        # Counts of mistakes tie often; prefer the probabilities that are nearer the truth.
+        return risk + TIE_BREAK * float(np.mean((predictions - self.truth.values) ** 2))
+
+
+def mix(predictions: Sequence[Array], weights: Array) -> Array:
+    return sum(w * p for w, p in zip(weights, predictions, strict=True) if w) / np.sum(weights)
+
+
+def greedy_weights(predictions: Sequence[Array], risk: Callable[[Array], float]) -> Array:
+    """Add, with replacement, whichever candidate helps most, and keep the best blend met."""
+    counts, total = np.zeros(len(predictions)), np.zeros_like(predictions[0])
+    best, best_risk = counts, np.inf
+    for step in range(1, STEPS + 1 if len(predictions) > 1 else 2):
+        risks = [risk((total + candidate) / step) for candidate in predictions]
+        chosen = int(np.argmin(risks))
+        counts[chosen] += 1
+        total += predictions[chosen]
+        if step == 1 or risks[chosen] < best_risk:
+            best, best_risk = counts / step, risks[chosen]
+    return best
+
+
+def thinned(
+    predictions: Sequence[Array], weights: Array, risk: Callable[[Array], float], tolerance: float
+) -> Array:
+    """Drop members, lightest first, while the loss stays within `tolerance` of the full blend's."""
+    full = risk(mix(predictions, weights))
+    for member in np.argsort(weights, kind="stable")[:-1]:
+        fewer = np.where(np.arange(len(weights)) == member, 0.0, weights)
+        if weights[member] and risk(mix(predictions, fewer)) <= full + tolerance * abs(full):
+            weights = fewer
+    return weights / weights.sum()

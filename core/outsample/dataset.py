@@ -1,0 +1,96 @@
+"""The values that the load and split stages hand on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Loss, Task, Truth
+from outsample.table.schema import Schema
+
+
+@dataclass(frozen=True)
+class Rows:
+    inputs: pd.DataFrame
+    """Parsed by the schema."""
+    truth: Truth
+    roles: Mapping[str, pd.Series]
+    """Columns that are not inputs, as read, by role: "id", "group"."""
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: Array) -> "Rows":
+        return Rows(
+            self.inputs.iloc[rows].reset_index(drop=True),
+            self.truth.take(rows),
+            {role: column.iloc[rows].reset_index(drop=True) for role, column in self.roles.items()},
+        )
+
+    def sample(self, most: int) -> "Rows":
+        """At most `most` rows, always the same ones, in order."""
+        return self if len(self) <= most else self.take(draw(np.arange(len(self)), most))
+
+
+def draw(rows: Array, most: int | None, seed: int = 0) -> Array:
+    """At most `most` of these positions, chosen at random, in order."""
+    if most is None or len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+@dataclass(frozen=True)
+class Question:
+    """What is to be learned from which columns, and how a miss is judged."""
+
+    target: str
+    schema: Schema
+    task: Task
+    loss: Loss
+
+
+@dataclass(frozen=True)
+class Dataset:
+    question: Question
+    rows: Rows
+    given_test: int
+    """How many of the last rows came from a separate test file."""
+    fingerprint: str
+    notes: tuple[str, ...]
+    """What was decided or left out in reading, in sentences for the user."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Positions in the development rows."""
+
+    train: Array
+    held_out: Array
+
+
+@dataclass(frozen=True)
+class Development:
+    """All that search and fit may see."""
+
+    question: Question
+    rows: Rows
+    folds: tuple[Fold, ...]
+    refit: bool
+    """Whether to ship one fit on all these rows, in place of the fold models."""
+
+    @cached_property
+    def held_out(self) -> Array:
+        """The positions that out-of-fold predictions are for, fold after fold."""
+        return np.concatenate([fold.held_out for fold in self.folds])
+
+    @cached_property
+    def held_out_truth(self) -> Truth:
+        return self.rows.truth.take(self.held_out)
+
+
+@dataclass(frozen=True)
+class Split:
+    development: Development
+    test: Rows

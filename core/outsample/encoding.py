@@ -1,0 +1,55 @@
+"""The fitted encoders of one table, and the representations that they make."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import pandas as pd
+
+from outsample.api import Arrays, Encoder, Features
+from outsample.dataset import Rows
+from outsample.errors import InputError
+from outsample.registry import Registry
+from outsample.table.schema import Schema
+
+ROWS_TO_FIT = 200_000
+
+
+@dataclass(frozen=True)
+class FittedEncoder:
+    encoder: Encoder
+    columns: list[str]
+    state: Arrays
+
+
+@dataclass(frozen=True)
+class Encoding:
+    encoders: tuple[FittedEncoder, ...]
+
+    @staticmethod
+    def fit(rows: Rows, schema: Schema, registry: Registry) -> "Encoding":
+        inputs = rows.sample(ROWS_TO_FIT).inputs
+        return Encoding(
+            tuple(
+                FittedEncoder(encoder, names, encoder.fit(inputs[names]))
+                for encoder in registry.all(Encoder)
+                if (names := schema.names(encoder.column_kind))
+            )
+        )
+
+    def only(self, representations: Collection[str]) -> "Encoding":
+        """Without the encoders that none of these representations use."""
+        wanted = set(representations)
+        return Encoding(tuple(e for e in self.encoders if wanted & set(e.encoder.representations)))
+
+    def transform(
+        self, inputs: pd.DataFrame, representations: Collection[str]
+    ) -> dict[str, Features]:
+        blocks: dict[str, list[Features]] = {name: [] for name in representations}
+        for fitted in self.encoders:
+            encoder, columns = fitted.encoder, inputs[fitted.columns]
+            for name in blocks.keys() & encoder.representations:
+                blocks[name].append(encoder.transform(fitted.state, columns, name))
+        for name, found in blocks.items():
+            if not found:
+                raise InputError(f'No encoder makes the representation "{name}" of these columns.')
+        return {name: Features.joined(found) for name, found in blocks.items()}

@@ -1,0 +1,190 @@
+"""scikit-learn estimators over the same stages as the flow, with no server and no files."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from outsample.api import Array, Label
+from outsample.clock import Clock
+from outsample.dataset import Dataset
+from outsample.errors import InputError
+from outsample.execution import executor_for
+from outsample.registry import Registry
+from outsample.spec import Spec
+from outsample.spec.section import PartName
+from outsample.stages.fit import fit
+from outsample.stages.load import assemble
+from outsample.stages.search import search
+from outsample.stages.split import develop
+from outsample.table.reading import read_table
+from outsample.trials import leaderboard
+
+Several = PartName | Sequence[PartName] | None
+WEIGHTS = "sample_weight"
+
+
+class AutoEstimator(BaseEstimator):  # type: ignore[misc]
+    """Parameters mean what the flags of the same names mean; `random_state` is `--seed`.
+
+    `fit` uses every row, and sets `model_`, `leaderboard_` and `validation_loss_`.
+    """
+
+    _task: ClassVar[str]
+
+    def __init__(
+        self,
+        *,
+        budget: float | None = None,
+        trials: int | None = None,
+        loss: PartName | Callable[..., Any] | None = None,
+        positive: Label | None = None,
+        hypothesis: Several = None,
+        optimizer: Several = None,
+        training_loss: Several = None,
+        workers: int | None = None,
+        max_latency: float | None = None,
+        id: str | None = None,
+        weight: str | None = None,
+        group: str | None = None,
+        drop: str | Sequence[str] | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.budget = budget
+        self.trials = trials
+        self.loss = loss
+        self.positive = positive
+        self.hypothesis = hypothesis
+        self.optimizer = optimizer
+        self.training_loss = training_loss
+        self.workers = workers
+        self.max_latency = max_latency
+        self.id = id
+        self.weight = weight
+        self.group = group
+        self.drop = drop
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Search, blend and calibrate. Raises InputError, a ValueError, for unusable input."""
+        spec = self._spec(weighted=sample_weight is not None)
+        clock, registry = Clock(spec.seconds), Registry()
+        for message in registry.skipped:
+            warnings.warn(message, stacklevel=2)
+        with executor_for(spec) as executor:
+            dataset = self._load(X, y, sample_weight, spec, registry)
+            searched = search(develop(dataset, spec), spec, registry, executor, clock)
+            fitted = fit(searched, spec)
+        self.model_ = fitted.model
+        self.leaderboard_ = leaderboard(searched.trials, fitted.weights)
+        self.validation_loss_ = fitted.validation_loss
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The best answer for each row under the loss."""
+        rows = self._rows(X)
+        return self.model_.predict(rows)
+
+    def save(self, folder: str | Path) -> None:
+        """Write the model as a folder that `load_model` and `outsample predict` open."""
+        check_is_fitted(self)
+        self.model_.save(folder)
+
+    def _spec(self, weighted: bool) -> Spec:
+        settings = {
+            key: value.item() if isinstance(value, np.generic) else value
+            for key, value in self.get_params().items()
+            if value is not None and not callable(value)
+        }
+        seed = settings.pop("random_state", None)
+        if not isinstance(seed, Integral):
+            random = np.random.RandomState() if seed is None else check_random_state(seed)
+            seed = int(random.randint(2**31 - 1))
+        if weighted:
+            if self.weight is not None:
+                raise InputError("Give either `weight` or `sample_weight`, not both.")
+            settings["weight"] = WEIGHTS
+        return Spec.of({**settings, "seed": seed, "task": self._task}, type(self).__name__)
+
+    def _load(self, X: Any, y: Any, weights: Any, spec: Spec, registry: Registry) -> Dataset:
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None.")
+        frame = read_table(self._checked(X, reset=True), spec, registry)
+        target = _column(y, "y")
+        check_consistent_length(frame, target)
+        if weights is not None:
+            weights = _column(np.asarray(weights), WEIGHTS)
+            check_consistent_length(frame, weights)
+            frame = frame.assign(**{WEIGHTS: weights})
+        function = self.loss if callable(self.loss) else None
+        return assemble(frame, target, spec, registry, function=function)
+
+    def _checked(self, X: Any, reset: bool) -> pd.DataFrame | Array:
+        if isinstance(X, pd.DataFrame):
+            # At prediction, a frame's columns are matched by name and may be in any order.
+            return validate_data(self, X, skip_check_array=True) if reset else X
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            array = validate_data(
+                self, X, reset=reset, dtype=None, accept_sparse=True, ensure_all_finite=False
+            )
+        array = array.toarray() if hasattr(array, "toarray") else array
+        return pd.DataFrame(array).infer_objects() if reset else array
+
+    def _rows(self, X: Any) -> pd.DataFrame | Array:
+        check_is_fitted(self, "model_")
+        return self._checked(X, reset=False)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.non_deterministic = self.budget is not None or self.trials is None
+        return tags
+
+
+def _column(values: Any, name: str) -> pd.Series:
+    if isinstance(values, pd.Series):
+        return values.reset_index(drop=True).rename(name if values.name is None else values.name)
+    return pd.Series(column_or_1d(values, warn=True), name=name).infer_objects()
+
+
+class AutoClassifier(ClassifierMixin, AutoEstimator):  # type: ignore[misc]
+    """Searches for a classifier.
+
+    >>> X, y = [[i] for i in range(40)], ["low"] * 20 + ["high"] * 20
+    >>> AutoClassifier(trials=2, workers=0).fit(X, y).predict([[3], [36]]).tolist()
+    ['low', 'high']
+    """
+
+    _task = "classification"
+
+    @property
+    def classes_(self) -> Array:
+        return self.model_.classes_
+
+    def predict_proba(self, X: Any) -> Array:
+        """(rows, classes) probabilities, in the order of `classes_`."""
+        rows = self._rows(X)
+        return self.model_.predict_proba(rows)
+
+
+class AutoRegressor(RegressorMixin, AutoEstimator):  # type: ignore[misc]
+    """Searches for a regressor.
+
+    >>> X, y = [[i] for i in range(40)], [2.0 * i for i in range(40)]
+    >>> round(AutoRegressor(trials=3, workers=0).fit(X, y).predict([[20]])[0])
+    40
+    """
+
+    _task = "regression"

@@ -1,0 +1,156 @@
+"""Runs jobs in worker processes on this machine.
+
+The workers are plain subprocesses, because a pool cannot end one hung job, and `multiprocessing`
+would import the user's script again.
+"""
+
+import contextlib
+import os
+import pickle
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from queue import LifoQueue
+from typing import Any
+
+import cloudpickle
+import psutil
+
+from outsample.execution.resources import usable_cores, usable_memory
+from outsample.execution.seam import Executor, Job, JobError, T
+
+SECONDS_TO_START = 120.0
+WATCH_INTERVAL = 0.05
+THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL")
+
+
+class Worker:
+    """One process, started again when a job has ended it."""
+
+    def __init__(self) -> None:
+        self._start()
+
+    def _start(self) -> None:
+        environment = {
+            **os.environ,
+            **{f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS},
+            "VECLIB_MAXIMUM_THREADS": "1",
+            "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
+        }
+        self._process = psutil.Popen(
+            [sys.executable, "-P", "-m", "outsample.execution.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment,
+            # Ctrl-C is for the driver alone.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        self._has: set[str] = set()
+        self._ended_because: str | None = None
+        self._limit: tuple[float, float] | None = None
+
+    def run(self, job: Job[T], shared: Mapping[str, Any], timeout: float) -> T:
+        if self._ended_because or self._process.poll() is not None:
+            self.close()
+            self._start()
+        process = self._process
+        new = {key: shared[key] for key in job.needs if key not in self._has}
+        try:
+            self._limit = time.monotonic(), SECONDS_TO_START
+            pickle.dump((new, cloudpickle.dumps(job)), process.stdin, protocol=5)
+            process.stdin.flush()
+            self._has.update(new)
+            reply = pickle.load(process.stdout)
+            if not isinstance(reply, JobError):
+                self._limit = time.monotonic(), timeout
+                reply = pickle.load(process.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
+            crash = f"crashed its process (exit code {process.wait()})"
+            raise JobError(self._ended_because or crash) from None
+        except Exception as error:
+            raise JobError.of(error) from None
+        finally:
+            self._limit = None
+        if isinstance(reply, JobError):
+            raise reply
+        return reply  # type: ignore[no-any-return]
+
+    def watch(self, memory: float) -> None:
+        """End the process if its job is over its time or memory."""
+        if (limit := self._limit) is None:
+            return
+        began, seconds = limit
+        with contextlib.suppress(psutil.Error):
+            if time.monotonic() - began > seconds:
+                self.end(f"timed out after {seconds:.1f} s")
+            elif self._process.memory_info().rss > memory:
+                self.end(f"ran out of memory: it passed {memory / 2**20:.0f} MB")
+
+    @property
+    def busy(self) -> bool:
+        return self._limit is not None
+
+    def end(self, reason: str) -> None:
+        self._ended_because = reason
+        with contextlib.suppress(psutil.Error):
+            self._process.kill()
+
+    def close(self) -> None:
+        self.end("stopped")
+        with contextlib.suppress(OSError), self._process:
+            pass  # leaving the block closes the pipes and reaps the process
+
+
+class LocalExecutor(Executor):
+    def __init__(self, workers: int | None, megabytes: float | None) -> None:
+        super().__init__()
+        self.slots = workers or usable_cores()
+        self._memory = megabytes * 2**20 if megabytes else 0.8 * usable_memory() / self.slots
+        self._workers = [Worker() for _ in range(self.slots)]
+        self._idle: LifoQueue[Worker] = LifoQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+        self._threads = ThreadPoolExecutor(self.slots, thread_name_prefix="outsample")
+        self._pending: set[Future[Any]] = set()
+        self._closed = threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def submit(self, job: Job[T], timeout: float) -> Future[T]:
+        future = self._threads.submit(self._run, job, timeout)
+        self._pending.add(future)
+        future.add_done_callback(self._pending.discard)
+        return future
+
+    def _run(self, job: Job[T], timeout: float) -> T:
+        worker = self._idle.get()
+        try:
+            return worker.run(job, self.shared, timeout)
+        finally:
+            self._idle.put(worker)
+
+    def _watch(self) -> None:
+        while not self._closed.wait(WATCH_INTERVAL):
+            for worker in self._workers:
+                worker.watch(self._memory)
+
+    def abandon(self) -> None:
+        # Repeated, because a job may be on its way to a worker that is not yet busy.
+        while any([not (future.cancel() or future.done()) for future in self._pending.copy()]):  # noqa: C419
+            for worker in self._workers:
+                if worker.busy:
+                    worker.end("stopped")
+            time.sleep(0.005)
+
+    def close(self) -> None:
+        self.abandon()
+        self._closed.set()
+        self._threads.shutdown()
+        for worker in self._workers:
+            worker.close()
+        super().close()

@@ -1,0 +1,51 @@
+"""A worker process: reads jobs from standard input, and writes their results to standard output."""
+
+import os
+import pickle
+import threading
+from importlib import import_module
+from queue import SimpleQueue
+from typing import IO, Any
+
+from outsample.execution.seam import JobError
+
+STARTED = "started"
+
+
+def _listen(requests: IO[bytes], inbox: SimpleQueue[Any]) -> None:
+    try:
+        while True:
+            inbox.put(pickle.load(requests))
+    finally:
+        os._exit(0)  # the driver is gone, even if it was killed: do not outlive it
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # Whatever a plugin prints or reads must not touch the driver's channel.
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere, 1)
+    inbox: SimpleQueue[Any] = SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    shared: dict[str, Any] = {}
+
+    def reply(message: object) -> None:
+        replies.write(pickle.dumps(message))
+        replies.flush()
+
+    while True:
+        new, packed = inbox.get()
+        shared.update(new)
+        try:
+            job = pickle.loads(packed)
+            for library in job.libraries:
+                import_module(library)
+            reply(STARTED)
+            reply(job(shared))
+        except BaseException as error:
+            reply(JobError.of(error))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,88 @@
+"""The unit of work: one plan, trained on one fold."""
+
+import pickle
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from outsample.api import Array, Problem, Sample, Stopping, Task
+from outsample.dataset import Fold, draw
+from outsample.execution.seam import JobError
+from outsample.trials import FoldFit, Plan
+
+SEEN_ROWS = 500  # training rows on which a fold's training loss is measured
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Development rows in one representation, shared among the jobs that take it."""
+
+    sample: Sample
+    folds: tuple[Fold, ...]
+    """Positions in `sample`."""
+    origins: Array
+    """Each row's position in the development rows."""
+
+
+@dataclass(frozen=True)
+class FoldJob:
+    plan: Plan
+    task: Task
+    data: str
+    """The key of its shared `Encoded` rows."""
+    fold: int | None
+    """None trains on every row, for `steps` steps."""
+    seconds: float
+    finish_by: float
+    """By the wall clock, because the job may wait for its worker."""
+    steps: int | None = None
+
+    @property
+    def needs(self) -> Sequence[str]:
+        return [self.data]
+
+    @property
+    def libraries(self) -> Sequence[str]:
+        return self.plan.triple.hypothesis.requires + self.plan.triple.optimizer.requires
+
+    def __call__(self, shared: Mapping[str, Any]) -> FoldFit:
+        began = time.monotonic()
+        encoded: Encoded = shared[self.data]
+        triple, seed = self.plan.triple, self.plan.seed + (self.fold or 0)
+        fold = None if self.fold is None else encoded.folds[self.fold]
+        rows = draw(fold.train if fold else np.arange(len(encoded.origins)), self.plan.rows, seed)
+        train = encoded.sample.take(rows)
+        held_out = encoded.sample.take(fold.held_out) if fold else None
+        stopping = Stopping(min(self.seconds, self.finish_by - time.time()), self.steps)
+        constant = self.task.baseline(train.truth, triple.loss)
+        problem = Problem(train, held_out, triple.loss, constant, seed, stopping)
+        state = triple.hypothesis.train(problem, triple.optimizer)
+
+        seen = draw(rows, SEEN_ROWS, seed)
+        judged = encoded.sample.take(np.concatenate([seen, fold.held_out]) if fold else seen)
+        trained = time.monotonic()
+        scores = np.asarray(triple.hypothesis.predict(state, judged.features), np.float64)
+        predicting = (time.monotonic() - trained) / len(judged.truth)
+        if scores.shape != (expected := (len(judged.truth), len(problem.offset))):
+            raise JobError(f"predicted the wrong shape: {scores.shape} in place of {expected}")
+        if not np.isfinite(scores).all():
+            raise JobError("predicted NaN or infinity")
+        predictions = triple.link.predictions(scores)
+        if problem.classes and not _are_probabilities(predictions):
+            raise JobError("predicted probabilities that are negative or do not sum to 1")
+        return FoldFit(
+            pickled_state=pickle.dumps(state),
+            held_out=predictions[len(seen) :],
+            seen=predictions[: len(seen)],
+            seen_rows=encoded.origins[seen],
+            steps=stopping.best_step,
+            seconds=time.monotonic() - began,
+            seconds_to_predict=predicting,
+        )
+
+
+def _are_probabilities(predictions: Array) -> bool:
+    return bool(predictions.min() >= 0 and np.abs(predictions.sum(axis=1) - 1).max() < 1e-3)

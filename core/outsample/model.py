@@ -1,0 +1,129 @@
+"""A trained model: what it holds, and how it predicts."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Calibration, Features, HypothesisClass, Link, Loss
+from outsample.dataset import Question
+from outsample.encoding import Encoding
+from outsample.errors import InputError
+from outsample.execution.resources import usable_cores
+
+BLOCK_ROWS = 4096  # predicted at a time, which bounds memory
+THREADED_ROWS = 200  # fewer rows do not repay starting threads
+
+
+class NamedLoss(Loss):
+    """All that a model keeps of a loss that has no decision rule of its own: its name."""
+
+    name = "named"
+    written: str
+
+    def __str__(self) -> str:
+        return self.written
+
+
+def for_prediction(question: Question) -> Question:
+    """The question without any code or column that predicting does not need."""
+    if question.loss.overrides(Loss, "decide"):
+        return question
+    schema = question.schema.model_copy(update={"read_by_loss": ()})
+    return replace(question, schema=schema, loss=NamedLoss(written=str(question.loss)))
+
+
+@dataclass(frozen=True)
+class Member:
+    """One trial in the blend: the mean of its fold models, or its one refit."""
+
+    hypothesis: HypothesisClass
+    link: Link
+    weight: float
+    calibration: Calibration
+    states: tuple[Any, ...]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Takes a table with the training columns, matched by name, and answers each row in order."""
+
+    question: Question
+    encoding: Encoding
+    members: tuple[Member, ...]
+    calibration: Calibration
+    probe: pd.DataFrame
+    refitted: bool = False
+    """Whether it was trained again with the test rows, after it was measured."""
+
+    def predict(self, data: Any) -> Array:
+        """The best answer for each row under the model's loss: a label or a number."""
+        return np.asarray(self._answers(self.question.schema.frame(data))["prediction"])
+
+    def predict_proba(self, data: Any) -> Array:
+        """(rows, classes) probabilities, in the order of `classes_`."""
+        if not len(self.classes_):
+            raise InputError(f"A {self.question.task.name} model has no probabilities.")
+        schema = self.question.schema
+        return self.predictions(schema.parse(schema.frame(data)))
+
+    def predict_table(self, data: Any) -> pd.DataFrame:
+        """The id if there is one, `prediction`, and the task's other columns."""
+        frame, name = self.question.schema.frame(data), self.question.schema.id
+        table = pd.DataFrame(self._answers(frame))
+        if name in frame.columns:
+            table.insert(0, name, frame[name], allow_duplicates=True)
+        return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
+
+    def example(self) -> pd.DataFrame:
+        """One made-up row that the model can answer."""
+        amounts = {column.name: 1.0 for column in self.question.schema.read_by_loss}
+        return self.probe.iloc[:1].assign(**amounts)
+
+    def save(self, folder: str | Path) -> None:
+        """Write the model as a folder that `load_model` opens."""
+        from outsample.storage import save_model
+
+        save_model(self, folder)
+
+    @property
+    def classes_(self) -> Array:
+        return np.asarray(pd.Series(self.question.task.cases.labels))
+
+    def predictions(self, inputs: pd.DataFrame) -> Array:
+        """(rows, width) calibrated predictions for parsed inputs."""
+        if len(inputs) == 0:
+            return self.predictions(self.probe)[:0]
+        if len(inputs) < THREADED_ROWS:
+            return self._blend(inputs, map)
+        from threadpoolctl import threadpool_limits
+
+        with ThreadPoolExecutor(usable_cores()) as threads, threadpool_limits(1, "blas"):
+            blocks = [inputs.iloc[at : at + BLOCK_ROWS] for at in range(0, len(inputs), BLOCK_ROWS)]
+            return np.concatenate([self._blend(block, threads.map) for block in blocks])
+
+    def _blend(self, inputs: pd.DataFrame, apply: Callable[..., Iterator[Array]]) -> Array:
+        wanted = {member.hypothesis.representation for member in self.members}
+        features: dict[str, Features] = self.encoding.transform(inputs, wanted)
+        task = self.question.task
+
+        def share(member: Member, state: Any) -> Array:
+            scores = member.hypothesis.predict(state, features[member.hypothesis.representation])
+            predictions = member.link.predictions(np.asarray(scores, np.float64))
+            return task.adjust(predictions, member.calibration) * member.weight / len(member.states)
+
+        fits = [(member, state) for member in self.members for state in member.states]
+        return task.adjust(sum(apply(share, *zip(*fits, strict=True))), self.calibration)
+
+    def _answers(self, frame: pd.DataFrame) -> dict[str, Array]:
+        schema, task = self.question.schema, self.question.task
+        cases = replace(task.cases, columns=schema.loss_columns(frame))
+        return task.answers(self.predictions(schema.parse(frame)), self.question.loss, cases)
+
+    def __repr__(self) -> str:
+        members = ", ".join(f"{m.weight:.2f} {m.hypothesis.name}" for m in self.members)
+        return f"<Model of {self.question.target!r} under {self.question.loss}: {members}>"

@@ -1,0 +1,143 @@
+"""Finds the installed parts, and turns `name:key=value` into one."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+from typing import Any, TypeVar, cast
+
+import pluggy
+
+from outsample.api import (
+    API_VERSION,
+    Encoder,
+    HypothesisClass,
+    Loss,
+    Optimizer,
+    Part,
+    Source,
+    Task,
+    hooks,
+)
+from outsample.errors import InputError, nearest
+from outsample.spec.section import PartName
+
+KINDS: tuple[type[Part], ...] = (HypothesisClass, Loss, Optimizer, Task, Encoder, Source)
+P = TypeVar("P", bound=Part)
+
+
+@dataclass(frozen=True)
+class Entry:
+    part: Part
+    package: str
+    version: str
+
+
+class Registry:
+    """Every part that installed packages offer through the `outsample` entry-point group.
+
+    A plugin that cannot load is left out and named in `skipped`.
+
+    >>> Registry().get(Loss, "quantile:q=0.9").q
+    0.9
+    """
+
+    def __init__(self) -> None:
+        self.skipped: list[str] = []
+        self._entries: dict[tuple[str, str], Entry] = {}
+        # pluggy's own loader lets one broken import stop all the others.
+        for point in sorted(entry_points(group="outsample"), key=_built_ins_first):
+            package, version = _distribution(point)
+            try:
+                parts = _discover(point)
+            except (Exception, SystemExit) as error:
+                self.skipped.append(
+                    f'Skipped the plugin "{point.name}" of {package} {version}: '
+                    f"{type(error).__name__}: {error}"
+                )
+                continue
+            for part in parts:
+                self._add(Entry(part, package, version))
+
+    def _add(self, entry: Entry) -> None:
+        part = entry.part
+        first = self._entries.setdefault((part.kind, part.name), entry)
+        if first is not entry:
+            raise InputError(
+                f'Both {first.package} and {entry.package} offer a {part.kind} named "{part.name}".'
+                " Uninstall one, or rename its part."
+            )
+
+    def __iter__(self) -> Iterator[Entry]:
+        return iter(self._entries.values())
+
+    def entry(self, part: Part) -> Entry:
+        return self._entries[part.kind, part.name]
+
+    def find(self, kind: type[P], name: str) -> P | None:
+        entry = self._entries.get((kind.kind, name))
+        return cast(P, entry.part) if entry else None
+
+    def all(self, kind: type[P]) -> list[P]:
+        """The parts of one kind that can run here, built-ins first."""
+        parts = [entry.part for entry in self if entry.part.kind == kind.kind]
+        return [cast(P, part) for part in parts if not part.install_command]
+
+    def get(self, kind: type[P], written: PartName) -> P:
+        """The part that a user named, with their parameters set."""
+        name, parameters = parse_part(written)
+        part = self.find(kind, name)
+        if part is None:
+            known = [entry.part.name for entry in self if entry.part.kind == kind.kind]
+            message = f'No {kind.kind} named "{name}". {nearest(name, known)}'
+            raise InputError("\n".join([message, *self.skipped]))
+        if command := part.install_command:
+            raise InputError(f'The {kind.kind} "{name}" needs a library. Install it: {command}')
+        return part.configured(parameters)
+
+
+def parse_part(written: PartName) -> tuple[str, dict[str, Any]]:
+    """A part's name and its parameters, as yet unvalidated.
+
+    >>> parse_part("cost:fn=10,fp=1")
+    ('cost', {'fn': '10', 'fp': '1'})
+    """
+    if isinstance(written, dict):
+        parameters = dict(written)
+        return str(parameters.pop("name", "")), parameters
+    name, _, rest = written.partition(":")
+    pairs = [pair.partition("=") for pair in rest.split(",") if pair.strip()]
+    if not all(equals for _, equals, _ in pairs):
+        raise InputError(f'Cannot read "{written}". Write it as name:key=value,key=value.')
+    return name.strip(), {key.strip(): value.strip() for key, _, value in pairs}
+
+
+def _distribution(point: EntryPoint) -> tuple[str, str]:
+    return (point.dist.name, point.dist.version) if point.dist else (point.name, "")
+
+
+def _built_ins_first(point: EntryPoint) -> tuple[bool, str, str]:
+    package = _distribution(point)[0]
+    return package != "outsample", package, point.name
+
+
+def _discover(point: EntryPoint) -> list[Part]:
+    plugin = point.load()
+    if (wanted := getattr(plugin, "OUTSAMPLE_API", 1)) != API_VERSION:
+        raise ImportError(f"it wants plugin API {wanted}, and this Outsample has {API_VERSION}")
+    plugins = pluggy.PluginManager("outsample")
+    plugins.add_hookspecs(hooks)
+    plugins.register(plugin, point.name)
+    plugins.check_pending()
+    found: list[Part] = []
+    for kind in KINDS:
+        for parts in getattr(plugins.hook, kind.hook)():
+            for part in parts:
+                if not isinstance(part, kind):
+                    raise TypeError(f"{kind.hook} gave {part!r}, not a {kind.__name__} instance")
+                if not re.fullmatch(r"[\w-]+", getattr(part, "name", "")) or part.summary is None:
+                    raise TypeError(f"{type(part).__name__} needs a name of letters, digits or _")
+                found.append(part)
+    if not found:
+        raise ImportError("it offers no part. Is each hook marked with @hookimpl?")
+    return found

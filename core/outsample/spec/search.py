@@ -1,0 +1,40 @@
+"""Settings that say what is searched, for how long, and by which yardstick."""
+
+from pydantic import Field
+
+from outsample.spec.section import PartName, PartNames, Section
+
+DEFAULT_BUDGET = 60.0
+
+
+class SearchSpec(Section):
+    loss: PartName | None = Field(
+        default=None, description="How bad a miss is, such as absolute_error or cost:fn=10,fp=1."
+    )
+    hypothesis: PartNames = Field(
+        default=(), description="Search only this hypothesis class. Repeatable."
+    )
+    optimizer: PartNames = Field(default=(), description="Search only this optimizer. Repeatable.")
+    training_loss: PartNames = Field(
+        default=(), description="Train only under this loss. Repeatable."
+    )
+    budget: float | None = Field(
+        default=None, gt=0, description="Seconds to spend: 60, unless only --trials is given."
+    )
+    trials: int | None = Field(
+        default=None, ge=1, description="How many trials to run. Alone, the run repeats exactly."
+    )
+    seed: int = Field(default=0, ge=0, lt=2**32, description="Seeds the split and the search.")
+    workers: int | None = Field(
+        default=None, ge=0, description="Worker processes: one a core by default, 0 to use none."
+    )
+    max_latency: float | None = Field(
+        default=None, gt=0, description="The most milliseconds that predicting one row may take."
+    )
+    job_timeout: float = Field(default=600, gt=0)
+    worker_memory: float | None = Field(default=None, gt=0)
+
+    @property
+    def seconds(self) -> float | None:
+        """The budget in force. None means that no choice may read the clock."""
+        return DEFAULT_BUDGET if self.budget is None and self.trials is None else self.budget

@@ -1,0 +1,1 @@
+"""The five stages, each one plain function: load, split, search, fit, evaluate."""

@@ -1,0 +1,135 @@
+"""The fit stage: from trials to one blended, calibrated model."""
+
+import pickle
+import timeit
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from outsample.api import Array, Loss
+from outsample.blending import Yardstick, greedy_weights, mix, thinned
+from outsample.dataset import Rows
+from outsample.errors import SearchError
+from outsample.execution import JobError
+from outsample.model import Member, Model, for_prediction
+from outsample.probe import probe_rows
+from outsample.spec import Spec
+from outsample.stages.search import Search
+from outsample.trials import TrialRecord
+from outsample.workbench import Workbench
+
+NEGLIGIBLE = 3e-4  # the share of the loss that may be given up for a model with fewer members
+LATENCY_MARGIN = 0.8  # timings vary, so aim below the limit
+
+
+@dataclass(frozen=True)
+class Fit:
+    model: Model
+    loss: Loss
+    """The user's loss, with the decision rule that the model uses."""
+    weights: dict[int, float]
+    """By trial number, in the order of the model's members."""
+    predictions: Array
+    """The blend's calibrated out-of-fold predictions, for `Development.held_out`."""
+    validation_loss: float
+    """Uncorrected: the same rows chose the blend."""
+
+
+def fit(search: Search, spec: Spec) -> Fit:
+    """Blend the trials greedily on their out-of-fold predictions."""
+    workbench = search.workbench
+    development = workbench.development
+    question, truth = development.question, development.held_out_truth
+    yardstick = Yardstick(question.loss, truth)
+    probe = probe_rows(development.rows.inputs, question.schema)
+
+    def build(trials: Sequence[TrialRecord]) -> Fit:
+        weights = _weigh(
+            [trial.predictions for trial in trials], yardstick, question.task.blendable
+        )
+        chosen = [(t, float(weight)) for t, weight in zip(trials, weights, strict=True) if weight]
+        blend = mix([trial.predictions for trial in trials], weights)
+        calibration = question.task.calibrate(blend, truth, question.loss)
+        predictions = question.task.adjust(blend, calibration)
+        loss = question.loss.tuned(predictions, truth)
+        members = tuple(_member(trial, weight) for trial, weight in chosen)
+        encoding = workbench.encoding.only([m.hypothesis.representation for m in members])
+        shipped = for_prediction(replace(question, loss=loss))
+        model = Model(shipped, encoding, members, calibration, probe)
+        by_number = {trial.number: weight for trial, weight in chosen}
+        return Fit(model, loss, by_number, predictions, float(loss.risk(predictions, truth)))
+
+    contenders = [trial for trial in search.trials if trial.fits]
+    fitted = build(contenders)
+    if spec.max_latency is not None:
+        fitted = _quick_enough(fitted, contenders, build, spec.max_latency)
+    if development.refit:
+        fitted = replace(fitted, model=_retrained(fitted, search, workbench))
+    return fitted
+
+
+def refit(fitted: Fit, search: Search, rows: Rows, spec: Spec) -> Model:
+    """The same blend, trained again on `rows`. Its loss has not been measured."""
+    old = search.workbench
+    development = replace(old.development, rows=rows, folds=())
+    workbench = Workbench(development, old.encoding, old.executor, spec.job_timeout)
+    return replace(_retrained(fitted, search, workbench), refitted=True)
+
+
+def _weigh(predictions: Sequence[Array], yardstick: Yardstick, blendable: bool) -> Array:
+    if not blendable:
+        return np.eye(len(predictions))[np.argmin([yardstick(each) for each in predictions])]
+    return thinned(predictions, greedy_weights(predictions, yardstick), yardstick, NEGLIGIBLE)
+
+
+def _quick_enough(
+    fitted: Fit,
+    contenders: list[TrialRecord],
+    build: Callable[[Sequence[TrialRecord]], Fit],
+    limit: float,
+) -> Fit:
+    """Blend again without the member that costs most for its weight, until one row is quick."""
+    quickest = np.inf
+    while (taken := _milliseconds(fitted.model)) > LATENCY_MARGIN * limit:
+        quickest = min(quickest, taken)
+        costs = [
+            _milliseconds(replace(fitted.model, members=(member,))) / member.weight
+            for member in fitted.model.members
+        ]
+        slowest = list(fitted.weights)[int(np.argmax(costs))]
+        contenders = [trial for trial in contenders if trial.number != slowest]
+        if not contenders:
+            raise SearchError(
+                f"No model predicts a row within {limit:g} ms. "
+                f"The quickest needs a --max-latency of {quickest / LATENCY_MARGIN:.1f}."
+            )
+        fitted = build(contenders)
+    return fitted
+
+
+def _milliseconds(model: Model) -> float:
+    row = model.example()
+    return 1000 * float(np.median(timeit.repeat(lambda: model.predict(row), number=1, repeat=7)))
+
+
+def _member(trial: TrialRecord, weight: float) -> Member:
+    triple = trial.plan.triple
+    states = tuple(pickle.loads(fit.pickled_state) for fit in trial.fits)
+    return Member(triple.hypothesis, triple.link, weight, trial.calibration, states)
+
+
+def _retrained(fitted: Fit, search: Search, workbench: Workbench) -> Model:
+    futures = []
+    for number in fitted.weights:
+        trial = search.trials[number]
+        steps = [fit.steps for fit in trial.fits if fit.steps is not None]
+        typical = max(1, round(float(np.mean(steps)))) if steps else None
+        futures.append(workbench.submit(trial.plan, None, steps=typical))
+    try:
+        states: list[Any] = [pickle.loads(future.result().pickled_state) for future in futures]
+    except JobError as error:
+        raise SearchError(f"Training on all rows failed: {error}") from None
+    pairs = zip(fitted.model.members, states, strict=True)
+    return replace(fitted.model, members=tuple(replace(m, states=(s,)) for m, s in pairs))

@@ -1,0 +1,44 @@
+"""The search stage: from development rows and a budget to trials."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from outsample.clock import Clock
+from outsample.dataset import Development
+from outsample.encoding import Encoding
+from outsample.execution import Executor
+from outsample.registry import Registry
+from outsample.spec import Spec
+from outsample.stages.search.driver import Driver
+from outsample.stages.search.proposals import Proposer
+from outsample.trials import Listener, TrialRecord
+from outsample.triples import searchable, shape_of
+from outsample.workbench import Workbench
+
+
+@dataclass(frozen=True)
+class Search:
+    trials: tuple[TrialRecord, ...]
+    """In the order in which they were proposed. At least one is complete."""
+    workbench: Workbench
+
+
+def search(
+    development: Development,
+    spec: Spec,
+    registry: Registry,
+    executor: Executor,
+    clock: Clock,
+    listeners: Sequence[Listener] = (),
+    rows_to_score: int = 0,
+) -> Search:
+    """Run one Optuna study, leaving time to fit the model and predict `rows_to_score` rows.
+
+    Raises SearchError if no trial completes.
+    """
+    triples = searchable(development, spec, registry)
+    encoding = Encoding.fit(development.rows, development.question.schema, registry)
+    workbench = Workbench(development, encoding, executor, spec.job_timeout)
+    proposer = Proposer(triples, shape_of(development), spec, clock.timed)
+    driver = Driver(workbench, proposer, clock, spec.trials, listeners, rows_to_score)
+    return Search(driver.run(), workbench)

@@ -1,0 +1,187 @@
+"""Keeps the workers busy with (trial, fold) jobs until the budget or the trials are spent."""
+
+import math
+import time
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import replace
+
+from outsample.blending import STEPS, Yardstick
+from outsample.clock import Clock
+from outsample.errors import SearchError
+from outsample.execution import JobError
+from outsample.stages.search.proposals import Proposer
+from outsample.stages.search.running import Running
+from outsample.stages.search.standings import Standings
+from outsample.trials import FoldFit, Listener, State, TrialRecord
+from outsample.workbench import Workbench
+
+LAG = 4  # untimed, trial n is proposed knowing exactly the trials up to n - LAG
+TRIAL_SHARE = 0.4  # the most of the whole budget that one trial may take
+PATIENCE = 100  # trials in a row that gain the blend next to nothing, before a timed search ends
+RUNNERS_UP = 6  # trials outside the running blend whose fold models are kept
+GRACE = 0.6  # seconds past the budget that the first trial may take
+
+
+class Driver:
+    def __init__(
+        self,
+        workbench: Workbench,
+        proposer: Proposer,
+        clock: Clock,
+        most_trials: int | None,
+        listeners: Sequence[Listener],
+        rows_to_score: int,
+    ) -> None:
+        self._workbench, self._proposer, self._clock = workbench, proposer, clock
+        self._most, self._listeners, self._rows_to_score = most_trials, listeners, rows_to_score
+        self._development = development = workbench.development
+        self._folds, self._slots = len(development.folds), workbench.executor.slots
+        self._yardstick = Yardstick(development.question.loss, development.held_out_truth)
+        self._blendable = development.question.task.blendable
+        self._standings = Standings()
+        self._running: dict[int, Running] = {}
+        self._jobs: dict[Future[FoldFit], tuple[Running, int, float]] = {}
+        self._records: dict[int, TrialRecord] = {}
+        self._untold: dict[int, int] = {}
+        self._proposed = self._last_gain = 0
+        self._reserve = 0.0
+
+    def run(self) -> tuple[TrialRecord, ...]:
+        try:
+            while self._left() > 0 and self._fill():
+                timeout = min(self._left(), 0.5)
+                for future in wait(self._jobs, max(timeout, 0), FIRST_COMPLETED).done:
+                    self._collect(future)
+        finally:
+            self._workbench.executor.abandon()
+        for running in list(self._running.values()):
+            self._finish(running, "pruned", "the budget ran out")
+        self._tell_through(self._proposed)
+        if not self._standings.shares:
+            raise self._why_nothing_worked()
+        return tuple(self._records[number] for number in sorted(self._records))
+
+    def _left(self) -> float:
+        """Seconds until the search must end."""
+        return self._clock.left() + (-self._reserve if self._standings.shares else GRACE)
+
+    def _allowance(self, jobs: int) -> float:
+        """The seconds that each of `jobs` more jobs may take."""
+        whole = TRIAL_SHARE * self._clock.budget / math.ceil(self._folds / self._slots)
+        return min(whole, 0.8 * self._left() / math.ceil(jobs / self._slots))
+
+    def _fill(self) -> bool:
+        """Give each idle worker a job, older trials first. False when nothing is left to run."""
+        while len(self._jobs) < self._slots:
+            ready = next((running for running in self._running.values() if running.ready), None)
+            if ready is None and not self._open_trial():
+                break
+            if ready is not None:
+                older = [r for n, r in self._running.items() if n <= ready.plan.number]
+                seconds = self._allowance(sum(len(running.waiting) for running in older))
+                fold = ready.waiting.pop(0)
+                future = self._workbench.submit(ready.plan, fold, seconds, 0.9 * self._left())
+                self._jobs[future] = ready, fold, time.monotonic()
+        return bool(self._jobs)
+
+    def _open_trial(self) -> bool:
+        number = self._proposed
+        if number == self._most or (self._most is None and number - self._last_gain > PATIENCE):
+            return False
+        if not self._clock.timed:
+            if any(earlier <= number - LAG for earlier in self._running):
+                return False
+            self._tell_through(number - LAG)
+        queued = sum(len(running.waiting) for running in self._running.values())
+        allowance = self._allowance(queued + self._folds)
+        if (plan := self._proposer.propose(number, allowance, self._standings.shares)) is None:
+            return False
+        self._proposed += 1
+        running = Running(plan, self._standings, list(range(self._folds)), promising=not number)
+        self._running[number] = running
+        if reason := self._proposer.refused.get(number):
+            self._finish(running, "failed", reason)
+        return True
+
+    def _collect(self, future: Future[FoldFit]) -> None:
+        running, fold, submitted = self._jobs.pop(future)
+        if running.plan.number not in self._running:
+            return
+        try:
+            running.fits[fold] = future.result()
+            if len(running.fits) == self._folds:
+                running.assess(self._development, self._folds)
+                self._finish(running, "complete", "")
+            elif not running.promising:
+                self._judge_first_fold(running)
+        except JobError as error:
+            if fold not in running.fits:
+                running.lost_seconds = time.monotonic() - submitted
+            self._finish(running, "failed", str(error))
+
+    def _judge_first_fold(self, running: Running) -> None:
+        predictions = running.assess(self._development, 1).predictions
+        yardstick = replace(
+            self._yardstick, truth=self._yardstick.truth.take(slice(len(predictions)))
+        )
+        rivals = self._standings if self._clock.timed else running.rivals
+        if rivals.prunes(predictions, yardstick, self._blendable):
+            self._finish(running, "pruned", "behind on its first fold, and no help to the blend")
+        running.promising = True
+
+    def _finish(self, running: Running, state: State, reason: str) -> None:
+        number = running.plan.number
+        del self._running[number]
+        self._records[number] = record = running.record(state, reason, self._clock.elapsed())
+        self._untold[number] = len(running.fits)
+        for listener in self._listeners:
+            listener(record)
+        if self._clock.timed:
+            self._tell_through(number)
+
+    def _tell_through(self, last: int) -> None:
+        for number in sorted(n for n in self._untold if n <= last):
+            record, before = self._records[number], self._standings
+            if record.state == "complete":
+                self._standings = before.joined_by(record, self._yardstick, self._blendable)
+            helped = before.loss - self._standings.loss > 2e-4 * abs(self._standings.loss) + 1e-12
+            self._proposer.tell(record, self._untold.pop(number), helped)
+            if helped:
+                self._last_gain = number
+            if record.state == "complete":
+                self._release_models()
+                self._reserve = self._seconds_to_finish()
+
+    def _contenders(self) -> list[TrialRecord]:
+        return [r for n, r in self._records.items() if r.fits and n not in self._untold]
+
+    def _release_models(self) -> None:
+        outside = [r for r in self._contenders() if r.number not in self._standings.shares]
+        outside.sort(key=lambda record: (record.validation_loss, record.number))
+        for record in outside[RUNNERS_UP:]:
+            self._records[record.number] = replace(record, fits=())
+
+    def _seconds_to_finish(self) -> float:
+        """What blending, refitting and scoring the model will take."""
+        began = time.monotonic()
+        self._yardstick(self._standings.blend / 1)
+        blending = (time.monotonic() - began) * (STEPS + 2) * (len(self._contenders()) + 1)
+        fits = [fit for number in self._standings.shares for fit in self._records[number].fits]
+        scoring = self._rows_to_score * sum(fit.seconds_to_predict for fit in fits) / self._slots
+        unpickling = sum(len(fit.pickled_state) for fit in fits) * 1e-8
+        refitting = 1.5 * sum(fit.seconds for fit in fits) / self._folds * self._development.refit
+        return min(blending + scoring + unpickling + refitting, self._clock.budget / 2)
+
+    def _why_nothing_worked(self) -> SearchError:
+        failed = [record for record in self._records.values() if record.state == "failed"]
+        if not failed:
+            first = self._records[0].plan if self._records else None
+            fitting = self._folds * self._proposer.seconds(first.triple, first.rows) if first else 0
+            needed = math.ceil(2 * self._clock.elapsed() + 2 * fitting / self._slots)
+            return SearchError(
+                f"No trial finished within the budget of {self._clock.budget:g} s. "
+                f"This table needs a budget of about {needed} s."
+            )
+        reasons = dict.fromkeys(f"  {record.plan.triple}: {record.reason}" for record in failed)
+        return SearchError("\n".join(["No trial succeeded.", *list(reasons)[:8]]))

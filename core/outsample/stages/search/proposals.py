@@ -1,0 +1,150 @@
+"""Chooses what to try next: the starting points, then whatever has earned more time."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from outsample.api import Offer, Shape
+from outsample.execution import JobError
+from outsample.spec import Spec
+from outsample.stages.search.starts import Candidate, starting_points
+from outsample.stages.search.study import Study
+from outsample.trials import Plan, TrialRecord
+from outsample.triples import Triple
+
+EXPLORATION = 0.12  # the share of tuned trials that change the training loss or the optimizer
+IDLE_SHARE = 0.02  # what a class outside the blend still counts for
+FAILURES_TO_DROP = 3
+SMALLEST_SAMPLE = 10_000
+
+
+class Proposer:
+    """Untimed, it prices trials by their classes' guesses, so that it never reads the clock."""
+
+    def __init__(self, triples: Sequence[Triple], shape: Shape, spec: Spec, timed: bool) -> None:
+        self._triples, self._shape, self._timed, self._seed = list(triples), shape, timed, spec.seed
+        self._starts = starting_points(triples, shape, spec)
+        self._study = Study(triples, spec.seed)
+        self._random = np.random.default_rng(spec.seed)
+        self._proposed: dict[int, Candidate] = {}
+        self._leaders: dict[str, tuple[float, Candidate]] = {}
+        self._pace: dict[str, float] = {}
+        self._spent: defaultdict[str, float] = defaultdict(float)
+        self._failures: Counter[str] = Counter()
+        self._setbacks: Counter[str] = Counter()
+        self.refused: dict[int, str] = {}
+        """Trials whose search space raised, with the reason."""
+
+    def seconds(self, triple: Triple, rows: int | None = None) -> float:
+        """The expected time of one fold."""
+        shape = replace(self._shape, rows=rows or self._shape.rows)
+        return triple.hypothesis.seconds(shape) * self._pace.get(triple.hypothesis.name, 1.0)
+
+    def propose(self, number: int, allowance: float, shares: Mapping[int, float]) -> Plan | None:
+        """A plan whose folds take about `allowance` seconds at most, or None if there is none.
+
+        `shares` is each finished trial's weight in the blend so far.
+        """
+        while self._starts:
+            candidate = self._starts.pop(0)
+            rows = self._rows(candidate.triple, allowance)
+            affordable = self.seconds(candidate.triple, rows) < 2 * allowance or not number
+            if affordable and candidate.origin in self._triples:
+                return self._plan(number, candidate, allowance, tune=False)
+        if tuned := self._next_to_tune(allowance, shares):
+            return self._plan(number, tuned, allowance, tune=True)
+        return None
+
+    def _plan(self, number: int, candidate: Candidate, allowance: float, tune: bool) -> Plan:
+        try:
+            candidate = replace(candidate, triple=self._study.ask(number, candidate, tune))
+        except Exception as error:
+            self.refused[number] = f"its search space raised {JobError.of(error)}"
+        self._proposed[number] = candidate
+        rows = self._rows(candidate.triple, allowance)
+        self._spent[_family(candidate)] += self.seconds(candidate.triple, rows)
+        seed = int(np.random.default_rng([self._seed, number]).integers(2**30))
+        return Plan(number, candidate.triple, seed, rows)
+
+    def _rows(self, triple: Triple, allowance: float) -> int | None:
+        """The largest sample of a large table that fits in the time; None for every row."""
+        rows = self._shape.rows
+        while rows > 2 * SMALLEST_SAMPLE and self.seconds(triple, rows) > allowance:
+            rows = int(rows / 1.3)
+        return rows if rows < self._shape.rows else None
+
+    def _next_to_tune(self, allowance: float, shares: Mapping[int, float]) -> Candidate | None:
+        """Time goes to each class in proportion to its share of the blend."""
+        earned: defaultdict[str, float] = defaultdict(lambda: IDLE_SHARE)
+        for number, share in shares.items():
+            earned[_family(self._proposed[number])] += share
+        bases = {_family(c): c for c in self._proposed.values() if c.origin in self._triples}
+        bases |= {k: c for k, (_, c) in self._leaders.items() if c.origin in self._triples}
+        affordable = [
+            family
+            for family, base in bases.items()
+            if self.seconds(base.triple, self._rows(base.triple, allowance)) < 1.5 * allowance
+        ]
+        if not affordable:
+            return None
+        base = bases[max(affordable, key=lambda family: earned[family] / self._spent[family])]
+        return self._explore(base) if self._random.random() < EXPLORATION else base
+
+    def _explore(self, base: Candidate) -> Candidate:
+        """Change the loss or the optimizer, favouring those with the fewest setbacks."""
+        origin = base.origin
+        options = [
+            triple
+            for triple in self._triples
+            if triple.hypothesis is origin.hypothesis
+            and (triple.loss is origin.loss) != (triple.optimizer is origin.optimizer)
+        ]
+        odds = [
+            (0.1 if triple.optimizer.needs is Offer.VALUES else 1.0)
+            * 0.3 ** sum(self._setbacks[name] for name in triple.names[1:])
+            for triple in options
+        ]
+        # The last choice is to stay, which wins once every change has had its setbacks.
+        chosen = self._random.choice(len(odds) + 1, p=np.array([*odds, 0.1]) / (sum(odds) + 0.1))
+        if chosen == len(options):
+            return base
+        other = options[chosen]
+        same = other.optimizer is origin.optimizer
+        optimizer = base.triple.optimizer if same else other.optimizer
+        return Candidate(other, Triple(base.triple.hypothesis, other.loss, optimizer))
+
+    def tell(self, record: TrialRecord, folds: int, helped: bool) -> None:
+        """Learn from a trial that ran `folds` folds, and `helped` the blend or did not."""
+        self._study.tell(record)
+        candidate, plan = self._proposed[record.number], record.plan
+        family, expected = _family(candidate), self.seconds(plan.triple, plan.rows)
+        cost = record.seconds if self._timed else expected * folds
+        self._spent[family] = max(self._spent[family], self._spent[family] + cost - expected)
+        if self._timed and folds:
+            name = plan.triple.hypothesis.name
+            self._pace[name] = self._pace.get(name, 1.0) * math.sqrt(cost / folds / expected)
+        best, leader = self._leaders.get(family, (math.inf, candidate))
+        if not helped:
+            self._setbacks.update(set(plan.triple.names) - set(leader.triple.names))
+        if record.state == "failed":
+            self._count_failure(candidate, led=family in self._leaders)
+        elif record.validation_loss is not None:
+            del self._failures[family], self._failures[str(candidate.origin)]
+            if record.state == "complete" and record.validation_loss < best:
+                self._leaders[family] = record.validation_loss, candidate
+
+    def _count_failure(self, candidate: Candidate, led: bool) -> None:
+        """Drop a triple that keeps failing; and its class too, if that has never worked."""
+        family, origin = _family(candidate), candidate.origin
+        self._failures.update([family, str(origin)])
+        if self._failures[family] >= FAILURES_TO_DROP and not led:
+            self._triples = [t for t in self._triples if str(t.hypothesis) != family]
+        elif self._failures[str(origin)] >= FAILURES_TO_DROP:
+            self._triples = [t for t in self._triples if t is not origin]
+
+
+def _family(candidate: Candidate) -> str:
+    return str(candidate.origin.hypothesis)

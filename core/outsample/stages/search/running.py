@@ -1,0 +1,77 @@
+"""A trial whose folds are still coming in."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from outsample.api import Array, Calibration
+from outsample.dataset import Development
+from outsample.execution import JobError
+from outsample.stages.search.standings import Standings
+from outsample.trials import FoldFit, Plan, State, TrialRecord
+
+
+@dataclass(frozen=True)
+class Score:
+    predictions: Array
+    calibration: Calibration
+    train_loss: float
+    validation_loss: float
+
+
+@dataclass
+class Running:
+    plan: Plan
+    rivals: Standings
+    """As they stood when it was proposed, so that pruning does not depend on who finished first."""
+    waiting: list[int]
+    """Folds not yet submitted."""
+    promising: bool
+    """Whether the folds after the first may run."""
+    fits: dict[int, FoldFit] = field(default_factory=dict)
+    lost_seconds: float = 0.0
+    score: Score | None = None
+
+    @property
+    def ready(self) -> bool:
+        return bool(self.waiting) and (self.promising or self.waiting[0] == 0)
+
+    def assess(self, development: Development, folds: int) -> Score:
+        """Score the first `folds` folds by the user's loss. Raises JobError if that fails."""
+        task, loss = development.question.task, development.question.loss
+        fits = [self.fits[fold] for fold in range(folds)]
+        predictions = np.concatenate([fit.held_out for fit in fits])
+        truth = development.held_out_truth.take(slice(len(predictions)))
+        seen = development.rows.truth.take(np.concatenate([fit.seen_rows for fit in fits]))
+        try:
+            # A surrogate's predictions are on another footing, such as a mean for a quantile.
+            surrogate = str(self.plan.triple.loss) != str(loss) and loss.differentiable
+            calibration = task.calibrate(predictions, truth, loss) if surrogate else {}
+            predictions = task.adjust(predictions, calibration)
+            on_seen = task.adjust(np.concatenate([fit.seen for fit in fits]), calibration)
+            losses = float(loss.risk(on_seen, seen)), float(loss.risk(predictions, truth))
+        except Exception as error:
+            raise JobError(f"the loss {loss.name} raised {JobError.of(error)}") from error
+        if not all(map(math.isfinite, losses)):
+            raise JobError(f"its {loss.name} is NaN or infinite")
+        self.score = Score(predictions, calibration, *losses)
+        return self.score
+
+    def record(self, state: State, reason: str, ended: float) -> TrialRecord:
+        seconds = self.lost_seconds + sum(fit.seconds for fit in self.fits.values())
+        score, complete = self.score, state == "complete"
+        if score is None or state == "failed":
+            return TrialRecord(self.plan, state, reason, seconds, ended)
+        return TrialRecord(
+            self.plan,
+            state,
+            reason,
+            seconds,
+            ended,
+            score.train_loss,
+            score.validation_loss,
+            score.calibration,
+            score.predictions if complete else None,
+            tuple(self.fits[fold] for fold in sorted(self.fits)) if complete else (),
+        )

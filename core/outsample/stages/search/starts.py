@@ -1,0 +1,69 @@
+"""The starting points of a search, cheapest useful first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from outsample.api import Offer, Shape, Start
+from outsample.registry import parse_part
+from outsample.spec import Spec
+from outsample.triples import Triple
+
+OVERHEAD = 0.05  # seconds that any fit costs, so that worth still counts on tiny tables
+
+
+@dataclass(frozen=True)
+class Candidate:
+    origin: Triple
+    """As the user allowed it: its parts' settings are the ones that they fixed."""
+    triple: Triple
+    """With the parameters to try."""
+
+
+def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list[Candidate]:
+    """Each class's own starts, and a plain one for each part that the user named."""
+    ranked: list[tuple[float, Candidate]] = []
+
+    def add(start: Start, options: Sequence[Triple]) -> None:
+        if candidate := _realise(start, options):
+            seconds = OVERHEAD + candidate.triple.hypothesis.seconds(shape)
+            ranked.append((seconds / start.worth, candidate))
+
+    for name, hypothesis in {str(t.hypothesis): t.hypothesis for t in triples}.items():
+        options = [triple for triple in triples if str(triple.hypothesis) == name]
+        before = len(ranked)
+        for start in hypothesis.starts(shape):
+            add(start, options)
+        if len(ranked) == before:
+            add(Start(), options)
+        covered = [candidate.origin for _, candidate in ranked[before:]]
+        for role, named in (("optimizer", spec.optimizer), ("loss", spec.training_loss)):
+            seen = {str(getattr(triple, role)) for triple in covered}
+            for part in dict.fromkeys(str(getattr(t, role)) for t in options if named):
+                if part not in seen:
+                    add(Start(), [t for t in options if str(getattr(t, role)) == part])
+    ranked.sort(key=lambda pair: pair[0])
+    return list({repr(candidate.triple): candidate for _, candidate in ranked}.values())
+
+
+def _realise(start: Start, options: Sequence[Triple]) -> Candidate | None:
+    """The first triple that suits the start; `options` has the likeliest losses first."""
+    wanted = dict(parse_part(written) for written in start.optimizers)
+    if wanted:
+        options = [triple for triple in options if triple.optimizer.name in wanted]
+    if not options:
+        return None
+
+    def preference(triple: Triple) -> tuple[bool, int, int]:
+        needs = triple.optimizer.needs
+        losses = [option.loss for option in options]
+        within = list(wanted).index(triple.optimizer.name) if wanted else list(Offer).index(needs)
+        return needs is Offer.VALUES, losses.index(triple.loss), within
+
+    origin = min(options, key=preference)
+    hypothesis, optimizer = origin.hypothesis, origin.optimizer
+    triple = replace(
+        origin,
+        hypothesis=hypothesis.configured({**start.parameters, **hypothesis.settings}),
+        optimizer=optimizer.configured({**wanted.get(optimizer.name, {}), **optimizer.settings}),
+    )
+    return Candidate(origin, triple)

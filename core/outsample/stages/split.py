@@ -1,0 +1,84 @@
+"""The split stage: seals the test rows, and deals the rest into folds."""
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array
+from outsample.dataset import Dataset, Development, Fold, Question, Rows, Split
+from outsample.errors import InputError
+from outsample.spec import Spec
+
+FOLDS = 5
+TINY_ROWS = 100  # below this a fold model misses too much of the data, so one refit ships
+LARGE_ROWS = 100_000  # above this one held-out sample ranks trials as well as five folds do
+MOST_HELD_OUT = 50_000
+NATURAL_COPIES = 0.05  # chance copies of a row, above which copies are separate draws
+
+
+def split(dataset: Dataset, spec: Spec) -> Split:
+    """A row's side follows from its own identity and the seed, never from its target."""
+    rows = dataset.rows
+    units = identities(rows, spec.seed)
+    if spec.test is not None:
+        sealed = np.arange(len(rows)) >= len(rows) - dataset.given_test
+    else:
+        sealed = units < np.uint64(spec.test_size * 2**64)
+    if sealed.sum() < 2 or np.sum(~sealed) < 4:
+        unit = "groups" if "group" in rows.roles else "distinct rows"
+        raise InputError(
+            f"Too few rows: {np.sum(~sealed)} fall to training and {sealed.sum()} to the test, "
+            f"which need 4 and 2. Bring about 30 {unit} or more, or a --test file."
+        )
+    kept = np.flatnonzero(~sealed)
+    development = _deal(dataset.question, rows.take(kept), units[kept])
+    return Split(development, rows.take(np.flatnonzero(sealed)))
+
+
+def develop(dataset: Dataset, spec: Spec) -> Development:
+    """Deal every row into folds, and seal none."""
+    return _deal(dataset.question, dataset.rows, identities(dataset.rows, spec.seed))
+
+
+def identities(rows: Rows, seed: int) -> Array:
+    """A uniform 64-bit hash for each row. Rows that must stay together have the same one."""
+    named = rows.roles.get("group", rows.roles.get("id"))
+    if named is not None:
+        hashes = _hash(named.astype("str"))
+    else:
+        hashes = _hash(rows.inputs[sorted(rows.inputs)])
+        if repeats_by_nature(rows.inputs):
+            hashes = hashes + pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
+    return pd.util.hash_array(hashes ^ np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
+
+
+def repeats_by_nature(inputs: pd.DataFrame) -> bool:
+    """Whether the columns take so few values that unrelated rows are often equal."""
+    size = len(inputs)
+    copies = float(size)
+    for name in inputs:
+        counts = inputs[name].value_counts(dropna=False).to_numpy(np.float64)
+        copies *= counts @ (counts - 1) / max(1, size * (size - 1))
+        if copies < NATURAL_COPIES:
+            return False
+    return True
+
+
+def _hash(table: pd.DataFrame | pd.Series) -> Array:
+    return pd.util.hash_pandas_object(table, index=False).to_numpy()
+
+
+def _deal(question: Question, rows: Rows, units: Array) -> Development:
+    distinct, first, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
+    if len(distinct) < 2:
+        raise InputError("Validation needs at least 2 distinct rows or groups, and has 1 sample.")
+    large = len(rows) > LARGE_ROWS
+    hands = min(len(distinct), max(FOLDS, len(rows) // MOST_HELD_OUT))
+    order = np.argsort(question.task.strata(rows.truth)[first], kind="stable")
+    hand_of_unit = np.empty(len(distinct), np.int64)
+    hand_of_unit[order] = np.arange(len(distinct)) % hands
+    hand = hand_of_unit[unit_of_row]
+    folds = tuple(
+        Fold(np.flatnonzero(hand != fold), np.flatnonzero(hand == fold))
+        for fold in range(1 if large else hands)
+    )
+    return Development(question, rows, folds, refit=len(rows) < TINY_ROWS)

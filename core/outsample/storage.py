@@ -1,0 +1,201 @@
+"""A model as a folder: a versioned JSON manifest, and each member in its library's own format."""
+
+import json
+import shutil
+import uuid
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+from outsample.api import Calibration, Encoder, HypothesisClass, Link, Loss, Part, Task
+from outsample.api.arrays import load_arrays, save_arrays
+from outsample.dataset import Question
+from outsample.encoding import Encoding, FittedEncoder
+from outsample.errors import InputError
+from outsample.model import Member, Model, NamedLoss
+from outsample.registry import P, Registry
+from outsample.table.schema import Schema
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+class StoredPart(BaseModel):
+    name: str
+    package: str
+    version: str
+    parameters: dict[str, Any]
+
+
+class StoredMember(BaseModel):
+    hypothesis: StoredPart
+    link: Link
+    weight: float
+    calibration: Calibration
+    fits: int
+
+
+class Manifest(BaseModel):
+    format: int
+    target: str
+    table: Schema
+    task: StoredPart
+    loss: str
+    decision: StoredPart | None
+    """The loss, if it has a decision rule of its own."""
+    encoders: list[StoredPart]
+    members: list[StoredMember]
+    calibration: Calibration
+    refitted: bool
+    probe_predictions: list[list[float]]
+
+
+def save_model(model: Model, folder: str | Path) -> None:
+    """Write the folder whole or not at all. Only an earlier model is ever replaced."""
+    folder = Path(folder).resolve()
+    if folder.exists() and not _replaceable(folder):
+        raise InputError(f"{folder} holds other files. Save the model to a new or empty folder.")
+    draft, old = (folder.with_name(f".{folder.name}.{uuid.uuid4().hex}") for _ in range(2))
+    draft.mkdir(parents=True)
+    try:
+        _write(model, draft)
+        if folder.exists():
+            folder.rename(old)
+        draft.rename(folder)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _replaceable(folder: Path) -> bool:
+    ours = {MANIFEST, "probe.parquet", "encoders", "members"}
+    return folder.is_dir() and {path.name for path in folder.iterdir()} in (set(), ours)
+
+
+def parts_needed(model: Model) -> list[Part]:
+    """The parts that must be installed for the model to predict."""
+    loss = model.question.loss
+    return [
+        model.question.task,
+        *([] if isinstance(loss, NamedLoss) else [loss]),
+        *(fitted.encoder for fitted in model.encoding.encoders),
+        *(member.hypothesis for member in model.members),
+    ]
+
+
+def _write(model: Model, folder: Path) -> None:
+    registry, question = Registry(), model.question
+
+    def stored(part: Part) -> StoredPart:
+        entry = registry.entry(part)
+        # Defaults are stored too, since a later release may change them.
+        parameters = part.model_dump(mode="json")
+        return StoredPart(
+            name=part.name, package=entry.package, version=entry.version, parameters=parameters
+        )
+
+    (folder / "encoders").mkdir()
+    for number, fitted in enumerate(model.encoding.encoders):
+        save_arrays(fitted.state, folder / "encoders" / f"{number}.npz")
+    for number, member in enumerate(model.members):
+        for fold, state in enumerate(member.states):
+            _fit_folder(folder, number, fold).mkdir(parents=True)
+            member.hypothesis.save(state, _fit_folder(folder, number, fold))
+    model.probe.to_parquet(folder / "probe.parquet")
+    manifest = Manifest(
+        format=FORMAT,
+        target=question.target,
+        table=question.schema,
+        task=stored(question.task),
+        loss=str(question.loss),
+        decision=stored(question.loss) if question.loss in parts_needed(model) else None,
+        encoders=[stored(fitted.encoder) for fitted in model.encoding.encoders],
+        members=[
+            StoredMember(
+                hypothesis=stored(member.hypothesis),
+                link=member.link,
+                weight=member.weight,
+                calibration=member.calibration,
+                fits=len(member.states),
+            )
+            for member in model.members
+        ],
+        calibration=model.calibration,
+        refitted=model.refitted,
+        probe_predictions=model.predictions(model.probe).tolist(),
+    )
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+
+
+def _fit_folder(folder: Path, member: int, fold: int) -> Path:
+    return folder / "members" / f"{member}-{fold}"
+
+
+def load_model(folder: str | Path) -> Model:
+    """Open a stored model. No code from the folder is run.
+
+    Raises InputError if the model needs a package that is absent, is damaged, or no longer gives
+    the predictions that it gave when it was saved.
+    """
+    folder = Path(folder)
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"No model in {folder}: it has no {MANIFEST}.")
+    try:
+        written = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+        if written["format"] > FORMAT:
+            raise InputError(
+                f"The model in {folder} has format {written['format']}, and this Outsample reads "
+                f"up to {FORMAT}. Upgrade Outsample."
+            )
+        manifest = Manifest.model_validate(written)
+        model = _read(manifest, folder)
+        then, now = np.array(manifest.probe_predictions), model.predictions(model.probe)
+        same = np.allclose(now, then, rtol=1e-6, atol=1e-3 * np.ptp(then) + 1e-12)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"The model in {folder} is damaged: {error}") from error
+    if not same:
+        raise InputError(
+            f"The model in {folder} no longer predicts what it did when it was saved. Restore its "
+            "files and the library versions that it was trained with, or train it again."
+        )
+    return model
+
+
+def _read(manifest: Manifest, folder: Path) -> Model:
+    registry, schema = Registry(), manifest.table
+
+    def installed(kind: type[P], stored: StoredPart) -> P:
+        if registry.find(kind, stored.name) is None:
+            message = (
+                f'The model needs the {kind.kind} "{stored.name}". Install the package '
+                f"{stored.package} (it was trained with version {stored.version})."
+            )
+            raise InputError("\n".join([message, *registry.skipped]))
+        return registry.get(kind, {"name": stored.name, **stored.parameters})
+
+    encoders = []
+    for number, stored in enumerate(manifest.encoders):
+        encoder = installed(Encoder, stored)
+        state = load_arrays(folder / "encoders" / f"{number}.npz")
+        encoders.append(FittedEncoder(encoder, schema.names(encoder.column_kind), state))
+    members = []
+    for number, member in enumerate(manifest.members):
+        hypothesis = installed(HypothesisClass, member.hypothesis)
+        states = tuple(hypothesis.load(_fit_folder(folder, number, i)) for i in range(member.fits))
+        members.append(Member(hypothesis, member.link, member.weight, member.calibration, states))
+    loss: Loss = NamedLoss(written=manifest.loss)
+    if manifest.decision:
+        loss = installed(Loss, manifest.decision)
+    return Model(
+        Question(manifest.target, schema, installed(Task, manifest.task), loss),
+        Encoding(tuple(encoders)),
+        tuple(members),
+        manifest.calibration,
+        pd.read_parquet(folder / "probe.parquet"),
+        manifest.refitted,
+    )

@@ -1,0 +1,71 @@
+"""The checks of an encoder."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Arrays, Encoder
+from outsample.api.arrays import load_arrays, save_arrays
+from outsample.testing import examples
+from outsample.testing.examples import require
+
+
+def _columns(part: Encoder) -> pd.DataFrame:
+    dataset = examples.datasets("number", tuple(examples.table()))[0]
+    names = dataset.question.schema.names(part.column_kind)
+    require(names, f'no column has the kind "{part.column_kind}"')
+    columns = dataset.rows.inputs[names]
+    return columns.mask(np.arange(len(columns))[:, None] % 10 == np.arange(len(names)))
+
+
+def _encode(part: Encoder, state: Arrays, columns: pd.DataFrame) -> list[Array]:
+    matrices = [part.transform(state, columns, name).matrix for name in part.representations]
+    return [matrix if isinstance(matrix, np.ndarray) else matrix.toarray() for matrix in matrices]
+
+
+def _same(first: list[Array], second: list[Array]) -> bool:
+    return all(np.allclose(a, b, equal_nan=True) for a, b in zip(first, second, strict=True))
+
+
+def shapes(part: Encoder) -> None:
+    columns = _columns(part)
+    state = part.fit(columns[1:3])  # so that most values are unseen
+    matrices = _encode(part, state, columns)
+    for name, matrix in zip(part.representations, matrices, strict=True):
+        require(matrix.ndim == 2 and len(matrix) == len(columns), f"{name} has the wrong shape")
+        require(matrix.dtype == np.float32, f"{name} is not float32")
+        require(name == "codes" or np.isfinite(matrix).all(), f"{name} holds NaN or infinity")
+    alone = _encode(part, state, columns[:1])
+    require(_same(alone, [m[:1] for m in matrices]), "a row's features depend on other rows")
+
+
+def repeatability(part: Encoder) -> None:
+    columns = _columns(part)
+    first, second = (_encode(part, part.fit(columns), columns) for _ in range(2))
+    require(_same(first, second), "the same rows gave two encodings")
+
+
+def save_and_load(part: Encoder) -> None:
+    columns = _columns(part)
+    state = part.fit(columns)
+    with tempfile.TemporaryDirectory() as folder:
+        save_arrays(state, Path(folder, "state.npz"))
+        loaded = load_arrays(Path(folder, "state.npz"))
+    same = _same(_encode(part, loaded, columns), _encode(part, state, columns))
+    require(same, "it encodes differently once saved and loaded")
+
+
+def inputs_unchanged(part: Encoder) -> None:
+    columns = _columns(part)
+    with examples.unchanged(columns):
+        _encode(part, part.fit(columns), columns)
+
+
+CHECKS = {
+    "shapes": shapes,
+    "repeatability": repeatability,
+    "save and load": save_and_load,
+    "inputs unchanged": inputs_unchanged,
+}

@@ -1,0 +1,40 @@
+"""The checks of a task, on each example target that it claims."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Task, Truth
+from outsample.testing.examples import default_loss, require
+
+
+def _bound(part: Task) -> Iterator[tuple[Task, pd.Series]]:
+    for values in (["a", "b", "c"] * 10, [0, 1] * 15, np.linspace(0.5, 9, 30)):
+        if part.claim(target := pd.Series(values, name="target")):
+            yield part.bind(target, None), target
+
+
+def shapes(part: Task) -> None:
+    for task, target in _bound(part):
+        loss, rows = default_loss(task), len(target)
+        truth = Truth(values=task.encode(target), weights=np.ones(rows), labels=task.cases.labels)
+        require(len(task.strata(truth)) == len(truth) == rows, "it lost or gained rows")
+        constant = np.tile(task.baseline(truth, loss), (rows, 1))
+        adjusted = task.adjust(constant, task.calibrate(constant, truth, loss))
+        require(adjusted.shape == constant.shape, "calibration changes the predictions' shape")
+        require(len(task.answers(adjusted, loss, truth)["prediction"]) == rows, "answers lack rows")
+        metrics = task.metrics(adjusted, truth, loss)
+        require(np.isfinite(list(metrics.values())).all(), "a metric is NaN or infinite")
+        require(task.in_words(metrics, metrics), "it has no words for its result")
+
+
+def save_and_load(part: Task) -> None:
+    for task, target in _bound(part):
+        loaded = part.configured(json.loads(task.model_dump_json()))
+        same = np.array_equal(loaded.encode(target), task.encode(target))
+        require(same, "it encodes the target differently once saved and loaded")
+
+
+CHECKS = {"shapes": shapes, "save and load": save_and_load}

@@ -1,0 +1,142 @@
+"""Which combinations of class, training loss and optimizer can work."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from outsample.api import HypothesisClass, Link, Loss, Optimizer, Shape
+from outsample.dataset import Development
+from outsample.errors import InputError
+from outsample.registry import Registry
+from outsample.spec import Spec
+
+
+@dataclass(frozen=True)
+class Triple:
+    hypothesis: HypothesisClass
+    loss: Loss | None
+    """The training loss; None where the class brings its own."""
+    optimizer: Optimizer
+
+    @property
+    def link(self) -> Link:
+        return self.loss.link if self.loss else Link.IDENTITY
+
+    @property
+    def names(self) -> tuple[str, str, str]:
+        loss = self.loss.name if self.loss else str(self.hypothesis.own_loss)
+        return self.hypothesis.name, loss, self.optimizer.name
+
+    def __str__(self) -> str:
+        return " / ".join(self.names)
+
+
+def valid_triples(
+    classes: Sequence[HypothesisClass],
+    losses: Sequence[Loss | None],
+    optimizers: Sequence[Optimizer],
+) -> list[Triple]:
+    """Those in which the class, under the loss, offers what the optimizer needs."""
+    return [
+        Triple(hypothesis, loss, optimizer)
+        for hypothesis in classes
+        for loss in losses
+        if loss is None or loss.outcome in hypothesis.outcomes
+        for optimizer in optimizers
+        if optimizer.needs in hypothesis.offers(loss)
+    ]
+
+
+def shape_of(development: Development) -> Shape:
+    columns = development.question.schema.columns
+    kinds = [column.kind for column in columns]
+    return Shape(
+        rows=max(len(fold.train) for fold in development.folds),
+        columns={kind: kinds.count(kind) for kind in dict.fromkeys(kinds)},
+        classes=len(development.rows.truth.labels),
+        distinct=development.rows.sample(5000).inputs.nunique(dropna=False).tolist(),
+    )
+
+
+def searchable(development: Development, spec: Spec, registry: Registry) -> list[Triple]:
+    """The triples that the spec allows on this data, the likeliest training losses first.
+
+    Raises InputError if a part that the user named can be in none of them.
+    """
+    shape, task = shape_of(development), development.question.task
+
+    def objection(hypothesis: HypothesisClass) -> str | None:
+        if task.outcome not in hypothesis.outcomes:
+            return f"it does not predict a {task.outcome}"
+        return hypothesis.unsuited(shape)
+
+    classes = [registry.get(HypothesisClass, n) for n in spec.hypothesis]
+    for hypothesis in classes:
+        if reason := objection(hypothesis):
+            raise InputError(f'The hypothesis class "{hypothesis.name}" cannot be used: {reason}.')
+    classes = classes or [h for h in registry.all(HypothesisClass) if not objection(h)]
+    optimizers = [registry.get(Optimizer, name) for name in spec.optimizer]
+    optimizers = optimizers or registry.all(Optimizer)
+    losses = _training_losses(development, spec, registry)
+    triples = valid_triples(classes, losses, optimizers)
+
+    for hypothesis in classes if spec.hypothesis else ():
+        if not any(triple.hypothesis is hypothesis for triple in triples):
+            raise _mismatch([hypothesis], losses, optimizers)
+    for optimizer in optimizers if spec.optimizer else ():
+        if not any(triple.optimizer is optimizer for triple in triples):
+            raise _mismatch(classes, losses, [optimizer])
+    for loss in losses if spec.training_loss else ():
+        if not any(triple.loss is loss for triple in triples):
+            raise _mismatch(classes, [loss], optimizers)
+    return triples
+
+
+def _training_losses(development: Development, spec: Spec, registry: Registry) -> list[Loss | None]:
+    question, truth = development.question, development.rows.truth
+
+    def admit(loss: Loss) -> Loss:
+        if loss.outcome != question.task.outcome:
+            raise InputError(
+                f'The training loss "{loss.name}" judges a {loss.outcome}, but '
+                f"{question.task.name} predicts a {question.task.outcome}."
+            )
+        if not set(loss.reads) <= set(truth.columns):
+            raise InputError(f'The training loss "{loss}" reads a column that --loss does not.')
+        loss.check(truth)
+        return loss
+
+    if spec.training_loss:
+        named = [
+            question.loss if name == question.loss.name else registry.get(Loss, name)
+            for name in spec.training_loss
+        ]
+        return [admit(loss) for loss in named]
+    default = registry.get(Loss, question.task.default_loss)
+    losses = {question.loss.name: question.loss}
+    for surrogate in (default, *registry.all(Loss)):
+        try:
+            if surrogate.differentiable:
+                losses.setdefault(surrogate.name, admit(surrogate))
+        except InputError:
+            continue
+    return [*losses.values(), None]
+
+
+def _mismatch(
+    classes: Sequence[HypothesisClass],
+    losses: Sequence[Loss | None],
+    optimizers: Sequence[Optimizer],
+) -> InputError:
+    under = f" under {losses[0].name}" if len(losses) == 1 and losses[0] else ""
+    lines = ["That class, training loss and optimizer cannot work together."]
+    if len(optimizers) <= 3:
+        lines += [f"  {optimizer.name} needs {optimizer.needs}." for optimizer in optimizers]
+    for hypothesis in classes:
+        offers = sorted({offer for loss in losses for offer in hypothesis.offers(loss)})
+        line = f"  {hypothesis.name}{under} offers {', '.join(offers) or 'nothing'}"
+        if not offers and hypothesis.own_loss:
+            line += f": it takes no training loss (its own is {hypothesis.own_loss})"
+        lines.append(f"{line}.")
+    if len(losses) == 1 and losses[0] and not losses[0].differentiable:
+        lines.append(f"  {losses[0].name} has no gradient.")
+    return InputError("\n".join([*lines, "`outsample plugins` shows the valid triples."]))

@@ -1,0 +1,19 @@
+"""The entry point. Each package below lists its own parts, and imports no large library."""
+
+from outsample_plugins.encoders import outsample_encoders
+from outsample_plugins.hypotheses import outsample_hypothesis_classes
+from outsample_plugins.losses import outsample_losses
+from outsample_plugins.optimizers import outsample_optimizers
+from outsample_plugins.sources import outsample_sources
+from outsample_plugins.tasks import outsample_tasks
+
+OUTSAMPLE_API = 1
+
+__all__ = [
+    "outsample_encoders",
+    "outsample_hypothesis_classes",
+    "outsample_losses",
+    "outsample_optimizers",
+    "outsample_sources",
+    "outsample_tasks",
+]

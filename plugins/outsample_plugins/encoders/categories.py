@@ -1,0 +1,63 @@
+"""Encodes categories."""
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Arrays, Encoder, Features
+
+MOST_INDICATORS = 100  # for one column, in a dense representation
+INDICATORS_IN_ALL = 1000
+
+
+class Categories(Encoder):
+    """Categories: a code each, or an indicator each. An unseen one counts as missing."""
+
+    name = "categories"
+    column_kind = "category"
+
+    def fit(self, columns: pd.DataFrame) -> Arrays:
+        state = {}
+        for position, name in enumerate(columns):
+            counts = columns[name].value_counts()
+            # A level seen once teaches nothing, and would copy a row's own text into the model.
+            counts = counts[counts > (len(columns) >= 30)]
+            levels = np.array(counts.index.tolist(), dtype=str)
+            order = np.argsort(levels)
+            commonest_first = np.argsort(-counts.to_numpy()[order], kind="stable")
+            state[f"levels{position}"] = levels[order]
+            state[f"codes{position}"] = np.argsort(commonest_first)
+        return state
+
+    def transform(self, state: Arrays, columns: pd.DataFrame, representation: str) -> Features:
+        codes = np.stack(
+            [_codes(state, position, columns[name].array) for position, name in enumerate(columns)],
+            axis=1,
+        )
+        levels = np.array([len(state[f"codes{position}"]) for position in range(codes.shape[1])])
+        if representation == "codes":
+            return Features(np.where(codes < 0, np.nan, codes).astype(np.float32), levels)
+        most = max(2, min(MOST_INDICATORS, INDICATORS_IN_ALL // len(levels)))
+        sparse = representation == "wide" and levels.max() > most
+        widths = np.maximum(levels if sparse else np.minimum(levels, most), 1)
+        rows, which = np.nonzero((codes >= 0) & (codes < widths))
+        places = rows, (np.cumsum(widths) - widths)[which] + codes[rows, which]
+        shape = len(codes), widths.sum()
+        if sparse:
+            from scipy.sparse import csr_array
+
+            return Features(csr_array((np.ones(len(rows), np.float32), places), shape))
+        indicators = np.zeros(shape, np.float32)
+        indicators[places] = 1
+        return Features(indicators)
+
+
+def _codes(state: Arrays, position: int, values: pd.Categorical) -> Array:
+    """Each value's rank by frequency; -1 if it is missing or unseen."""
+    levels, codes = state[f"levels{position}"], state[f"codes{position}"]
+    if not len(levels):
+        return np.full(len(values), -1)
+    if len(values.categories) > len(values):
+        values = values.remove_unused_categories()
+    words = np.array(values.categories.tolist(), dtype=str)
+    nearest = np.minimum(np.searchsorted(levels, words), len(levels) - 1)
+    return np.append(np.where(levels[nearest] == words, codes[nearest], -1), -1)[values.codes]

@@ -1,0 +1,82 @@
+"""Encodes free text."""
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Arrays, Encoder, Features
+
+BUCKETS = 2**20
+MOST_NGRAMS = 50_000
+TOPICS = 48
+COMMON_WORDS = 48
+ROWS_FOR_TOPICS = 4000
+MOST_CHARACTERS = 2000  # read from each cell
+CHARACTERS_FOR_SUBWORDS = 600_000  # in a column; more would take seconds to cut up
+
+
+class NGrams(Encoder):
+    """Free text: TF-IDF of hashed n-grams, or their main directions where features are dense."""
+
+    name = "ngrams"
+    column_kind = "text"
+
+    def fit(self, columns: pd.DataFrame) -> Arrays:
+        from sklearn.utils.extmath import randomized_svd
+
+        state: Arrays = {}
+        for position, name in enumerate(columns):
+            texts = _texts(columns[name])
+            subwords = np.array(sum(map(len, texts)) <= CHARACTERS_FOR_SUBWORDS)
+            counts = _counts(texts, subwords)
+            rows_with = np.bincount(counts.indices, minlength=BUCKETS)
+            common = np.argsort(-rows_with, kind="stable")[:MOST_NGRAMS]
+            kept = common[: max(1, np.sum(rows_with[common] > 1))]
+            rarity = (1 + np.log((1 + len(texts)) / (1 + rows_with[kept]))).astype(np.float32)
+            sample = _weighted(counts[:: 1 + len(texts) // ROWS_FOR_TOPICS], kept, rarity)
+            topics = randomized_svd(sample, min(TOPICS, *sample.shape), n_iter=2, random_state=0)[2]
+            learned = {"subwords": subwords, "kept": kept, "rarity": rarity, "topics": topics.T}
+            state |= {f"{key}{position}": value for key, value in learned.items()}
+        return state
+
+    def transform(self, state: Arrays, columns: pd.DataFrame, representation: str) -> Features:
+        blocks = []
+        for position, name in enumerate(columns):
+            texts = _texts(columns[name])
+            counts = _counts(texts, state[f"subwords{position}"])
+            weighted = _weighted(counts, state[f"kept{position}"], state[f"rarity{position}"])
+            blocks.append(np.log1p([[len(text)] for text in texts], dtype=np.float32) / 4)
+            if representation == "wide":
+                blocks.append(3 * weighted)
+            else:
+                blocks.append(4 * (weighted @ state[f"topics{position}"]))
+                blocks.append(4 * weighted[:, :COMMON_WORDS].toarray())
+        return Features.joined([Features(block.astype(np.float32)) for block in blocks])
+
+
+def _texts(column: pd.Series) -> list[str]:
+    return [text[:MOST_CHARACTERS] if isinstance(text, str) else "" for text in column.tolist()]
+
+
+def _counts(texts: list[str], subwords: Array) -> Array:
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    def hashed(analyzer: str, sizes: tuple[int, int]) -> Array:
+        return HashingVectorizer(
+            analyzer=analyzer,
+            ngram_range=sizes,
+            n_features=BUCKETS,
+            alternate_sign=False,
+            norm=None,
+            dtype=np.float32,
+        ).transform(texts)
+
+    words = hashed("word", (1, 2))
+    return words + hashed("char_wb", (3, 4)) if subwords else words
+
+
+def _weighted(counts: Array, kept: Array, rarity: Array) -> Array:
+    from sklearn.preprocessing import normalize
+
+    weighted = counts[:, kept]
+    weighted.data = (1 + np.log(weighted.data)) * rarity[weighted.indices]
+    return normalize(weighted)

@@ -1,0 +1,77 @@
+"""Encodes numbers."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Arrays, Encoder, Features
+
+MOST_PIECES = 16
+PIECES_IN_ALL = 480
+CLIP = 3.0  # interquartile ranges, which scaled values approach and never pass
+LARGEST = 1e30
+
+
+class Numbers(Encoder):
+    """Numbers: as they are, robustly scaled, or also cut into linear pieces at their quantiles."""
+
+    name = "numbers"
+    column_kind = "number"
+
+    def numbers(self, columns: pd.DataFrame) -> Array:
+        """(rows, quantities) in float64, with NaN where one is missing."""
+        return columns.to_numpy(np.float64)
+
+    def fit(self, columns: pd.DataFrame) -> Arrays:
+        values = self.numbers(columns)
+        pieces = min(MOST_PIECES, PIECES_IN_ALL // values.shape[1], len(values) // 30)
+        shares = np.concatenate([[0.25, 0.5, 0.75], np.linspace(0, 1, pieces + 1)])
+        summaries, cuts = [], []
+        for position, column in enumerate(values.T):
+            known = column[~np.isnan(column)]
+            low, middle, high, *edges = np.quantile(known if len(known) else [0.0], shares)
+            spread = high - low or (np.ptp(known) / 2 if len(known) else 0) or 1.0
+            summaries.append((middle, spread))
+            if len(knots := (np.unique(edges) - middle) / spread) > 2:
+                cuts += [(position, start, end - start) for start, end in pairwise(knots)]
+        centre, spread = np.array(summaries).T
+        source, start, length = np.array(cuts).reshape(-1, 3).T
+        state = {
+            "centre": centre,
+            "spread": spread,
+            "gappy": np.flatnonzero(np.isnan(values).any(axis=0)),
+            "source": source.astype(np.int64),
+            "start": start.astype(np.float32),
+            "length": np.maximum(length, 1e-12).astype(np.float32),
+            "mean": np.zeros(len(source), np.float32),
+        }
+        state["mean"] = _pieces(state, _standard(state, values[:5000])).mean(axis=0)
+        return state
+
+    def transform(self, state: Arrays, columns: pd.DataFrame, representation: str) -> Features:
+        values = self.numbers(columns)
+        if representation == "codes":
+            # float32 cannot tell apart values that sit far from zero for their spread.
+            far = np.abs(state["centre"]) > 1000 * state["spread"]
+            shifted = values - state["centre"] * far
+            return Features(np.clip(shifted, -LARGEST, LARGEST).astype(np.float32))
+        standard = _standard(state, values)
+        blocks = [standard / np.hypot(1, standard / CLIP), np.isnan(values[:, state["gappy"]])]
+        if representation != "scaled":
+            blocks.append(_pieces(state, standard))
+        return Features(np.concatenate(blocks, axis=1, dtype=np.float32))
+
+
+def _standard(state: Arrays, values: Array) -> Array:
+    standard = np.clip((values - state["centre"]) / state["spread"], -LARGEST, LARGEST)
+    return np.where(np.isnan(standard), 0, standard).astype(np.float32)
+
+
+def _pieces(state: Arrays, standard: Array) -> Array:
+    pieces = standard[:, state["source"]]
+    pieces -= state["start"]
+    np.clip(pieces, 0, state["length"], out=pieces)
+    pieces /= state["length"]
+    pieces -= state["mean"]
+    return pieces

@@ -1,0 +1,107 @@
+"""What the boosting libraries share: any differentiable loss, derived features, and storage."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from outsample.api import Array, Arrays, Features, HypothesisClass, Link, Problem, Sample
+from outsample_plugins.hypotheses import derived
+
+ROUNDS_BETWEEN_CHECKS = 5
+
+
+@dataclass(frozen=True)
+class Boosted:
+    booster: Any
+    arrays: Arrays
+
+
+class Newton:
+    """The training loss's slope and curvature by unit-scale outputs, which start at zero."""
+
+    def __init__(self, problem: Problem) -> None:
+        assert problem.loss is not None
+        self._problem, self._loss, self._truth = problem, problem.loss, problem.train.truth
+        self.weights = self._truth.weights / self._truth.weights.mean()
+        self.outputs = len(problem.offset)
+        # Scaled so that penalties and the least leaf weight mean the same under every loss.
+        start = problem.scores(np.zeros((len(self._truth), self.outputs)))
+        bend = self._loss.curvature(start, self._truth)
+        if problem.link is Link.LOGIT:
+            self._unit = 1.0
+        elif bend is not None:
+            self._unit = float(np.mean(bend)) * problem.scale**2
+        else:
+            slope = self._loss.gradient(start, self._truth)
+            self._unit = float(np.sqrt(np.mean(slope**2))) * problem.scale or 1.0
+
+    def __call__(self, raw: Array) -> tuple[Array, Array]:
+        """Both weighted, and (rows, outputs)."""
+        problem, weights = self._problem, self.weights[:, None]
+        scores = problem.scores(raw.reshape(-1, self.outputs).astype(np.float64))
+        slope = self._loss.gradient(scores, self._truth) * (problem.scale / self._unit)
+        bend = self._loss.curvature(scores, self._truth)
+        bend = np.ones_like(slope) if bend is None else bend * (problem.scale**2 / self._unit)
+        if self.outputs > 1:  # all classes step at once, and would overshoot
+            bend = bend * self.outputs / (self.outputs - 1)
+        return weights * slope, weights * np.maximum(bend, 1e-12)
+
+
+class Booster(HypothesisClass):
+    takes = "codes"
+    own_loss = None
+    file: ClassVar[str]
+
+    rate: PositiveFloat = 0.1
+    rounds: PositiveInt = 2000
+    """The most; held-out rows usually stop it sooner."""
+    features: float = Field(default=0.7, gt=0, le=1)
+    l2: NonNegativeFloat = 1.0
+    pairs: NonNegativeInt = 0
+    """How many random products, ratios and differences of numbers to add."""
+    target_means: bool = False
+    """Replace each category by the mean target of its other rows."""
+
+    @abstractmethod
+    def boost(self, problem: Problem) -> Any:
+        """Add trees until `finished`, and return the booster cut to its best round."""
+
+    @abstractmethod
+    def raw(self, booster: Any, features: Features) -> Array:
+        """The sum of the trees, for each row and output."""
+
+    @abstractmethod
+    def read(self, path: Path) -> Any: ...
+
+    def finished(self, problem: Problem, rounds: int, held_out_raw: Array | None) -> bool:
+        loss = None
+        if problem.held_out is not None and held_out_raw is not None:
+            truth = problem.held_out.truth
+            loss = float(problem.risk(held_out_raw.reshape(len(truth), -1), truth))
+        patience = 10 + 1.5 / self.rate + rounds / 10
+        return problem.stopping.after(rounds, loss, patience) or rounds >= self.rounds
+
+    def fit(self, problem: Problem) -> Boosted:
+        arrays, features = derived.learn(problem, self.pairs, self.target_means)
+        held_out = problem.held_out
+        if held_out is not None:
+            held_out = Sample(derived.derive(arrays, held_out.features), held_out.truth)
+        train = Sample(features, problem.train.truth)
+        booster = self.boost(replace(problem, train=train, held_out=held_out))
+        return Boosted(booster, arrays | {"offset": problem.offset, "scale": problem.scale})
+
+    def predict(self, state: Boosted, features: Features) -> Array:
+        raw = self.raw(state.booster, derived.derive(state.arrays, features))
+        raw = raw.reshape(len(features.matrix), -1).astype(np.float64)
+        return state.arrays["offset"] + state.arrays["scale"] * raw
+
+    def save(self, state: Boosted, folder: Path) -> None:
+        super().save(state.arrays, folder)
+        state.booster.save_model(str(folder / self.file))
+
+    def load(self, folder: Path) -> Boosted:
+        return Boosted(self.read(folder / self.file), super().load(folder))

@@ -1,0 +1,112 @@
+"""Linear rules."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import NonNegativeFloat
+
+from outsample.api import (
+    Array,
+    Loss,
+    Offer,
+    Parametric,
+    Problem,
+    Pullback,
+    RiskObjective,
+    Shape,
+    Start,
+    Trial,
+)
+
+MOST_INTERACTING = 40  # features; later ones stay linear
+MOST_EQUATIONS = 8000
+
+
+class Linear(Parametric):
+    name = "linear"
+    bias = "Each input adds its own effect; with `interactions`, so does the product of each pair."
+
+    penalty: NonNegativeFloat = 1.0
+    interactions: bool = False
+    curves: bool = False
+    """Let each number's effect bend at its quantiles, and give every level and n-gram a weight."""
+
+    @property
+    def representation(self) -> str:
+        return "wide" if self.curves and not self.interactions else "scaled"
+
+    def suggest(self, trial: Trial) -> None:
+        trial.suggest_float("penalty", 0.01, 300, log=True)
+        trial.suggest_categorical("interactions", [False, True])
+        trial.suggest_categorical("curves", [False, True])
+
+    def starts(self, shape: Shape) -> Sequence[Start]:
+        dense = not shape.columns.get("text") and max(shape.distinct) < MOST_EQUATIONS
+        solvers = ["closed_form", "lbfgs"] if dense else ["lbfgs"]
+        starts = [
+            Start({"penalty": 2.0}, 4, ["closed_form", "lbfgs"]),
+            Start({"penalty": 30.0, "curves": True}, 3, solvers),
+        ]
+        if shape.columns.get("text"):
+            starts.append(Start({"penalty": 1.0, "curves": True}, 40, solvers))
+        if shape.width <= MOST_INTERACTING:
+            starts.append(
+                Start({"penalty": 1.0, "interactions": True}, 2, ["closed_form", "lbfgs"])
+            )
+        return starts
+
+    def seconds(self, shape: Shape) -> float:
+        width = shape.width * (shape.width / 2 if self.interactions else 10 if self.curves else 2)
+        return 0.01 + shape.rows * (2e-8 * min(width, 3000) + 2e-6) * math.pow(shape.outputs, 0.7)
+
+    def offers(self, loss: Loss | None) -> set[Offer]:
+        solvable = {Offer.NORMAL_EQUATIONS} if loss and loss.quadratic else set()
+        return super().offers(loss) | solvable
+
+    def objective(self, problem: Problem) -> RiskObjective:
+        return LinearObjective(self, problem)
+
+    def expand(self, matrix: Array) -> Array:
+        if not self.interactions:
+            return matrix
+        first, second = np.triu_indices(min(matrix.shape[1], MOST_INTERACTING))
+        return np.concatenate([matrix, matrix[:, first] * matrix[:, second]], axis=1)
+
+    def initial(self, inputs: int, outputs: int, random: np.random.Generator) -> Array:
+        return np.zeros((inputs + 1) * outputs)
+
+    def forward(self, parameters: Array, inputs: Array, outputs: int) -> Array:
+        # All members' weights side by side make one product, which a sparse matrix can take too.
+        weights = np.moveaxis(parameters.reshape(*parameters.shape[:-1], -1, outputs), -2, 0)
+        flat = weights.reshape(len(weights), -1)
+        return np.moveaxis((inputs @ flat[1:] + flat[0]).reshape(-1, *weights.shape[1:]), 0, -2)
+
+    def backward(
+        self, parameters: Array, inputs: Array, outputs: int, noise: np.random.Generator | None
+    ) -> tuple[Array, Pullback]:
+        def pullback(slopes: Array) -> Array:
+            return np.concatenate([slopes.sum(axis=0), (inputs.T @ slopes).ravel()])
+
+        return self.forward(parameters, inputs, outputs), pullback
+
+
+class LinearObjective(RiskObjective):
+    def normal_equations(self) -> tuple[Array, Array]:
+        size = len(self.start)
+        if size > MOST_EQUATIONS:
+            raise ValueError(f"{size} weights are too many to solve for; use lbfgs")
+        scores = self.problem.scores(np.zeros((self.rows, 1)))
+        shares = self.truth.weights[:, None] / self.truth.weights.sum() / self.unit
+        slopes = shares * self.loss.gradient(scores, self.truth) * self.problem.scale
+        bends = shares * self.loss.curvature(scores, self.truth) * self.problem.scale**2
+        matrix, right = self.shrinkage * np.eye(size), np.zeros(size)
+        for first in range(0, self.rows, 4096):
+            rows = slice(first, first + 4096)
+            block = self.inputs[rows]
+            block = block if isinstance(block, np.ndarray) else block.toarray()
+            block = np.concatenate([np.ones((len(block), 1)), block], axis=1)
+            right -= block.T @ slopes[rows, 0]
+            block *= np.sqrt(bends[rows])
+            matrix += block.T @ block
+        return matrix, right

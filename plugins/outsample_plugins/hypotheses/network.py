@@ -1,0 +1,131 @@
+"""A multilayer perceptron in NumPy."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from outsample.api import Array, Parametric, Pullback, Shape, Start, Trial
+
+
+class Network(Parametric):
+    """The parameter vector holds a gain for each input, then each layer's weights and biases."""
+
+    name = "network"
+    bias = "The answer is a smooth function, built from a few learned combinations of the inputs."
+
+    hidden: PositiveInt = 16
+    layers: PositiveInt = 1
+    dropout: float = Field(default=0.0, ge=0, lt=1)
+    pieces: bool = False
+    """Also feed each number as linear pieces between its quantiles."""
+
+    @property
+    def representation(self) -> str:
+        return "piecewise" if self.pieces else "scaled"
+
+    def suggest(self, trial: Trial) -> None:
+        trial.suggest_int("hidden", 32, 256, log=True)
+        trial.suggest_int("layers", 1, 3)
+        trial.suggest_float("dropout", 0.0, 0.3)
+        trial.suggest_categorical("pieces", [False, True])
+
+    def starts(self, shape: Shape) -> Sequence[Start]:
+        batch = 64 if shape.rows < 2000 else 128 if shape.rows < 8000 else 256
+        epochs = int(np.clip(300_000 / shape.rows, 12, 80))
+        wide = {"hidden": 128, "layers": 2, "dropout": 0.1, "penalty": 0.0}
+        many = shape.classes > 2
+        return [
+            Start(
+                wide | {"pieces": True},
+                12,
+                [f"adamw:rate=0.004,batch={batch},epochs={epochs}"],
+            ),
+            Start(wide, 30 if many else 10, [f"adamw:rate=0.01,batch={batch},epochs={2 * epochs}"]),
+        ]
+
+    def seconds(self, shape: Shape) -> float:
+        inputs = shape.width * 2 + (min(12 * shape.width, 480) if self.pieces else 0)
+        weights = self.hidden * (inputs + self.hidden * (self.layers - 1) + shape.outputs)
+        passes = shape.rows * np.clip(300_000 / shape.rows, 12, 80) * (1 if self.pieces else 2)
+        return float(passes * (6e-7 + 7e-11 * weights))
+
+    def _sizes(self, inputs: int, outputs: int) -> list[tuple[int, int]]:
+        return list(pairwise([inputs, *[self.hidden] * self.layers, outputs]))
+
+    def _unpack(self, vector: Array, inputs: int, outputs: int) -> tuple[Array, list[list[Array]]]:
+        """Views of the gains, and of each layer's weights and biases."""
+        lead, at, layers = vector.shape[:-1], inputs, []
+        for below, above in self._sizes(inputs, outputs):
+            block = vector[..., at : at + (below + 1) * above].reshape(*lead, below + 1, above)
+            layers.append([block[..., :-1, :], block[..., -1:, :]])
+            at += (below + 1) * above
+        return vector[..., :inputs], layers
+
+    def initial(self, inputs: int, outputs: int, random: np.random.Generator) -> Array:
+        size = inputs + sum((below + 1) * above for below, above in self._sizes(inputs, outputs))
+        vector = np.zeros(size)
+        layers = self._unpack(vector, inputs, outputs)[1]
+        for weights, _ in layers:
+            weights[:] = random.standard_normal(weights.shape) / math.sqrt(len(weights))
+        layers[-1][0] *= 0.1
+        return vector
+
+    def forward(self, parameters: Array, inputs: Array, outputs: int) -> Array:
+        gains, layers = self._unpack(parameters, inputs.shape[1], outputs)
+        layers[0][0] = layers[0][0] * (1 + gains[..., None])
+        signal = inputs
+        for weights, biases in layers[:-1]:
+            signal = signal @ weights
+            signal += biases
+            signal *= _gate(signal)
+        return signal @ layers[-1][0] + layers[-1][1]
+
+    def backward(
+        self, parameters: Array, inputs: Array, outputs: int, noise: np.random.Generator | None
+    ) -> tuple[Array, Pullback]:
+        gains, layers = self._unpack(parameters, inputs.shape[1], outputs)
+        signals, derivatives = [inputs * (1 + gains)], []
+        for weights, biases in layers[:-1]:
+            signal = signals[-1] @ weights
+            signal += biases
+            gate = _gate(signal)
+            signal *= gate
+            derivative = gate + signal * (1 - gate)
+            if noise is not None and self.dropout:
+                dice = noise.bit_generator.random_raw(-(-signal.size // 8)).view(np.uint8)
+                cut = round(256 * self.dropout)
+                kept = (dice[: signal.size].reshape(signal.shape) >= cut).astype(signal.dtype)
+                kept *= 256 / (256 - cut)
+                signal *= kept
+                derivative *= kept
+            signals.append(signal)
+            derivatives.append(derivative)
+
+        def pullback(slopes: Array) -> Array:
+            gradient = np.empty_like(parameters)
+            by_gains, by_layers = self._unpack(gradient, inputs.shape[1], outputs)
+            for depth in range(self.layers, 0, -1):
+                np.matmul(signals[depth].T, slopes, out=by_layers[depth][0])
+                by_layers[depth][1][:] = slopes.sum(axis=0)
+                slopes = np.dot(slopes, layers[depth][0].T)
+                slopes *= derivatives[depth - 1]
+            by_weights, by_biases = by_layers[0]
+            np.matmul(inputs.T, slopes, out=by_weights)
+            by_biases[:] = slopes.sum(axis=0)
+            by_gains[:] = np.einsum("ij,ij->i", by_weights, layers[0][0])
+            by_weights *= 1 + gains[:, None]
+            return gradient
+
+        return signals[-1] @ layers[-1][0] + layers[-1][1], pullback
+
+
+def _gate(signal: Array) -> Array:
+    """The logistic function, which makes `signal * gate` a SiLU. This form cannot overflow."""
+    gate = signal * 0.5
+    np.tanh(gate, out=gate)
+    gate += 1
+    gate *= 0.5
+    return gate

@@ -1,0 +1,70 @@
+"""Gradient-boosted trees, from XGBoost."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import PositiveInt
+
+from outsample.api import Array, Features, Problem, Shape, Start, Trial
+from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton
+
+
+class XGBoost(Booster):
+    name = "xgboost"
+    bias = "The answer is a sum of many trees of one depth, each mending the earlier ones."
+    requires = ("xgboost",)
+    file = "booster.ubj"
+
+    depth: PositiveInt = 6
+    target_means: bool = True
+
+    def suggest(self, trial: Trial) -> None:
+        trial.suggest_float("rate", 0.02, 0.15, log=True)
+        trial.suggest_int("depth", 2, 10)
+        trial.suggest_float("features", 0.3, 1.0)
+        trial.suggest_float("l2", 0.1, 30, log=True)
+
+    def starts(self, shape: Shape) -> Sequence[Start]:
+        return [Start(worth=1)]
+
+    def seconds(self, shape: Shape) -> float:
+        return shape.outputs * (0.05 + 1e-6 * shape.rows * shape.width) * 0.1 / self.rate
+
+    def boost(self, problem: Problem) -> Any:
+        import xgboost
+
+        newton = Newton(problem)
+        samples = [problem.train, *([problem.held_out] if problem.held_out else [])]
+        train, *held_out = [xgboost.DMatrix(s.features.matrix, nthread=1) for s in samples]
+        options = {
+            "num_target": newton.outputs,
+            "base_score": 0.0,
+            "eta": self.rate,
+            "max_depth": self.depth,
+            "colsample_bynode": self.features,
+            "lambda": self.l2,
+            "min_child_weight": 0.1,
+            "nthread": 1,
+            "seed": problem.seed,
+            "verbosity": 0,
+        }
+        train.set_label(np.zeros((train.num_row(), newton.outputs)))
+        booster = xgboost.Booster(options, [train, *held_out])
+        for rounds in range(1, self.rounds + 1):
+            slope, bend = newton(booster.predict(train, output_margin=True))
+            booster.boost(train, rounds - 1, grad=slope, hess=bend)
+            if rounds % ROUNDS_BETWEEN_CHECKS == 0 or rounds == self.rounds:
+                raw = booster.predict(held_out[0], output_margin=True) if held_out else None
+                if self.finished(problem, rounds, raw):
+                    break
+        return booster[: problem.stopping.best_step]
+
+    def raw(self, booster: Any, features: Features) -> Array:
+        return booster.inplace_predict(features.matrix, predict_type="margin")
+
+    def read(self, path: Path) -> Any:
+        import xgboost
+
+        return xgboost.Booster({"nthread": 1}, model_file=path)

@@ -1,0 +1,26 @@
+"""Optimizers: how a rule is found."""
+
+from outsample.api import Optimizer, hookimpl
+from outsample_plugins.optimizers.cma_es import CMAES
+from outsample_plugins.optimizers.descent import Adam, AdamW, GradientDescent, Momentum
+from outsample_plugins.optimizers.direct import ClosedForm, Exhaustive, OwnProcedure
+from outsample_plugins.optimizers.lbfgs import LBFGS
+from outsample_plugins.optimizers.swarms import BinarySwarm, GlobalSwarm, LocalSwarm
+
+
+@hookimpl
+def outsample_optimizers() -> list[Optimizer]:
+    return [
+        OwnProcedure(),
+        ClosedForm(),
+        Exhaustive(),
+        LBFGS(),
+        AdamW(),
+        Adam(),
+        Momentum(),
+        GradientDescent(),
+        CMAES(),
+        GlobalSwarm(),
+        LocalSwarm(),
+        BinarySwarm(),
+    ]

@@ -1,0 +1,149 @@
+"""Classification, of two classes or many."""
+
+import math
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from outsample.api import (
+    Array,
+    Calibration,
+    Cases,
+    Claim,
+    InputError,
+    Label,
+    Link,
+    Loss,
+    Task,
+    Truth,
+    listed,
+)
+from outsample_plugins.losses.probabilities import LogLoss
+from outsample_plugins.losses.rankings import AUC, f1_score
+
+MOST_INTEGER_CLASSES = 10
+MOST_CLASSES = 1000
+CALIBRATION_CELLS = 200_000
+
+
+class Classification(Task):
+    """Predicts one of a set of labels, with a probability for each."""
+
+    name = "classification"
+    outcome = "class"
+    default_loss = "log_loss"
+
+    labels: tuple[Label, ...] = ()
+    positive: int | None = None
+
+    def claim(self, target: pd.Series) -> Claim | None:
+        distinct = target.nunique()
+        if not types.is_numeric_dtype(target) or types.is_bool_dtype(target):
+            return Claim(3, f'"{target.name}" holds {distinct} labels')
+        if distinct <= 2:
+            return Claim(3, f'"{target.name}" has only two values')
+        if not (target % 1 == 0).all():
+            return None
+        few = distinct <= min(MOST_INTEGER_CLASSES, len(target) / 3)
+        return Claim(2 if few else 0, f'"{target.name}" holds only {distinct} whole numbers')
+
+    def bind(self, target: pd.Series, positive: Label | None) -> Self:
+        values = pd.Series(_plain(target).unique())
+        if types.is_float_dtype(values) and len(values) > 2 and not (values % 1 == 0).all():
+            raise InputError(
+                f'Unknown label type: "{target.name}" is continuous. It suits regression.'
+            )
+        labels = sorted(values.tolist())
+        if len(labels) < 2:
+            raise InputError(
+                f'The target "{target.name}" has one class, "{labels[0]}", so there is nothing to '
+                "learn. It needs at least two."
+            )
+        if len(labels) > MOST_CLASSES:
+            raise InputError(
+                f'The target "{target.name}" has {len(labels)} classes, and the limit is '
+                f"{MOST_CLASSES}. Is it an id, or a number with text in it?"
+            )
+        return self.configured({"labels": labels, "positive": _position(positive, labels)})
+
+    def encode(self, target: pd.Series) -> Array:
+        positions = pd.Index(self.labels).get_indexer(_plain(target))
+        return (positions[:, None] == np.arange(len(self.labels))).astype(np.float32)
+
+    @property
+    def cases(self) -> Cases:
+        return Cases(labels=self.labels, positive=self.positive)
+
+    def strata(self, truth: Truth) -> Array:
+        return truth.values.argmax(axis=1)
+
+    def baseline(self, truth: Truth, loss: Loss | None) -> Array:
+        # A hundredth of a row for each class keeps one that these rows lack possible.
+        totals = truth.weights @ truth.values + 0.01 * truth.weights.mean()
+        return totals / totals.sum()
+
+    def calibrate(self, predictions: Array, truth: Truth, loss: Loss) -> Calibration:
+        """One temperature, drawn towards 1 where rows are few."""
+        from scipy.optimize import minimize_scalar
+
+        judge = loss if loss.differentiable else LogLoss()
+        rows = slice(None, None, 1 + predictions.size // CALIBRATION_CELLS)
+        scores, truth = Link.LOGIT.scores(predictions[rows]), truth.take(rows)
+
+        def penalised(log_sharpness: float) -> float:
+            adjusted = Link.LOGIT.predictions(scores * math.exp(log_sharpness))
+            return float(judge.risk(adjusted, truth)) + 2 * log_sharpness**2 / len(truth)
+
+        best = minimize_scalar(penalised, bounds=(-2, 1.5), options={"xatol": 0.01})
+        return {"temperature": math.exp(-best.x)}
+
+    def adjust(self, predictions: Array, calibration: Calibration) -> Array:
+        if not calibration:
+            return predictions
+        return Link.LOGIT.predictions(Link.LOGIT.scores(predictions) / calibration["temperature"])
+
+    def answers(self, predictions: Array, loss: Loss, cases: Cases) -> dict[str, Array]:
+        labels = np.array(self.labels, object if isinstance(self.labels[0], str) else None)
+        columns = {f"probability_{label}": predictions[:, i] for i, label in enumerate(self.labels)}
+        return {"prediction": labels[loss.decide(predictions, cases)], **columns}
+
+    def metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, float]:
+        decided = np.eye(len(self.labels))[loss.decide(predictions, truth)]
+        totals, hits = truth.weights @ truth.values, truth.weights @ (truth.values * decided)
+        metrics = {
+            "accuracy": hits.sum() / totals.sum(),
+            "balanced_accuracy": np.mean(hits[totals > 0] / totals[totals > 0]),
+            "f1": f1_score(decided, truth),
+            "log_loss": LogLoss().risk(predictions, truth),
+        }
+        if np.count_nonzero(totals) > 1:
+            metrics["auc"] = 1 - AUC().risk(predictions, truth)
+        return {name: float(value) for name, value in metrics.items()}
+
+    def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
+        return (
+            f"The model was right on {metrics['accuracy']:.1%} of rows that it had never seen. "
+            f"Giving every row the same answer is right on {baseline['accuracy']:.1%}."
+        )
+
+
+def _plain(target: pd.Series) -> pd.Series:
+    """Labels as booleans, numbers or text, which a manifest can hold."""
+    if isinstance(target.dtype, pd.CategoricalDtype):
+        target = target.astype(target.dtype.categories.dtype)
+    target = target.infer_objects()
+    return target if types.is_numeric_dtype(target) else target.astype("str")
+
+
+def _position(positive: Label | None, labels: list[Label]) -> int | None:
+    if positive is None:
+        return None
+    for position, label in enumerate(labels):
+        spellings = {str(label)}
+        if not isinstance(label, str):
+            spellings |= {str(label).lower(), str(label).upper(), f"{label:g}", str(float(label))}
+        if positive == label or str(positive) in spellings:
+            return position
+    raise InputError(f'--positive is "{positive}", but the labels are {listed(labels)}.')

@@ -1,0 +1,113 @@
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import uuid
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+from outsample.registry import Registry
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
+settings.load_profile("quick")
+for name in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI", "OUTSAMPLE_HOME"):
+    os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def registry():
+    return Registry()
+
+
+@pytest.fixture
+def penguins():
+    return pd.read_csv(ROOT / "examples" / "penguins.csv")
+
+
+@pytest.fixture
+def line():
+    """A noisy plane with a positive target."""
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(200, 3)), columns=["a", "b", "c"])
+    return X, 10 + 2 * X["a"] - X["b"] + random.normal(0, 0.3, len(X))
+
+
+class CommandLine:
+    """The installed `outsample` command, run in one folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+
+    def start(self, *arguments, **environment):
+        return subprocess.Popen(
+            [Path(sys.executable).with_name("outsample"), *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | environment,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+        )
+
+    def __call__(self, *arguments, code=0, **environment):
+        with self.start(*arguments, **environment) as process:
+            try:
+                out, err = process.communicate(timeout=400)
+            finally:
+                process.kill()
+        assert process.returncode == code, out + err
+        assert "Traceback" not in err
+        return subprocess.CompletedProcess(arguments, code, out, err)
+
+    def run(self, *arguments, **environment):
+        return json.loads(self("run", *arguments, "--json", **environment).stdout)
+
+    @property
+    def tracking_uri(self):
+        return f"sqlite:///{self.folder}/.outsample/mlflow.db"
+
+    @property
+    def mlflow(self):
+        import outsample_flows  # noqa: F401 - turns MLflow's telemetry off
+
+        return __import__("mlflow").MlflowClient(self.tracking_uri)
+
+
+@pytest.fixture(scope="session")
+def command_line_in():
+    return CommandLine
+
+
+@pytest.fixture
+def outsample(tmp_path):
+    return CommandLine(tmp_path)
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Installs source code as a distribution with an entry point, for this test alone."""
+
+    def install(source, package="stranger"):
+        site, module = tmp_path / f"site-{package}", f"plugin_{uuid.uuid4().hex}"
+        info = site / f"{package}-2.5.dist-info"
+        info.mkdir(parents=True)
+        (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: 2.5\n")
+        (info / "entry_points.txt").write_text(f"[outsample]\n{package} = {module}\n")
+        preamble = "import numpy as np\nfrom outsample.api import *\n"
+        (site / f"{module}.py").write_text(preamble + textwrap.dedent(source))
+        monkeypatch.syspath_prepend(site)
+        monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
+        return site
+
+    return install

@@ -1,0 +1,132 @@
+import logging
+import subprocess
+import sys
+
+import numpy as np
+import optuna
+import pandas as pd
+import pytest
+from sklearn.metrics import brier_score_loss, mean_absolute_error
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from outsample import AutoClassifier, AutoRegressor, InputError, SearchError, load_model
+
+NOT_REPEATED_ROWS = dict.fromkeys(
+    [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
+    "weights need not equal repeated rows",
+)
+
+
+@parametrize_with_checks(
+    [AutoClassifier(trials=2, workers=0), AutoRegressor(trials=2, workers=0)],
+    expected_failed_checks=lambda _: NOT_REPEATED_ROWS,
+)
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+def test_the_same_trials_and_seed_predict_the_same_on_any_number_of_workers(penguins):
+    X, y = penguins.drop(columns="body_mass_g"), penguins["body_mass_g"]
+    one, two = (AutoRegressor(trials=26, workers=n, random_state=3).fit(X, y) for n in (1, 2))
+    assert np.array_equal(one.predict(X), two.predict(X))
+    pd.testing.assert_frame_equal(*(m.leaderboard_.drop(columns="seconds") for m in (one, two)))
+    assert len(one.leaderboard_) == 26
+    assert set(one.leaderboard_["state"]) == {"complete", "pruned"}
+
+
+def test_one_trial_is_enough(penguins):
+    y = penguins.pop("species")
+    model = AutoClassifier(trials=1, workers=0).fit(penguins, y)
+    assert len(model.leaderboard_) == 1
+    assert model.score(penguins, y) > 0.95
+
+
+def test_works_in_a_pipeline_under_cross_validation(line):
+    pipeline = make_pipeline(StandardScaler(), AutoRegressor(trials=3, workers=0))
+    assert cross_val_score(pipeline, *line, cv=2).min() > 0.9
+
+
+def test_a_script_needs_no_main_guard_and_stays_silent_and_writes_nothing(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import sys\n"
+        "from outsample import AutoRegressor\n"
+        "X = [[i, i % 7] for i in range(200)]\n"
+        "model = AutoRegressor(budget=30, trials=4, loss=lambda y, p: abs(y - p))\n"
+        "print(model.fit(X, range(200)).score(X, range(200)) > 0.9)\n"
+        "print({'prefect', 'mlflow'} & set(sys.modules))\n"
+    )
+    done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("True\nset()\n", "")
+    assert list(tmp_path.iterdir()) == [script]
+
+
+def test_leaves_the_callers_state_alone(line):
+    X, y = line
+    before = X.copy(), np.random.get_state()[1].tolist(), optuna.logging.get_verbosity()  # noqa: NPY002
+    handlers = list(logging.root.handlers)
+    AutoRegressor(trials=8, workers=0).fit(X, y)
+    assert X.equals(before[0])
+    assert (np.random.get_state()[1].tolist(), optuna.logging.get_verbosity()) == before[1:]  # noqa: NPY002
+    assert logging.root.handlers == handlers
+
+
+def test_a_budget_too_small_for_any_trial_says_what_is_needed(line, install):
+    install("""
+        import time
+        class Slow(HypothesisClass):
+            name, bias = "slow", "None."
+            def fit(self, problem): time.sleep(0.9)
+            def predict(self, state, features): return np.zeros((len(features.matrix), 1))
+        @hookimpl
+        def outsample_hypothesis_classes(): return [Slow()]
+    """)
+    with pytest.raises(SearchError, match=r"needs a budget of about \d+ s"):
+        AutoRegressor(budget=0.1, hypothesis="slow").fit(*line)
+
+
+def test_weights_reach_training_and_validation():
+    random = np.random.default_rng(0)
+    X, liar = random.normal(size=(300, 1)), np.arange(300) % 2 == 0
+    y = np.where(liar, -X[:, 0], X[:, 0])
+    for hypothesis in ("linear", "lightgbm", "network", "knn", "extra_trees", "kernel_ridge"):
+        model = AutoRegressor(trials=1, workers=0, hypothesis=hypothesis)
+        model.fit(X, y, sample_weight=np.where(liar, 1e-4, 1))
+        assert model.score(X[~liar], y[~liar]) > 0.8, hypothesis
+        assert model.validation_loss_ < 0.3, hypothesis
+
+
+def test_a_function_as_the_loss_ranks_trains_and_is_stored_by_name_only(line, tmp_path):
+    def shortfall_hurts(y_true, y_pred):
+        return np.where(y_pred < y_true, 9 * (y_true - y_pred), y_pred - y_true)
+
+    X, y = line
+    model = AutoRegressor(
+        loss=shortfall_hurts, trials=2, workers=1, hypothesis="linear", optimizer="cma_es"
+    ).fit(X, y)
+    assert set(model.leaderboard_["training_loss"]) == {"shortfall_hurts"}
+    assert 0.8 < np.mean(model.predict(X) > y) < 0.97
+    model.save(tmp_path / "model")
+    loaded = load_model(tmp_path / "model")
+    assert str(loaded.question.loss) == "shortfall_hurts"
+    assert np.allclose(loaded.predict(X), model.predict(X))
+
+
+def test_scikit_learn_metrics_work_as_losses(line):
+    X, y = line
+    assert AutoRegressor(loss=mean_absolute_error, trials=3, workers=0).fit(X, y).score(X, y) > 0.9
+    model = AutoClassifier(loss=brier_score_loss, trials=3, workers=0).fit(X, y > 10)
+    assert model.validation_loss_ < 0.1
+
+
+def test_a_function_that_cannot_be_a_loss_is_refused_with_the_convention(line):
+    with pytest.raises(InputError, match=r"f\(y_true, y_pred\)"):
+        AutoRegressor(loss=lambda y: y, trials=1, workers=0).fit(*line)
+
+
+def test_an_impossible_latency_says_what_is_possible(line):
+    with pytest.raises(SearchError, match="The quickest needs a --max-latency of"):
+        AutoRegressor(trials=3, workers=0, max_latency=1e-4).fit(*line)

@@ -1,0 +1,17 @@
+"""The command line. Commands import what they need as they run, so that `--help` is quick."""
+
+import typer
+
+from outsample_flows.cli import plugins, predict, run, ui
+
+app = typer.Typer(
+    help="Train a model for your own loss, and learn how wrong it will be on new data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(run.run)
+app.command()(predict.predict)
+app.command()(ui.ui)
+app.add_typer(plugins.app, name="plugins")

@@ -1,0 +1,55 @@
+"""How every command behaves: its exit codes, and no library's chatter."""
+
+import logging
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING, TextIO
+
+import typer
+
+from outsample.errors import InputError, SearchError
+
+if TYPE_CHECKING:
+    from outsample.registry import Registry
+
+QUIET = {
+    "MLFLOW_LOGGING_LEVEL": "CRITICAL",
+    "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+    "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",
+}
+
+
+@contextmanager
+def command() -> Iterator[TextIO]:
+    """Gives the real standard output. Whatever else is printed goes to standard error."""
+    for name, value in QUIET.items():
+        os.environ.setdefault(name, value)
+    warnings.simplefilter("ignore")
+    logging.lastResort = logging.NullHandler()
+    output = sys.stdout
+    try:
+        with redirect_stdout(sys.stderr):
+            yield output
+    except (InputError, SearchError) as error:
+        say(str(error))
+        raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+    except KeyboardInterrupt:
+        say("Stopped.")
+        raise typer.Exit(130) from None
+
+
+def say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)
+
+
+def installed_parts() -> "Registry":
+    from outsample.registry import Registry
+
+    registry = Registry()
+    for message in registry.skipped:
+        say(message)
+    return registry

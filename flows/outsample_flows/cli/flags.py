@@ -1,0 +1,50 @@
+"""Turns the spec's described fields into a command's flags, so that each is declared once."""
+
+from collections.abc import Callable
+from inspect import Parameter, signature
+from typing import Annotated, Any, TypeVar, get_args, get_origin
+
+import typer
+
+from outsample.spec import Spec
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+
+def with_spec_flags(command: Command) -> Command:
+    """The command receives them in `**flags`, as text for the spec to validate; None if absent."""
+    own = [p for p in signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
+    flags = []
+    for name, field in Spec.model_fields.items():
+        if field.description is None:
+            continue
+        kind: Any = str
+        if field.annotation is bool:
+            kind = bool
+        elif get_origin(field.annotation) is tuple:
+            kind = list[str]
+        numeric = {*get_args(field.annotation), field.annotation} & {int, float, str} in (
+            {int},
+            {float},
+        )
+        shown = field.default not in (None, ()) or field.default == 0
+        default = f" Default: {field.default}." if shown and kind is str else ""
+        option = typer.Option(
+            f"--{name.replace('_', '-')}",
+            help=field.description + default,
+            metavar="NUMBER" if numeric else None,
+        )
+        annotation = Annotated[kind | None, option]
+        flags.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    parameters = [*own, *flags]
+    command.__signature__ = signature(command).replace(parameters=parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command
+
+
+def spec_from(source: str, flags: dict[str, Any]) -> Spec:
+    """The spec for a data file or a TOML file, which flags override."""
+    given = {name: value for name, value in flags.items() if value not in (None, [])}
+    if source.lower().endswith(".toml"):
+        return Spec.from_toml(source, given)
+    return Spec.of({"data": source, **given}, "the flags")

@@ -1,0 +1,33 @@
+"""A run's result in words."""
+
+import shlex
+import textwrap
+
+from outsample.errors import figure
+from outsample_flows.result import Result
+
+
+def summary(result: Result) -> str:
+    low, high = result.test_interval
+    members = ", ".join(f"{name} {weight:.0%}" for name, weight in result.members.items())
+    trials = f"{result.trials} trial{'s' * (result.trials != 1)}"
+    lines = [
+        "",
+        *textwrap.wrap(result.in_words, 80),
+        "",
+        f"Loss ({result.loss}; lower is better)",
+        f"  test rows        {figure(result.test_loss)}  ({result.test_rows:,} rows; expect "
+        f"{figure(low)} to {figure(high)} on new data)",
+        f"  baseline         {figure(result.baseline_loss)}",
+        f"  validation rows  {figure(result.validation_loss)}",
+        f"  training rows    {figure(result.train_loss)}  (gap {figure(result.gap)})",
+        "",
+        f"Model: {members}, from {trials}.",
+        *(["It was then trained again with the test rows too."] if result.refitted else []),
+        f"Saved as {result.model_uri}, the champion.",
+        "",
+        "Next:",
+        f"  outsample predict {shlex.quote(result.name)} NEW.csv -o predictions.csv",
+        "  outsample ui",
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,65 @@
+"""Wraps a model's folder as an MLflow pyfunc model."""
+
+import json
+from importlib.metadata import distribution, packages_distributions
+from pathlib import Path
+
+import mlflow.pyfunc
+from mlflow.models import ModelSignature
+from mlflow.types import ColSpec, Schema
+from mlflow.types.schema import AnyType
+
+from outsample.model import Model
+from outsample.registry import Registry
+from outsample.storage import parts_needed
+from outsample_flows.models import PACKAGED
+
+LIBRARIES = ("mlflow", "numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "skops")
+
+
+def package(model: Model, registry: Registry, scratch: Path) -> Path:
+    """Write the MLflow model under `scratch`, and return its folder."""
+    model.save(scratch / PACKAGED.name)
+    mlflow.pyfunc.save_model(
+        str(scratch / "packaged"),
+        loader_module="outsample_flows.pyfunc",
+        data_path=str(scratch / PACKAGED.name),
+        signature=_signature(model),
+        pip_requirements=_requirements(model, registry),
+    )
+    return scratch / "packaged"
+
+
+def _signature(model: Model) -> ModelSignature:
+    """Inputs are named but untyped: MLflow's casts refuse missing values that the model takes."""
+    schema = model.question.schema
+    names = dict.fromkeys(column.name for column in (*schema.columns, *schema.read_by_loss))
+    inputs = [ColSpec(AnyType(), name) for name in names]
+    if schema.id:
+        inputs.append(ColSpec(AnyType(), schema.id, required=False))
+    types = {"f": "double", "i": "long", "b": "boolean"}
+    answers = model.predict_table(model.example())
+    outputs = [
+        ColSpec(types.get(kind.kind, "string"), name) for name, kind in answers.dtypes.items()
+    ]
+    return ModelSignature(Schema(list(inputs)), Schema(list(outputs)))
+
+
+def _requirements(model: Model, registry: Registry) -> list[str]:
+    parts = parts_needed(model)
+    packages = {"outsample", *LIBRARIES, *(registry.entry(part).package for part in parts)}
+    if modules := {name.partition(".")[0] for part in parts for name in part.requires} - {"scipy"}:
+        providers = packages_distributions()
+        packages |= {provider for module in modules for provider in providers.get(module, [])}
+    return sorted({_pinned(name) for name in packages})
+
+
+def _pinned(name: str) -> str:
+    """By its origin if it came from no index, where its name may be a stranger's."""
+    installed = distribution(name)
+    if not (written := installed.read_text("direct_url.json")):
+        return f"{installed.name}=={installed.version}"
+    origin = json.loads(written)
+    if control := origin.get("vcs_info"):
+        return f"{installed.name} @ {control['vcs']}+{origin['url']}@{control['commit_id']}"
+    return f"{installed.name} @ {origin['url']}"

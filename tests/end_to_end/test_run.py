@@ -1,0 +1,109 @@
+"""One real run, and all that it should have left behind."""
+
+import io
+import json
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import httpx
+import numpy as np
+import pandas as pd
+import pytest
+
+pytestmark = pytest.mark.xdist_group("run")
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory, command_line_in, root):
+    outsample = command_line_in(tmp_path_factory.mktemp("run"))
+    data = root / "examples" / "penguins.csv"
+    done = outsample("run", data, "--target", "species", "--trials", 12, "--json")
+    return outsample, json.loads(done.stdout), done.stderr
+
+
+def test_reports_the_losses_and_nothing_else(trained):
+    _, result, progress = trained
+    low, high = result["test_interval"]
+    assert low <= result["test_loss"] <= high < result["baseline_loss"]
+    assert result["gap"] == pytest.approx(result["test_loss"] - result["train_loss"])
+    assert (result["task"], result["loss"], result["trials"]) == ("classification", "log_loss", 12)
+    assert result["metrics"]["accuracy"] > 0.9
+    first, *rest = progress.splitlines()
+    assert first.startswith("Task: classification")
+    assert rest
+    assert all("best log_loss" in line for line in rest)
+
+
+def test_mlflow_has_the_parent_and_every_trial(trained):
+    outsample, result, _ = trained
+    client = outsample.mlflow
+    parent = client.get_run(result["run_id"])
+    for name in ("train_loss", "validation_loss", "test_loss", "gap", "baseline_loss"):
+        assert parent.data.metrics[name] == pytest.approx(result[name])
+    assert parent.info.status == "FINISHED"
+    assert parent.data.params["fingerprint"] == result["fingerprint"]
+    files = {artifact.path for artifact in client.list_artifacts(parent.info.run_id)}
+    assert files >= {"spec.json", "versions.json", "leaderboard.csv", "model"}
+    best = sorted(client.get_metric_history(parent.info.run_id, "best_loss"), key=lambda m: m.step)
+    assert [m.value for m in best] == sorted((m.value for m in best), reverse=True)
+
+    children = client.search_runs(
+        [parent.info.experiment_id], f"tags.mlflow.parentRunId = '{parent.info.run_id}'"
+    )
+    assert sorted(int(child.data.params["trial"]) for child in children) == list(range(12))
+    for child in children:
+        metrics = child.data.metrics
+        assert child.data.params["hypothesis"] in child.info.run_name
+        assert metrics["gap"] == pytest.approx(metrics["validation_loss"] - metrics["train_loss"])
+        assert (child.data.tags["state"] == "complete") == (not child.data.tags["reason"])
+        assert child.info.status != "RUNNING"
+
+
+def test_prefect_has_five_completed_tasks(trained):
+    with closing(sqlite3.connect(trained[0].folder / ".outsample/prefect/prefect.db")) as database:
+        tasks = database.execute("SELECT name, state_type FROM task_run ORDER BY start_time")
+        assert [(name.split("-")[0], state) for name, state in tasks] == [
+            (stage, "COMPLETED") for stage in ("load", "split", "search", "fit", "evaluate")
+        ]
+
+
+def test_pyfunc_answers_as_predict_does_with_missing_values(trained, root):
+    outsample = trained[0]
+    rows = pd.read_csv(root / "examples" / "new_penguins.csv").assign(sex=None)
+    rows.loc[0, ["island", "year"]] = "Atlantis", None
+    rows.to_csv(outsample.folder / "new.csv", index=False)
+    outsample("predict", "penguins", "new.csv", "-o", "out.csv")
+    ours = pd.read_csv(outsample.folder / "out.csv")
+    script = (
+        f"import mlflow, pandas; mlflow.set_tracking_uri({outsample.tracking_uri!r})\n"
+        "rows = pandas.read_csv('new.csv').astype({'island': 'category'})\n"
+        "model = mlflow.pyfunc.load_model('models:/penguins@champion')\n"
+        "print(model.predict(rows).to_csv(index=False))"
+    )
+    served = subprocess.run(
+        [sys.executable, "-c", script], cwd=outsample.folder, capture_output=True, text=True
+    )
+    assert served.returncode == 0, served.stderr
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(served.stdout)), ours)
+    assert ours["prediction"].tolist() == ["Adelie", "Gentoo", "Chinstrap"]
+    assert np.allclose(ours.filter(like="probability_").sum(axis=1), 1)
+
+
+def test_an_unknown_model_gets_the_near_name(trained, root):
+    done = trained[0]("predict", "pengiuns", root / "examples" / "new_penguins.csv", code=2)
+    assert 'Did you mean "penguins"?' in done.stderr
+
+
+def test_the_ui_serves_on_loopback_and_links_to_the_runs(trained):
+    outsample, result, _ = trained
+    with outsample.start("ui") as process:
+        try:
+            link = process.stdout.readline().strip()
+            assert httpx.get(link, trust_env=False).is_success
+        finally:
+            process.terminate()
+    experiment = outsample.mlflow.get_run(result["run_id"]).info.experiment_id
+    assert link.startswith("http://127.0.0.1:")
+    assert f"/#/experiments/{experiment}/runs" in link

@@ -39,6 +39,7 @@ class FoldJob:
     finish_by: float
     """By the wall clock, because the job may wait for its worker."""
     steps: int | None = None
+    replay: Sequence[float] = ()
 
     @property
     def needs(self) -> Sequence[str]:
@@ -56,7 +57,8 @@ class FoldJob:
         rows = draw(fold.train if fold else np.arange(len(encoded.origins)), self.plan.rows, seed)
         train = encoded.sample.take(rows)
         held_out = encoded.sample.take(fold.held_out) if fold else None
-        stopping = Stopping(min(self.seconds, self.finish_by - time.time()), self.steps)
+        seconds = min(self.seconds, self.finish_by - time.time())
+        stopping = Stopping(seconds, self.steps, self.replay)
         constant = self.task.baseline(train.truth, triple.loss)
         problem = Problem(train, held_out, triple.loss, constant, seed, stopping)
         state = triple.hypothesis.train(problem, triple.optimizer)
@@ -81,6 +83,7 @@ class FoldJob:
             steps=stopping.best_step,
             seconds=time.monotonic() - began,
             seconds_to_predict=predicting,
+            readings=stopping.readings,
         )
 
 

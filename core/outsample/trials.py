@@ -37,6 +37,8 @@ class FoldFit:
     seconds: float
     seconds_to_predict: float
     """For one row of a batch."""
+    readings: Sequence[float] = ()
+    """What it read on the clock, by which a timed fit can be repeated."""
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,14 @@ class Triple:
         loss = self.loss.name if self.loss else str(self.hypothesis.own_loss)
         return self.hypothesis.name, loss, self.optimizer.name
 
+    def allows(self, other: "Triple") -> bool:
+        """Whether `other` has these parts, with every parameter that is set here."""
+        pairs = (self.hypothesis, other.hypothesis), (self.optimizer, other.optimizer)
+        return str(self.loss) == str(other.loss) and all(
+            ours.name == theirs.name and dict(theirs) | ours.settings == dict(theirs)
+            for ours, theirs in pairs
+        )
+
     def __str__(self) -> str:
         return " / ".join(self.names)
 

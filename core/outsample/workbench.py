@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Sequence
 from concurrent.futures import Future
 
 import numpy as np
@@ -31,6 +32,7 @@ class Workbench:
         seconds: float = math.inf,
         left: float = math.inf,
         steps: int | None = None,
+        replay: Sequence[float] = (),
     ) -> Future[FoldFit]:
         """Train on one fold, or on all rows, in about `seconds` and within `left` from now."""
         finish_by = time.time() + left
@@ -43,7 +45,8 @@ class Workbench:
                 failed: Future[FoldFit] = Future()
                 failed.set_exception(JobError(str(error)))
                 return failed
-        job = FoldJob(plan, self.development.question.task, key, fold, seconds, finish_by, steps)
+        task = self.development.question.task
+        job = FoldJob(plan, task, key, fold, seconds, finish_by, steps, replay)
         return self.executor.submit(job, min(self._timeout, 2 * seconds + 1))
 
     def _encode(self, representation: str) -> Encoded:

@@ -2,6 +2,8 @@
 
 import math
 import time
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,9 +20,13 @@ class Stopping:
     """Tells an iterative learner when to stop, and remembers its best step.
 
     A fit without held-out rows is given `steps`, taken from the best steps of earlier fits.
+    A fit that is given the `readings` of an earlier one as `replay` repeats that one's choices.
     """
 
-    def __init__(self, seconds: float = math.inf, steps: int | None = None) -> None:
+    def __init__(
+        self, seconds: float = math.inf, steps: int | None = None, replay: Sequence[float] = ()
+    ) -> None:
+        self.readings, self._replay = array("f"), replay
         self._began = time.monotonic()
         self._seconds = max(seconds, 1e-9)
         self._steps = steps
@@ -29,7 +35,11 @@ class Stopping:
 
     def time_used(self) -> float:
         """The share of the allowed time that has passed. Always 0 when there is no deadline."""
-        return (time.monotonic() - self._began) / self._seconds
+        if self._replay:
+            self.readings.append(self._replay[min(len(self.readings), len(self._replay) - 1)])
+        elif self._seconds < math.inf:
+            self.readings.append((time.monotonic() - self._began) / self._seconds)
+        return self.readings[-1] if self.readings else 0.0
 
     def expired(self) -> bool:
         return self.time_used() >= 1

@@ -37,8 +37,8 @@ class Fit:
     """Uncorrected: the same rows chose the blend."""
 
 
-def fit(search: Search, spec: Spec) -> Fit:
-    """Blend the trials greedily on their out-of-fold predictions."""
+def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
+    """Blend the trials greedily on their out-of-fold predictions, or with the `given` weights."""
     workbench = search.workbench
     development = workbench.development
     question, truth = development.question, development.held_out_truth
@@ -46,11 +46,10 @@ def fit(search: Search, spec: Spec) -> Fit:
     probe = probe_rows(development.rows.inputs, question.schema)
 
     def build(trials: Sequence[TrialRecord]) -> Fit:
-        weights = _weigh(
-            [trial.predictions for trial in trials], yardstick, question.task.blendable
-        )
+        each, blendable = [trial.predictions for trial in trials], question.task.blendable
+        weights = np.array(given) if given else _weigh(each, yardstick, blendable)
         chosen = [(t, float(weight)) for t, weight in zip(trials, weights, strict=True) if weight]
-        blend = mix([trial.predictions for trial in trials], weights)
+        blend = mix(each, weights)
         calibration = question.task.calibrate(blend, truth, question.loss)
         predictions = question.task.adjust(blend, calibration)
         loss = question.loss.tuned(predictions, truth)
@@ -63,7 +62,7 @@ def fit(search: Search, spec: Spec) -> Fit:
 
     contenders = [trial for trial in search.trials if trial.fits]
     fitted = build(contenders)
-    if spec.max_latency is not None:
+    if spec.max_latency is not None and not given:
         fitted = _quick_enough(fitted, contenders, build, spec.max_latency)
     if development.refit:
         fitted = replace(fitted, model=_retrained(fitted, search, workbench))
@@ -123,7 +122,7 @@ def _member(trial: TrialRecord, weight: float) -> Member:
 def _retrained(fitted: Fit, search: Search, workbench: Workbench) -> Model:
     futures = []
     for number in fitted.weights:
-        trial = search.trials[number]
+        trial = next(trial for trial in search.trials if trial.number == number)
         steps = [fit.steps for fit in trial.fits if fit.steps is not None]
         typical = max(1, round(float(np.mean(steps)))) if steps else None
         futures.append(workbench.submit(trial.plan, None, steps=typical))

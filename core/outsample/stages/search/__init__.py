@@ -10,6 +10,7 @@ from outsample.execution import Executor
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.search.driver import Driver
+from outsample.stages.search.history import History
 from outsample.stages.search.proposals import Proposer
 from outsample.trials import Listener, TrialRecord
 from outsample.triples import searchable, shape_of
@@ -19,7 +20,7 @@ from outsample.workbench import Workbench
 @dataclass(frozen=True)
 class Search:
     trials: tuple[TrialRecord, ...]
-    """In the order in which they were proposed. At least one is complete."""
+    """In the order in which they were proposed. At least one is complete. Numbers may skip."""
     workbench: Workbench
 
 
@@ -31,6 +32,7 @@ def search(
     clock: Clock,
     listeners: Sequence[Listener] = (),
     rows_to_score: int = 0,
+    history: History | None = None,
 ) -> Search:
     """Run one Optuna study, leaving time to fit the model and predict `rows_to_score` rows.
 
@@ -40,5 +42,5 @@ def search(
     encoding = Encoding.fit(development.rows, development.question.schema, registry)
     workbench = Workbench(development, encoding, executor, spec.job_timeout)
     proposer = Proposer(triples, shape_of(development), spec, clock.timed)
-    driver = Driver(workbench, proposer, clock, spec.trials, listeners, rows_to_score)
+    driver = Driver(workbench, proposer, clock, spec.trials, listeners, rows_to_score, history)
     return Search(driver.run(), workbench)

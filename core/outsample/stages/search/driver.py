@@ -10,6 +10,7 @@ from outsample.blending import STEPS, Yardstick
 from outsample.clock import Clock
 from outsample.errors import SearchError
 from outsample.execution import JobError
+from outsample.stages.search.history import History
 from outsample.stages.search.proposals import Proposer
 from outsample.stages.search.running import Running
 from outsample.stages.search.standings import Standings
@@ -32,11 +33,13 @@ class Driver:
         most_trials: int | None,
         listeners: Sequence[Listener],
         rows_to_score: int,
+        history: History | None,
     ) -> None:
         self._workbench, self._proposer, self._clock = workbench, proposer, clock
         self._most, self._listeners, self._rows_to_score = most_trials, listeners, rows_to_score
         self._development = development = workbench.development
-        self._folds, self._slots = len(development.folds), workbench.executor.slots
+        self._folds, self._history = len(development.folds), history or History()
+        self._past = {record.number: record for record in self._history.past}
         self._yardstick = Yardstick(development.question.loss, development.held_out_truth)
         self._blendable = development.question.task.blendable
         self._standings = Standings()
@@ -47,20 +50,39 @@ class Driver:
         self._proposed = self._last_gain = 0
         self._reserve = 0.0
 
+    @property
+    def _slots(self) -> int:
+        return self._workbench.executor.slots  # a cluster grows and shrinks
+
     def run(self) -> tuple[TrialRecord, ...]:
+        if self._clock.timed:
+            self._adopt_the_past()
         try:
-            while self._left() > 0 and self._fill():
+            while self._left() > 0 and not self._history.stopped and self._fill():
                 timeout = min(self._left(), 0.5)
                 for future in wait(self._jobs, max(timeout, 0), FIRST_COMPLETED).done:
                     self._collect(future)
         finally:
             self._workbench.executor.abandon()
+        reason = "the search was stopped" if self._history.stopped else "the budget ran out"
         for running in list(self._running.values()):
-            self._finish(running, "pruned", "the budget ran out")
+            self._finish(running, "pruned", reason)
         self._tell_through(self._proposed)
+        self._adopt_the_past()
         if not self._standings.shares:
             raise self._why_nothing_worked()
         return tuple(self._records[number] for number in sorted(self._records))
+
+    def _adopt_the_past(self) -> None:
+        """An untimed search proposes its past again instead, to go on as it would have."""
+        for number in list(self._past):
+            self._proposer.adopt(self._past[number].plan)
+            self._recall(number)
+            self._tell_through(number)
+
+    def _recall(self, number: int) -> None:
+        self._records[number] = record = self._past.pop(number)
+        self._untold[number] = {"complete": self._folds, "pruned": 1, "failed": 0}[record.state]
 
     def _left(self) -> float:
         """Seconds until the search must end."""
@@ -86,6 +108,8 @@ class Driver:
         return bool(self._jobs)
 
     def _open_trial(self) -> bool:
+        while self._proposed in self._records:
+            self._proposed += 1
         number = self._proposed
         if number == self._most or (self._most is None and number - self._last_gain > PATIENCE):
             return False
@@ -98,6 +122,9 @@ class Driver:
         if (plan := self._proposer.propose(number, allowance, self._standings.shares)) is None:
             return False
         self._proposed += 1
+        if number in self._past:
+            self._recall(number)
+            return True
         running = Running(plan, self._standings, list(range(self._folds)), promising=not number)
         self._running[number] = running
         if reason := self._proposer.refused.get(number):
@@ -161,6 +188,7 @@ class Driver:
         outside.sort(key=lambda record: (record.validation_loss, record.number))
         for record in outside[RUNNERS_UP:]:
             self._records[record.number] = replace(record, fits=())
+            self._history.released(record.number)
 
     def _seconds_to_finish(self) -> float:
         """What blending, refitting and scoring the model will take."""
@@ -176,7 +204,7 @@ class Driver:
     def _why_nothing_worked(self) -> SearchError:
         failed = [record for record in self._records.values() if record.state == "failed"]
         if not failed:
-            first = self._records[0].plan if self._records else None
+            first = self._records[min(self._records)].plan if self._records else None
             fitting = self._folds * self._proposer.seconds(first.triple, first.rows) if first else 0
             needed = math.ceil(2 * self._clock.elapsed() + 2 * fitting / self._slots)
             return SearchError(

@@ -26,6 +26,7 @@ class Proposer:
 
     def __init__(self, triples: Sequence[Triple], shape: Shape, spec: Spec, timed: bool) -> None:
         self._triples, self._shape, self._timed, self._seed = list(triples), shape, timed, spec.seed
+        self._triples_at_first = tuple(triples)
         self._starts = starting_points(triples, shape, spec)
         self._study = Study(triples, spec.seed)
         self._random = np.random.default_rng(spec.seed)
@@ -57,6 +58,12 @@ class Proposer:
         if tuned := self._next_to_tune(allowance, shares):
             return self._plan(number, tuned, allowance, tune=True)
         return None
+
+    def adopt(self, plan: Plan) -> None:
+        """Count a plan from before an interruption as proposed."""
+        origin = next(triple for triple in self._triples_at_first if triple.allows(plan.triple))
+        self._starts = [start for start in self._starts if start.triple != plan.triple]
+        self._plan(plan.number, Candidate(origin, plan.triple), math.inf, tune=False)
 
     def _plan(self, number: int, candidate: Candidate, allowance: float, tune: bool) -> Plan:
         try:
@@ -123,7 +130,7 @@ class Proposer:
         family, expected = _family(candidate), self.seconds(plan.triple, plan.rows)
         cost = record.seconds if self._timed else expected * folds
         self._spent[family] = max(self._spent[family], self._spent[family] + cost - expected)
-        if self._timed and folds:
+        if self._timed and folds and cost:
             name = plan.triple.hypothesis.name
             self._pace[name] = self._pace.get(name, 1.0) * math.sqrt(cost / folds / expected)
         best, leader = self._leaders.get(family, (math.inf, candidate))

@@ -10,6 +10,10 @@ class InputError(ValueError):
     """A mistake in the data or the settings. The message names the culprit and the fix."""
 
 
+class SourceUnavailableError(InputError):
+    """The source did not answer. The same settings may work a little later."""
+
+
 class SearchError(RuntimeError):
     """No model could be trained. The message says why."""
 

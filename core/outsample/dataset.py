@@ -17,7 +17,8 @@ class Rows:
     """Parsed by the schema."""
     truth: Truth
     roles: Mapping[str, pd.Series]
-    """Columns that are not inputs, as read, by role: "id", "group"."""
+    """Columns that are not inputs, as read, by role: "id", "group", "series", "time", "label_end".
+    The split parses the last two, and without a time adds "identity", the hash that it goes by."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -94,3 +95,5 @@ class Development:
 class Split:
     development: Development
     test: Rows
+    purged: int = 0
+    """Rows on neither side, because their labels or groups reach into the test period."""

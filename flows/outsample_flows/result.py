@@ -2,6 +2,8 @@
 
 from pydantic import BaseModel, ConfigDict
 
+from outsample.api import Finding
+
 
 class Result(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -27,4 +29,4 @@ class Result(BaseModel):
     fingerprint: str
     in_words: str
     notes: list[str]
-    findings: list[dict[str, object]]
+    findings: list[Finding]

@@ -2,6 +2,7 @@
 
 from outsample.api.arrays import Array, Arrays, namespace
 from outsample.api.encoder import Encoder, Features
+from outsample.api.finding import Finding
 from outsample.api.hooks import API_VERSION, hookimpl
 from outsample.api.hypothesis import HypothesisClass, Shape, Start
 from outsample.api.link import Link
@@ -27,6 +28,7 @@ __all__ = [
     "DataSpec",
     "Encoder",
     "Features",
+    "Finding",
     "HypothesisClass",
     "InputError",
     "Label",

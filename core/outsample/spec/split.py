@@ -1,6 +1,8 @@
 """Settings that say which rows are held out."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, model_validator
 
 from outsample.spec.data import Location
 from outsample.spec.section import Section
@@ -16,8 +18,31 @@ class SplitSpec(Section):
     group: str | None = Field(
         default=None, description="A column of entities. None is on two sides of a split."
     )
+    time: str | None = Field(
+        default=None, description="A column of dates or numbers. The latest rows are the test."
+    )
+    series: str | None = Field(
+        default=None, description="With --time, a column that says whose history a row is in."
+    )
+    label_end: str | None = Field(
+        default=None, description="With --time, a column that says when each answer became known."
+    )
+    embargo: float = Field(
+        default=0.01,
+        ge=0,
+        lt=0.25,
+        description="The share of timestamps left between purged labels and held-out rows.",
+    )
+
+    @model_validator(mode="after")
+    def _needs_time(self) -> Self:
+        for flag, given in (("--series", self.series), ("--label-end", self.label_end)):
+            if given and not self.time:
+                raise ValueError(f"{flag} needs --time, the column that puts the rows in order.")
+        return self
 
     @property
     def roles(self) -> dict[str, str]:
         """The columns that guide the split and are never inputs, by role."""
-        return {"group": self.group} if self.group else {}
+        names = ("group", "time", "series", "label_end")
+        return {role: column for role in names if (column := getattr(self, role))}

@@ -1,12 +1,16 @@
 """The split stage: seals the test rows, and deals the rest into folds."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from outsample.api import Array
 from outsample.dataset import Dataset, Development, Fold, Question, Rows, Split
-from outsample.errors import InputError
+from outsample.errors import InputError, listed
 from outsample.spec import Spec
+from outsample.stages.split import forward
+from outsample.timeline import with_moments
 
 FOLDS = 5
 TINY_ROWS = 100  # below this a fold model misses too much of the data, so one refit ships
@@ -16,27 +20,58 @@ NATURAL_COPIES = 0.05  # chance copies of a row, above which copies are separate
 
 
 def split(dataset: Dataset, spec: Spec) -> Split:
-    """A row's side follows from its own identity and the seed, never from its target."""
-    rows = dataset.rows
-    units = identities(rows, spec.seed)
-    if spec.test is not None:
+    """A row's side follows from its time, or its identity and the seed; never from its target."""
+    rows = _placed(dataset.rows, spec)
+    if "time" in rows.roles:
+        sealed = forward.latest(rows, dataset.given_test, spec)
+    elif spec.test is not None:
         sealed = np.arange(len(rows)) >= len(rows) - dataset.given_test
     else:
-        sealed = units < np.uint64(spec.test_size * 2**64)
-    if sealed.sum() < 2 or np.sum(~sealed) < 4:
-        unit = "groups" if "group" in rows.roles else "distinct rows"
+        sealed = rows.roles["identity"].to_numpy() < np.uint64(spec.test_size * 2**64)
+    kept, tested = np.flatnonzero(~sealed), np.flatnonzero(sealed)
+    if "time" in rows.roles and len(tested):
+        kept = forward.before(rows, tested, spec)
+        if len(kept) < forward.FEWEST_TO_TRAIN:
+            raise forward.too_little_past(rows)
+    test, unit, count = rows.take(tested), "distinct rows", len(tested)
+    if (groups := rows.roles.get("group")) is not None:
+        unit, count = "groups", test.roles["group"].nunique(dropna=False)
+        if spec.test is not None:
+            _require_apart(groups.iloc[kept], test.roles["group"])
+    if count < 2 or len(kept) < 4:
         raise InputError(
-            f"Too few rows: {np.sum(~sealed)} fall to training and {sealed.sum()} to the test, "
-            f"which need 4 and 2. Bring about 30 {unit} or more, or a --test file."
+            f"Too few rows: {len(kept)} fall to training and {len(tested)} to the test, which need "
+            f"4 rows and 2 {unit}. Bring about 30 {unit} or more, a larger --test-size, or a "
+            "--test file."
         )
-    kept = np.flatnonzero(~sealed)
-    development = _deal(dataset.question, rows.take(kept), units[kept])
-    return Split(development, rows.take(np.flatnonzero(sealed)))
+    development = _develop(dataset.question, rows.take(kept), spec)
+    return Split(development, forward.weighed(test), purged=len(rows) - len(kept) - len(tested))
 
 
 def develop(dataset: Dataset, spec: Spec) -> Development:
     """Deal every row into folds, and seal none."""
-    return _deal(dataset.question, dataset.rows, identities(dataset.rows, spec.seed))
+    return _develop(dataset.question, _placed(dataset.rows, spec), spec)
+
+
+def _placed(rows: Rows, spec: Spec) -> Rows:
+    """With what decides each row's side among its roles."""
+    if "time" in rows.roles:
+        return replace(rows, roles=with_moments(rows.roles))
+    return replace(rows, roles={**rows.roles, "identity": pd.Series(identities(rows, spec.seed))})
+
+
+def _develop(question: Question, rows: Rows, spec: Spec) -> Development:
+    if "time" in rows.roles:
+        return forward.walk(question, forward.weighed(rows), spec)
+    return _deal(question, rows, rows.roles["identity"].to_numpy())
+
+
+def _require_apart(training: pd.Series, test: pd.Series) -> None:
+    if len(shared := test[test.isin(training)].unique()):
+        raise InputError(
+            f'The test file shares its "{test.name}" with the training rows: {listed(shared, 3)}. '
+            "Take those rows out of one file, or leave out --group."
+        )
 
 
 def identities(rows: Rows, seed: int) -> Array:

@@ -1,5 +1,6 @@
 """Which combinations of class, training loss and optimizer can work."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -75,7 +76,15 @@ def searchable(development: Development, spec: Spec, registry: Registry) -> list
     def objection(hypothesis: HypothesisClass) -> str | None:
         if task.outcome not in hypothesis.outcomes:
             return f"it does not predict a {task.outcome}"
-        return hypothesis.unsuited(shape)
+        try:
+            for start in hypothesis.starts(shape):
+                hypothesis.configured(start.parameters).seconds(shape)
+            hypothesis.seconds(shape), hypothesis.offers(development.question.loss)
+            return hypothesis.unsuited(shape)
+        except Exception as error:
+            reason = f"sizing up the table raised {error!r}"
+            warnings.warn(f'Skipped the class "{hypothesis.name}": {reason}', stacklevel=2)
+            return reason
 
     classes = [registry.get(HypothesisClass, n) for n in spec.hypothesis]
     for hypothesis in classes:

@@ -89,3 +89,9 @@ def test_a_broken_optimizer_does_not_cost_the_class_its_other_trials(install, li
     trials = trials_of(line, hypothesis="linear", optimizer=["lost", "lbfgs"], trials=20, workers=0)
     assert len(trials) == 20
     assert {t.plan.triple.optimizer.name for t in trials if t.state == "failed"} == {"lost"}
+
+
+def test_a_class_that_cannot_size_up_the_table_is_named_and_skipped(install, line):
+    install(FAULTY.format(**SOUND).replace("suggest(self, trial)", "starts(self)"))
+    with pytest.warns(UserWarning, match='Skipped the class "faulty"'):
+        assert len(trials_of(line, trials=6, workers=0)) == 6

@@ -23,7 +23,9 @@ def test_lightgbms_own_losses_equal_ours(registry, dataset):
             return None
 
     own = registry.get(Optimizer, "own_procedure")
-    fast, ours = (held_out_scores(c(rounds=20), own, dataset) for c in (LightGBM, WithoutFastPath))
+    fast, ours = (
+        held_out_scores(c(rounds=20, features=1), own, dataset) for c in (LightGBM, WithoutFastPath)
+    )
     assert np.ptp(fast) > 1
     assert np.allclose(fast, ours, atol=1e-4)
 

@@ -29,7 +29,7 @@ class Parametric(HypothesisClass):
 
     own_loss = None
 
-    penalty: NonNegativeFloat = 0.1
+    penalty: NonNegativeFloat = 1.0
     """The weight of the parameters' squared length, against the loss summed over rows."""
 
     @abstractmethod

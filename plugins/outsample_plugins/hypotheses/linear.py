@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import NonNegativeFloat
 
 from outsample.api import (
     Array,
@@ -27,7 +26,6 @@ class Linear(Parametric):
     name = "linear"
     bias = "Each input adds its own effect; with `interactions`, so does the product of each pair."
 
-    penalty: NonNegativeFloat = 1.0
     interactions: bool = False
     curves: bool = False
     """Let each number's effect bend at its quantiles, and give every level and n-gram a weight."""

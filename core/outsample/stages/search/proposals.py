@@ -137,16 +137,17 @@ class Proposer:
         if not helped:
             self._setbacks.update(set(plan.triple.names) - set(leader.triple.names))
         if record.state == "failed":
-            self._count_failure(candidate, led=family in self._leaders)
+            self._count_failure(candidate, record.reason, led=family in self._leaders)
         elif record.validation_loss is not None:
             del self._failures[family], self._failures[str(candidate.origin)]
             if record.state == "complete" and record.validation_loss < best:
                 self._leaders[family] = record.validation_loss, candidate
 
-    def _count_failure(self, candidate: Candidate, led: bool) -> None:
+    def _count_failure(self, candidate: Candidate, reason: str, led: bool) -> None:
         """Drop a triple that keeps failing; and its class too, if that has never worked."""
         family, origin = _family(candidate), candidate.origin
-        self._failures.update([family, str(origin)])
+        strikes = FAILURES_TO_DROP if reason.startswith("timed out") else 1  # too dear to repeat
+        self._failures.update({family: 1, str(origin): strikes})
         if self._failures[family] >= FAILURES_TO_DROP and not led:
             self._triples = [t for t in self._triples if str(t.hypothesis) != family]
         elif self._failures[str(origin)] >= FAILURES_TO_DROP:

@@ -88,6 +88,8 @@ class Study:
         )
 
     def tell(self, record: TrialRecord) -> None:
+        if record.number not in self._open:  # its search space raised before it was asked for
+            return
         trial, scope = self._open.pop(record.number)
         loss = record.validation_loss
         if loss is None:

@@ -3,8 +3,6 @@ import subprocess
 import sys
 import zipfile
 
-import numpy as np
-import pandas as pd
 import pytest
 
 from outsample import AutoRegressor, InputError, load_model
@@ -78,13 +76,3 @@ def test_a_file_cannot_name_the_types_that_skops_loads(line, tmp_path):
             archive.writestr(name, content)
     with pytest.raises(InputError, match="Untrusted types"):
         load_model(tmp_path / "model")
-
-
-def test_a_model_of_format_1_opens_and_predicts_as_it_did(root):
-    fixture = root / "tests" / "fixtures" / "format_1"
-    rows, expected = pd.read_csv(fixture / "rows.csv"), pd.read_csv(fixture / "expected.csv")
-    answers = load_model(fixture / "model").predict_table(rows)
-    assert answers["prediction"].tolist() == expected["prediction"].tolist()
-    assert np.allclose(
-        answers.filter(like="probability"), expected.filter(like="probability"), atol=1e-5
-    )

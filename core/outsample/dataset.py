@@ -19,6 +19,8 @@ class Rows:
     roles: Mapping[str, pd.Series]
     """Columns that are not inputs, as read, by role: "id", "group", "series", "time", "label_end".
     The split parses the last two, and without a time adds "identity", the hash that it goes by."""
+    origins: Array = None
+    """Each row's position in the dataset. None for the dataset's own rows."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -28,6 +30,7 @@ class Rows:
             self.inputs.iloc[rows].reset_index(drop=True),
             self.truth.take(rows),
             {role: column.iloc[rows].reset_index(drop=True) for role, column in self.roles.items()},
+            np.arange(len(self))[rows] if self.origins is None else self.origins[rows],
         )
 
     def sample(self, most: int) -> "Rows":
@@ -61,6 +64,8 @@ class Dataset:
     fingerprint: str
     notes: tuple[str, ...]
     """What was decided or left out in reading, in sentences for the user."""
+    table: pd.DataFrame = None
+    """The rows as they were read, with every column, for a model that reads them otherwise."""
 
 
 @dataclass(frozen=True)

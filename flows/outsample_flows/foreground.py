@@ -1,11 +1,10 @@
 """What a command shares with the flow that it runs. Prefect's parameters carry only JSON."""
 
-from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from outsample.dataset import Dataset, Split
-from outsample.trials import Listener
+from outsample_flows.journal import Journal
 
 
 @dataclass(frozen=True)
@@ -13,8 +12,9 @@ class Foreground:
     dataset: Dataset | None = None
     """Read already, to refuse bad input before a server starts; so is `split`."""
     split: Split | None = None
-    listeners: Sequence[Listener] = ()
-    task_runs: list[str] = field(default_factory=list)
+    journal: Journal | None = None
+    """Begun already, so that a kill during the start can be resumed; or one to resume."""
+    task_runs: set[str] = field(default_factory=set)
     """Filled with the id of each task run that starts."""
 
 

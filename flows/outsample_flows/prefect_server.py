@@ -1,83 +1,150 @@
-"""A private Prefect server for one command. Run as a module, this file is that server."""
+"""The Prefect server that a command uses: the one at PREFECT_API_URL, or else a private one."""
 
+import json
 import os
 import secrets
-import socket
 import subprocess
 import sys
-import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from outsample_flows.home import home, lock
+from outsample_flows.outages import Outage, promptly, reaching
 
 SECONDS_TO_START = 180
-SECONDS_TO_RECORD = 30
+SECONDS_TO_RECORD = 10
 FINAL_STATES = {"COMPLETED", "FAILED", "CRASHED", "CANCELLED"}
 
 
-class PrefectServer:
-    """Listens on loopback, behind a password of its own. Enter it before importing Prefect.
+def external_api() -> str | None:
+    return os.environ.get("PREFECT_API_URL") or None
 
-    Prefect's ephemeral server is not used, because it can stop before its last task is recorded.
-    """
 
-    def __enter__(self) -> Self:
-        folder, password = home() / "prefect", f"outsample:{secrets.token_hex(16)}"
-        folder.mkdir(parents=True, exist_ok=True)
-        os.environ.update(PREFECT_HOME=str(folder), PREFECT_API_AUTH_STRING=password)
-        self._auth = tuple(password.split(":"))
-        # Two servers must not create or migrate the database at once.
-        self._starting = lock("prefect")
-        self._starting.acquire()
-        self._log = folder / "server.log"
-        with self._log.open("wb") as log:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                env={
-                    **os.environ,
-                    "PREFECT_SERVER_API_AUTH_STRING": password,
-                    "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
-                    "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.2",
-                    "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.2",
-                    "PREFECT_LOGGING_LEVEL": "WARNING",
-                },
-                # Ctrl-C must leave it up, to record that the flow was stopped.
-                start_new_session=True,
-                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-            )
-        assert self._process.stdout is not None
-        self.url = f"http://127.0.0.1:{int(self._process.stdout.readline())}/api"
-        os.environ["PREFECT_API_URL"] = self.url
-        # A proxy must not be handed the password.
-        os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
-        return self
+def prefect_service() -> "PrefectService":
+    return PrefectService() if external_api() else PrivateServer()
 
-    def _request(self, method: str, path: str, timeout: float, body: Any = None) -> Any:
-        import httpx
 
-        auth = httpx.BasicAuth(*self._auth)
-        with httpx.Client(auth=auth, timeout=timeout, verify=False, trust_env=False) as client:
-            return client.request(method, self.url + path, json=body).raise_for_status().json()
+class PrefectService:
+    """Call `start` before importing Prefect, and run flows within `in_use`."""
 
-    def wait_until_ready(self) -> None:
-        try:
-            self._request("GET", "/health", SECONDS_TO_START)  # queued until the server is up
-        except Exception as error:
-            raise RuntimeError(f"The Prefect server did not start. See {self._log}.") from error
-        finally:
-            self._starting.release()
+    def start(self) -> None:
+        self.url = external_api() or ""
 
-    def wait_until_recorded(self, task_runs: Sequence[str]) -> None:
+    def _wait_until_ready(self) -> None:
+        from prefect import get_client
+
+        def ask() -> None:
+            with get_client(sync_client=True) as client:
+                client.read_flows(limit=1)
+
+        with reaching("Prefect", external_api() or ""):
+            promptly(ask)
+
+    def _wait_until_recorded(self, task_runs: Collection[str]) -> None:
         from prefect.events.worker import EventsWorker
         from prefect.logging.handlers import APILogWorker
 
         EventsWorker.drain_all(timeout=SECONDS_TO_RECORD)
         APILogWorker.drain_all(timeout=SECONDS_TO_RECORD)
+
+    @contextmanager
+    def in_use(self, task_runs: Collection[str]) -> Iterator[None]:
+        """Raises Outage if the server does not answer, at first or later."""
+        import httpx
+
+        self._wait_until_ready()
+        try:
+            yield
+        except httpx.HTTPError:
+            with reaching("Prefect", external_api() or ""):
+                raise
+        finally:
+            with suppress(httpx.HTTPError):
+                self._wait_until_recorded(task_runs)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        pass
+
+
+class PrivateServer(PrefectService):
+    """Listens on loopback, behind a password, and ends with this process.
+
+    Its imports begin on entry, but it touches no file until `start`. Prefect's ephemeral server is
+    not used, because it can stop before its last task is recorded.
+    """
+
+    def __init__(
+        self, port: int = 0, password: str | None = None, scheduling: bool = False
+    ) -> None:
+        """With `scheduling`, it has the scheduler, automations and the UI."""
+        self._password = password or f"outsample:{secrets.token_hex(16)}"
+        self._order = {"port": port, "scheduling": scheduling}
+        self._starting: Any = None
+
+    def __enter__(self) -> Self:
+        folder = home() / "prefect"
+        os.environ.update(PREFECT_HOME=str(folder), PREFECT_API_AUTH_STRING=self._password)
+        self._log = folder / "server.log"
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "outsample_flows.prefect_process"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env={
+                **os.environ,
+                "PREFECT_SERVER_API_AUTH_STRING": self._password,
+                "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
+                "PREFECT_SERVER_UI_API_URL": "/api",
+                "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
+                "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": str(self._order["scheduling"]),
+                "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.2",
+                "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.2",
+                "PREFECT_LOGGING_LEVEL": "WARNING",
+            },
+            text=True,
+            # Ctrl-C must leave it up, to record that the flow was stopped.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+        return self
+
+    def start(self) -> None:
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        self._log.parent.mkdir(parents=True, exist_ok=True)
+        # Two servers must not create or migrate the database at once.
+        self._starting = lock("prefect")
+        self._starting.acquire()
+        print(
+            json.dumps(self._order | {"log": str(self._log)}), file=self._process.stdin, flush=True
+        )
+        self.url = f"http://127.0.0.1:{int(self._process.stdout.readline() or 0)}/api"
+        os.environ["PREFECT_API_URL"] = self.url
+        # A proxy must not be handed the password.
+        os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
+
+    def _request(self, method: str, path: str, timeout: float, body: Any = None) -> Any:
+        import httpx
+
+        auth = httpx.BasicAuth(*self._password.split(":", 1))
+        with httpx.Client(auth=auth, timeout=timeout, verify=False, trust_env=False) as client:
+            return client.request(method, self.url + path, json=body).raise_for_status().json()
+
+    def _wait_until_ready(self) -> None:
+        try:
+            self._request("GET", "/health", SECONDS_TO_START)  # queued until the server is up
+        except Exception:
+            raise Outage(f"The Prefect server did not start. See {self._log}.") from None
+        finally:
+            self._starting.release()
+
+    def _wait_until_recorded(self, task_runs: Collection[str]) -> None:
+        super()._wait_until_recorded(task_runs)
         query = {"task_runs": {"id": {"any_": list(task_runs)}}}
         give_up = time.monotonic() + SECONDS_TO_RECORD
         while task_runs and time.monotonic() < give_up:
@@ -88,26 +155,5 @@ class PrefectServer:
 
     def __exit__(self, *_: object) -> None:
         self._process.communicate()  # closes its standard input, which ends it
-        self._starting.release(force=True)
-
-
-def _serve() -> None:
-    listener = socket.create_server(("127.0.0.1", 0))
-    print(listener.getsockname()[1], flush=True)
-    os.dup2(2, 1)
-
-    def end_with_the_command() -> None:
-        os.read(0, 1)
-        os._exit(0)
-
-    threading.Thread(target=end_with_the_command, daemon=True).start()
-
-    import uvicorn
-    from prefect.server.api.server import create_app
-
-    app = create_app(ephemeral=True, final=True)
-    uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])
-
-
-if __name__ == "__main__":
-    _serve()
+        if self._starting:
+            self._starting.release(force=True)

@@ -5,13 +5,38 @@ from pydantic import BaseModel, ConfigDict
 from outsample.api import Finding
 
 
+class Verdict(BaseModel):
+    """Whether a model became the champion, and why. The figures are there if it was compared."""
+
+    promoted: bool
+    reason: str
+    champion: int | None = None
+    """The version that was champion before."""
+    rows: int | None = None
+    challenger_loss: float | None = None
+    champion_loss: float | None = None
+    interval: tuple[float, float] | None = None
+    """95%, for the challenger's loss less the champion's."""
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """As MLflow's metrics."""
+        named = self.model_dump(include={"rows", "challenger_loss", "champion_loss"})
+        named |= zip(("interval_low", "interval_high"), self.interval or (), strict=False)
+        return {f"promotion.{key}": value for key, value in named.items() if value is not None}
+
+
 class Result(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     name: str
     run_id: str
-    model_uri: str
-    promoted: bool
+    model_uri: str = ""
+    """A folder, while the model is not `delivered`."""
+    delivered: bool = False
+    """Whether MLflow has the model."""
+    promoted: bool = False
+    promotion: Verdict = Verdict(promoted=False, reason="")
     task: str
     loss: str
     train_loss: float
@@ -30,3 +55,13 @@ class Result(BaseModel):
     in_words: str
     notes: list[str]
     findings: list[Finding]
+
+    @property
+    def figures(self) -> dict[str, float]:
+        """As MLflow's metrics: each loss and count here, under its own name."""
+        named = {key: value for key, value in self if type(value) in (int, float)}
+        named["test_interval_low"], named["test_interval_high"] = self.test_interval
+        named |= {f"metrics.{name}": value for name, value in self.metrics.items()}
+        for finding in self.findings:
+            named |= {f"{finding.kind}.{name}": value for name, value in finding.figures.items()}
+        return named

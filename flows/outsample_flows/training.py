@@ -2,15 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import wraps
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import task_run
 
 from outsample.clock import Clock
-from outsample.execution import executor_for
+from outsample.dataset import Dataset, Split
+from outsample.errors import SourceUnavailableError
+from outsample.execution import Executor, executor_for
+from outsample.model import Model
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.evaluate import evaluate, rows_to_score
@@ -18,14 +22,26 @@ from outsample.stages.fit import fit, refit
 from outsample.stages.load import load
 from outsample.stages.search import search
 from outsample.stages.split import split
+from outsample.trials import leaderboard
 from outsample_flows.foreground import foreground
+from outsample_flows.journal import Journal
 from outsample_flows.naming import run_name
+from outsample_flows.notices import announce, announcing_failure, close_flow_run, link_runs
+from outsample_flows.outbox import Outbox
+from outsample_flows.promotion.comparison import Contest, trained_keys
+from outsample_flows.recipe import RECIPE, Recipe
+from outsample_flows.recovery import pin_setting, settle_earlier
 from outsample_flows.result import Result
 from outsample_flows.tracking.recorder import Recorder
-from outsample_flows.tracking.versions import register
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+RETRY_SECONDS = [2.0, 10.0, 30.0, 120.0]
+
+
+def _source_is_down(task: Any, task_run: Any, state: Any) -> bool:
+    return isinstance(state.result(raise_on_failure=False), SourceUnavailableError)
 
 
 def stage(function: Callable[P, T], done: T | None = None) -> Callable[P, T]:
@@ -35,9 +51,16 @@ def stage(function: Callable[P, T], done: T | None = None) -> Callable[P, T]:
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
         results: list[T] = []
 
-        @task(name=function.__name__, cache_policy=NO_CACHE, persist_result=False)
+        @task(
+            name=function.__name__,
+            cache_policy=NO_CACHE,
+            persist_result=False,
+            retries=len(RETRY_SECONDS),
+            retry_delay_seconds=RETRY_SECONDS,
+            retry_condition_fn=_source_is_down,
+        )
         def run() -> None:
-            foreground().task_runs.append(str(task_run.id))
+            foreground().task_runs.add(str(task_run.id))
             results.append(function(*args, **kwargs) if done is None else done)
 
         run()
@@ -50,37 +73,63 @@ def stage(function: Callable[P, T], done: T | None = None) -> Callable[P, T]:
 def train(spec: Spec) -> Result:
     """Train, measure, track and register a model. `spec` may be a dict of a spec's keys."""
     name, registry, given = run_name(spec), Registry(), foreground()
-    with executor_for(spec) as executor:
-        dataset = stage(load, given.dataset)(spec, registry)
-        sides = stage(split, given.split)(dataset, spec)
-        with Recorder(name, spec, dataset, registry) as recorder:
-            searched = stage(search)(
-                sides.development,
-                spec,
-                registry,
-                executor,
-                Clock(spec.seconds),
-                [recorder.trial_ended, *given.listeners],
-                rows_to_score(sides),
-            )
-            fitted = stage(fit)(searched, spec)
-            measured = stage(evaluate)(fitted, sides)
-            model = refit(fitted, searched, dataset.rows, spec) if spec.refit else fitted.model
-            recorder.record_evaluation(measured, searched.trials, fitted.weights)
-            model_uri = register(recorder, name, model, registry)
+    with announcing_failure(name), ExitStack() as stack:
+        journal = given.journal or stack.enter_context(Journal.begin(name, spec))
+        recorder, outbox = stack.enter_context(Recorder(journal)), Outbox(journal)
+        with ExitStack() as working:
+            executor = None if journal.has_outcome else working.enter_context(executor_for(spec))
+            close_flow_run(journal.header.flow_run_id)
+            link_runs(recorder)
+            dataset = stage(load, given.dataset)(spec, registry)
+            sides = stage(split, given.split)(dataset, spec)
+            pin_setting(journal, spec, dataset, registry)
+            recorder.record_setting(spec, dataset)
+            settle_earlier(journal)
+            if executor is None:
+                challenger = outbox.measured_model()
+            else:
+                challenger = _learn(spec, dataset, sides, registry, executor, recorder)
+        result = outbox.deliver(recorder, Contest(dataset, sides.test, challenger))
+        announce(result)
+        return result
+
+
+def _learn(
+    spec: Spec,
+    dataset: Dataset,
+    sides: Split,
+    registry: Registry,
+    executor: Executor,
+    recorder: Recorder,
+) -> Model:
+    """Fill the outbox, and return the model that was measured."""
+    journal, question = recorder.journal, dataset.question
+    clock = Clock(journal.header.budget, spent=journal.recall(registry))
+    searched = stage(search)(
+        sides.development,
+        spec,
+        registry,
+        executor,
+        clock,
+        [journal.trial_ended],
+        rows_to_score(sides),
+        journal,
+    )
+    journal.end_search()
+    fitted = stage(fit)(searched, spec)
+    measured = stage(evaluate)(fitted, sides)
+    model = refit(fitted, searched, dataset.rows, spec) if spec.refit else fitted.model
 
     members: defaultdict[str, float] = defaultdict(float)
     for member in sorted(model.members, key=lambda member: -member.weight):
         members[member.hypothesis.name] += member.weight
-    question = dataset.question
-    return Result(
-        name=name,
+    losses: dict[str, Any] = measured.losses
+    result = Result(
+        name=journal.header.name,
         run_id=recorder.run_id,
-        model_uri=model_uri,
-        promoted=True,
         task=question.task.name,
         loss=str(question.loss),
-        **measured.losses,
+        **losses,
         test_interval=measured.test_interval,
         metrics=measured.metrics,
         test_rows=measured.test_rows,
@@ -92,3 +141,14 @@ def train(spec: Spec) -> Result:
         notes=list(dataset.notes),
         findings=[],
     )
+    outbox = Outbox(journal)
+    with outbox.filling() as artifacts:
+        leaderboard(searched.trials, fitted.weights).to_csv(
+            artifacts / "leaderboard.csv", index=False
+        )
+        recipe = Recipe.of(fitted, searched.trials, journal.header.directory)
+        (artifacts / RECIPE).write_text(recipe.model_dump_json(), encoding="utf-8")
+        keys = trained_keys(dataset, dataset.rows if spec.refit else sides.development.rows)
+        outbox.put_model(model, fitted.model, keys, registry)
+        outbox.seal(spec, result)
+    return fitted.model

@@ -2,7 +2,7 @@
 
 import typer
 
-from outsample_flows.cli import plugins, predict, run, ui
+from outsample_flows.cli import plugins, predict, reproduce, resume, run, ui, versions
 
 app = typer.Typer(
     help="Train a model for your own loss, and learn how wrong it will be on new data.",
@@ -13,5 +13,9 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(predict.predict)
+app.command()(resume.resume)
+app.command()(versions.versions)
+app.command()(versions.promote)
+app.command()(reproduce.reproduce)
 app.command()(ui.ui)
 app.add_typer(plugins.app, name="plugins")

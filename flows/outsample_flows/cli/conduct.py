@@ -1,5 +1,6 @@
 """How every command behaves: its exit codes, and no library's chatter."""
 
+import errno
 import logging
 import os
 import sys
@@ -11,10 +12,12 @@ from typing import TYPE_CHECKING, TextIO
 import typer
 
 from outsample.errors import InputError, SearchError
+from outsample_flows.outages import Outage
 
 if TYPE_CHECKING:
     from outsample.registry import Registry
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 QUIET = {
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
@@ -34,9 +37,14 @@ def command() -> Iterator[TextIO]:
     try:
         with redirect_stdout(sys.stderr):
             yield output
-    except (InputError, SearchError) as error:
+    except (InputError, SearchError, Outage) as error:
         say(str(error))
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        say(f"Cannot write: {error.strerror}. What was stored is whole. Make room, then resume.")
+        raise typer.Exit(1) from None
     except KeyboardInterrupt:
         say("Stopped.")
         raise typer.Exit(130) from None

@@ -17,7 +17,7 @@ QUIET_SECONDS = 10  # the longest that plain output says nothing while trials en
 
 
 class Progress:
-    def __init__(self, spec: Spec, loss: str) -> None:
+    def __init__(self, spec: Spec, loss: str, ended: int = 0) -> None:
         self._spec, self._loss = spec, loss
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._live = sys.stderr.isatty()
@@ -31,7 +31,7 @@ class Progress:
             refresh_per_second=4,
         )
         self._task = self._bar.add_task("Starting", total=1)
-        self._ended, self._best, self._leader = 0, math.inf, ""
+        self._ended, self._best, self._leader = ended, math.inf, ""
         self._last_line = time.monotonic()
         self._failures: set[str] = set()
 

@@ -4,50 +4,92 @@ import tempfile
 from pathlib import Path
 
 import mlflow
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from outsample.errors import InputError, nearest
 from outsample.model import Model
-from outsample.registry import Registry
 from outsample.storage import load_model
-from outsample_flows.home import lock, nothing_tracked, tracking_uri
+from outsample_flows.home import home, lock, nothing_tracked, tracking_uri
 from outsample_flows.models import PACKAGED
-from outsample_flows.tracking.packaging import package
-from outsample_flows.tracking.recorder import Recorder
-from outsample_flows.tracking.store import open_store
+from outsample_flows.tracking.store import open_store, tolerating
 
 CHAMPION = "champion"
+CROWNED = "outsample.crowned"
+"""A tag of every version that is or was champion."""
+SETTING = "outsample.setting"
 
 
-def register(recorder: Recorder, name: str, model: Model, registry: Registry) -> str:
-    """Store the model with its run, make it the name's champion, and return its URI."""
-    client = recorder.client
-    with tempfile.TemporaryDirectory() as scratch:
-        client.log_artifacts(recorder.run_id, str(package(model, registry, Path(scratch))), "model")
+def existing_store() -> MlflowClient:
+    if nothing_tracked():
+        raise InputError(f"Nothing was trained in {home()}. Start with `outsample run`.")
+    return open_store()
+
+
+def register(client: MlflowClient, name: str, run_id: str, tags: dict[str, str]) -> ModelVersion:
+    """Call it once the run's model is stored whole."""
+    source = f"{client.get_run(run_id).info.artifact_uri}/model"
     with lock("versions"):
-        try:
+        with tolerating("RESOURCE_ALREADY_EXISTS"):
             client.create_registered_model(name)
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
-        source, tags = f"{recorder.artifact_uri}/model", {"refitted": str(model.refitted)}
-        version = client.create_model_version(name, source, recorder.run_id, tags).version
-        client.set_registered_model_alias(name, CHAMPION, version)
-    return f"models:/{name}/{version}"
+        return client.create_model_version(name, source, run_id, tags)
+
+
+def version_of_run(client: MlflowClient, run_id: str) -> ModelVersion | None:
+    return next(iter(client.search_model_versions(f"run_id = '{run_id}'")), None)
+
+
+def find_model(client: MlflowClient, name: str) -> RegisteredModel | None:
+    with tolerating("RESOURCE_DOES_NOT_EXIST"):
+        return client.get_registered_model(name)
+    return None
+
+
+def named_model(client: MlflowClient, name: str) -> RegisteredModel:
+    if (model := find_model(client, name)) is None:
+        known = [model.name for model in client.search_registered_models(max_results=1000)]
+        raise InputError(f'No model "{name}". {nearest(name, known)}')
+    return model
+
+
+def champion_of(client: MlflowClient, name: str) -> ModelVersion | None:
+    model = find_model(client, name)
+    number = model and model.aliases.get(CHAMPION)
+    return client.get_model_version(name, str(number)) if number else None
+
+
+def latest_version(client: MlflowClient, name: str) -> ModelVersion | None:
+    model = find_model(client, name)
+    return max((model and model.latest_versions) or [], key=lambda v: int(v.version), default=None)
+
+
+def all_versions(client: MlflowClient, name: str) -> list[ModelVersion]:
+    """Newest first."""
+    # MLflow's filters cannot escape a quote, so one in the name is matched by a wildcard.
+    condition = "name LIKE '{}'".format(name.replace("'", "_").replace('"', "_"))
+    versions: list[ModelVersion] = []
+    token = None
+    while True:
+        page = client.search_model_versions(condition, page_token=token)
+        versions += [version for version in page if version.name == name]
+        if not (token := page.token):
+            return sorted(versions, key=lambda version: -int(version.version))
 
 
 def fetch(reference: str) -> Model:
     """The model that a name (its champion) or an MLflow URI stands for."""
     if nothing_tracked():
         raise InputError(f'No model "{reference}": it is no folder, and nothing was trained here.')
-    client, is_uri = open_store(), ":/" in reference
+    client, uri = open_store(), reference
+    if ":/" not in reference:
+        if not (number := named_model(client, reference).aliases.get(CHAMPION)):
+            raise InputError(f'"{reference}" has no champion. Pick one with `outsample promote`.')
+        uri = f"models:/{reference}/{number}"
     mlflow.set_tracking_uri(tracking_uri())
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            uri = reference if is_uri else f"models:/{reference}@{CHAMPION}"
             folder = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)
         except MlflowException as error:
-            names = [] if is_uri else [model.name for model in client.search_registered_models()]
-            why = error.message if is_uri or reference in names else nearest(reference, names)
-            raise InputError(f'No model "{reference}". {why}') from None
+            raise InputError(f'No model "{reference}". {error.message}') from None
         return load_model(Path(folder) / PACKAGED)

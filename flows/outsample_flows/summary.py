@@ -24,10 +24,23 @@ def summary(result: Result) -> str:
         "",
         f"Model: {members}, from {trials}.",
         *(["It was then trained again with the test rows too."] if result.refitted else []),
-        f"Saved as {result.model_uri}, the champion.",
-        "",
-        "Next:",
-        f"  outsample predict {shlex.quote(result.name)} NEW.csv -o predictions.csv",
-        "  outsample ui",
+        *_fate(result),
     ]
     return "\n".join(lines)
+
+
+def _fate(result: Result) -> list[str]:
+    name, uri, verdict = shlex.quote(result.name), result.model_uri, result.promotion
+    model, other = name, "ui"
+    if not result.promoted:
+        model = shlex.quote(uri)
+        other = f"promote {name} {uri.rpartition('/')[2]}" if result.delivered else f"resume {name}"
+    first = result.promoted and verdict.champion is None
+    return [
+        f"Saved as {uri}, {'the champion' if result.promoted else 'but not promoted'}.",
+        *([] if first else textwrap.wrap(verdict.reason, 80, break_long_words=False)),
+        "",
+        "Next:",
+        f"  outsample predict {model} NEW.csv -o predictions.csv",
+        f"  outsample {other}",
+    ]

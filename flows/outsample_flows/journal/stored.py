@@ -1,0 +1,138 @@
+"""Plans and trials as JSON and arrays, and files that are whole or absent."""
+
+import os
+import time
+from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import IO, Any, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict
+
+from outsample.api import Arrays, Calibration, HypothesisClass, Loss, Optimizer, Part
+from outsample.registry import Registry
+from outsample.trials import FoldFit, Plan, State, TrialRecord
+from outsample.triples import Triple
+
+FIGURES = ("train_loss", "validation_loss", "gap", "seconds")
+
+
+@contextmanager
+def durably(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that a kill, a power cut or a full disk leaves as it was, or whole."""
+    draft = path.with_name(f".{path.name}")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+class StoredPlan(BaseModel):
+    number: int
+    hypothesis: dict[str, Any]
+    loss: dict[str, Any] | None
+    optimizer: dict[str, Any]
+    seed: int
+    rows: int | None
+
+    @classmethod
+    def of(cls, plan: Plan) -> Self:
+        def written(part: Part) -> dict[str, Any]:
+            return {"name": part.name, **part.model_dump(mode="json", exclude_unset=True)}
+
+        triple = plan.triple
+        return cls(
+            number=plan.number,
+            hypothesis=written(triple.hypothesis),
+            loss=written(triple.loss) if triple.loss else None,
+            optimizer=written(triple.optimizer),
+            seed=plan.seed,
+            rows=plan.rows,
+        )
+
+    def restored(self, registry: Registry) -> Plan:
+        triple = Triple(
+            registry.get(HypothesisClass, self.hypothesis),
+            registry.get(Loss, self.loss) if self.loss else None,
+            registry.get(Optimizer, self.optimizer),
+        )
+        return Plan(self.number, triple, self.seed, self.rows)
+
+
+class StoredTrial(BaseModel):
+    """Holds what MLflow is told, so that telling it later needs no plugin."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    plan: StoredPlan
+    state: State
+    reason: str
+    ended: float
+    ended_at: float
+    """By the wall clock."""
+    title: str
+    parameters: dict[str, str]
+    figures: dict[str, float]
+    calibration: Calibration
+
+    @classmethod
+    def of(cls, trial: TrialRecord) -> Self:
+        row, plan = trial.row(), trial.plan
+        parameters = {
+            key: row[key] for key in ("trial", "hypothesis", "training_loss", "optimizer")
+        }
+        for role in ("hypothesis", "optimizer"):
+            parameters |= {f"{role}.{key}": value for key, value in getattr(plan.triple, role)}
+        parameters |= {"seed": plan.seed, "rows": plan.rows or "all"}
+        return cls(
+            plan=StoredPlan.of(plan),
+            state=trial.state,
+            reason=trial.reason,
+            ended=trial.ended,
+            ended_at=time.time(),
+            title=f"{trial.number:03} {plan.triple}",
+            parameters={key: str(value) for key, value in parameters.items()},
+            figures={key: row[key] for key in FIGURES if row[key] is not None},
+            calibration=trial.calibration,
+        )
+
+    def restored(self, registry: Registry, predictions: Any, fits: Arrays) -> TrialRecord:
+        return TrialRecord(
+            self.plan.restored(registry),
+            self.state,
+            self.reason,
+            self.figures["seconds"],
+            self.ended,
+            self.figures.get("train_loss"),
+            self.figures.get("validation_loss"),
+            self.calibration,
+            predictions,
+            _fits(fits),
+        )
+
+
+def fit_arrays(trial: TrialRecord) -> Arrays:
+    return {
+        f"{fold}.{key}": np.frombuffer(value, np.uint8) if isinstance(value, bytes) else value
+        for fold, fit in enumerate(trial.fits)
+        for key, value in vars(fit).items()
+        if value is not None
+    }
+
+
+def _fits(arrays: Arrays) -> tuple[FoldFit, ...]:
+    def fit(fold: int) -> FoldFit:
+        values: dict[str, Any] = {f.name: arrays.get(f"{fold}.{f.name}") for f in fields(FoldFit)}
+        values |= {k: v.item() for k, v in values.items() if v is not None and not v.ndim}
+        values["pickled_state"] = values["pickled_state"].tobytes()
+        values["readings"] = array("f", values["readings"])
+        return FoldFit(**values)
+
+    return tuple(map(fit, range(len({key.partition(".")[0] for key in arrays}))))

@@ -1,0 +1,140 @@
+"""A run's model and records, written to its journal first and delivered to MLflow from there."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from mlflow import MlflowClient
+from pydantic import BaseModel
+
+from outsample.api import Array
+from outsample.model import Model
+from outsample.registry import Registry
+from outsample.spec import Spec
+from outsample.storage import load_model
+from outsample_flows.home import tracking_uri
+from outsample_flows.journal import OUTCOME, Journal
+from outsample_flows.models import PACKAGED
+from outsample_flows.outages import Outage, reaching
+from outsample_flows.promotion import CANDIDATE, TRAINED_KEYS, VERDICT, challenge
+from outsample_flows.promotion.comparison import Contest
+from outsample_flows.promotion.verdict import Candidate, objections
+from outsample_flows.result import Result, Verdict
+from outsample_flows.tracking.packaging import package
+from outsample_flows.tracking.recorder import Recorder
+from outsample_flows.tracking.store import log, open_store
+from outsample_flows.tracking.versions import SETTING, latest_version, register, version_of_run
+
+RESULT = "result.json"
+
+
+class Outcome(BaseModel):
+    result: Result
+    candidate: Candidate
+
+
+class Outbox:
+    """Delivering can be repeated after a kill or an outage, and does nothing twice."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal, self._folder = journal, journal.folder / OUTCOME.parent
+        self.artifacts = self._folder / "artifacts"
+        """Each file here becomes an artifact of the run."""
+
+    @contextmanager
+    def filling(self) -> Iterator[Path]:
+        """Gives the folder of artifacts. End the block with `seal`."""
+        shutil.rmtree(self._folder, ignore_errors=True)
+        try:
+            self.artifacts.mkdir(parents=True)
+            yield self.artifacts
+        except BaseException:
+            shutil.rmtree(self._folder, ignore_errors=True)
+            raise
+
+    def put_model(self, shipped: Model, measured: Model, keys: Array, registry: Registry) -> None:
+        package(shipped, registry, self._folder / "scratch").rename(self.artifacts / "model")
+        shutil.rmtree(self._folder / "scratch")
+        np.save(self.artifacts / TRAINED_KEYS, keys)
+        if measured is not shipped:
+            measured.save(self._folder / "measured")
+
+    def seal(self, spec: Spec, result: Result) -> None:
+        candidate = Candidate(
+            objections=objections(result.findings),
+            accepted=list(spec.accept),
+            beats_baseline=result.test_loss < result.baseline_loss
+            and all(finding.kind != "no_signal" for finding in result.findings),
+            manual=spec.promotion == "manual",
+        )
+        outcome = Outcome(result=result, candidate=candidate)
+        (self._folder / ".outcome").write_text(outcome.model_dump_json(), encoding="utf-8")
+        for path in filter(Path.is_file, self._folder.rglob("*")):
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
+        (self._folder / ".outcome").rename(self._journal.folder / OUTCOME)
+
+    def measured_model(self) -> Model:
+        own = self._folder / "measured"
+        return load_model(own if own.exists() else self.artifacts / "model" / PACKAGED)
+
+    def deliver(self, recorder: Recorder, contest: Contest | None) -> Result:
+        """If MLflow is away, the result says so, and names the folder that holds the model."""
+        outcome = Outcome.model_validate_json((self._journal.folder / OUTCOME).read_bytes())
+        try:
+            open_store()
+            with reaching("MLflow", tracking_uri()):
+                return self._send(outcome, recorder, contest)
+        except Outage as outage:
+            reason = (
+                f"{outage} The model is kept; resume this name, or run it again, to deliver it."
+            )
+            update = {
+                "model_uri": str(self.artifacts / "model"),
+                "promotion": Verdict(promoted=False, reason=reason),
+            }
+            return outcome.result.model_copy(update=update)
+
+    def _send(self, outcome: Outcome, recorder: Recorder, contest: Contest | None) -> Result:
+        client, run, result = recorder.client, recorder.run_id, outcome.result
+        # Files under a version are never written again, since someone may be reading them.
+        if (version := version_of_run(client, run)) is None:
+            client.log_artifacts(run, str(self.artifacts))
+            log(client, run, metrics=result.figures)
+            tags = {
+                "loss": result.loss,
+                "test_loss": str(result.test_loss),
+                "refitted": str(result.refitted),
+                SETTING: self._journal.header.setting or "",
+                CANDIDATE: outcome.candidate.model_dump_json(),
+            }
+            version = register(client, result.name, run, tags)
+        verdict = challenge(client, version, contest)
+        update = {
+            "model_uri": f"models:/{result.name}/{version.version}",
+            "promoted": verdict.promoted,
+            "promotion": verdict,
+            "delivered": True,
+        }
+        result = result.model_copy(update=update)
+        words = {"promoted": verdict.promoted, "promotion": verdict.reason}
+        log(client, run, metrics=verdict.figures, tags=words)
+        client.update_model_version(result.name, version.version, verdict.reason)
+        client.log_text(run, result.model_dump_json(indent=1), RESULT)
+        if recorder.end("FINISHED"):
+            self._journal.discard()
+        return result
+
+
+def delivered_result(client: MlflowClient, name: str) -> Result | None:
+    """That of the name's newest version."""
+    version = latest_version(client, name)
+    if version is None or not version.run_id or VERDICT not in version.tags:
+        return None
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(client.download_artifacts(version.run_id, RESULT, scratch))
+        return Result.model_validate_json(path.read_bytes())

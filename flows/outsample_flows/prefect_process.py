@@ -1,0 +1,45 @@
+"""The private Prefect server's process. It takes its order on standard input, and ends with it."""
+
+import gc
+import json
+import os
+import socket
+import sys
+import threading
+from concurrent.futures import Future
+
+Order = Future[tuple[socket.socket, bool]]
+
+
+def _listen(order: Order) -> None:
+    try:
+        given = json.loads(sys.stdin.readline())
+        os.dup2(os.open(given["log"], os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), 2)
+        listener = socket.create_server(("127.0.0.1", given["port"]))
+        print(listener.getsockname()[1], flush=True)
+        os.dup2(2, 1)
+        order.set_result((listener, given["scheduling"]))
+        sys.stdin.read()
+    finally:
+        os._exit(0)
+
+
+def main() -> None:
+    gc.disable()  # starting makes little garbage, and looking for it takes a fifth of the time
+    order: Order = Future()
+    threading.Thread(target=_listen, args=(order,), daemon=True).start()
+    import fastapi  # noqa: F401
+    import sqlalchemy.ext.asyncio  # noqa: F401
+    import uvicorn
+
+    listener, scheduling = order.result()
+    from prefect.server.api.server import create_app
+
+    app = create_app(ephemeral=not scheduling, final=True)
+    gc.freeze()
+    gc.enable()
+    uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,110 @@
+"""Decides whether a new version takes the champion's place, and moves the alias."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
+from outsample.errors import InputError
+from outsample.storage import load_model
+from outsample_flows.models import PACKAGED
+from outsample_flows.promotion.comparison import Comparison, Contest, Unfair, compare
+from outsample_flows.promotion.verdict import Candidate, judge
+from outsample_flows.result import Verdict
+from outsample_flows.tracking.store import tolerating
+from outsample_flows.tracking.versions import CHAMPION, CROWNED, champion_of
+
+CANDIDATE, VERDICT = "outsample.candidate", "outsample.verdict"
+TRAINED_KEYS = "trained_rows.1.npy"
+SECONDS_UNTIL_STALE = 15
+
+
+def challenge(client: MlflowClient, version: ModelVersion, contest: Contest | None) -> Verdict:
+    """Judge a version against whichever is champion when the verdict takes effect."""
+    name, number = version.name, int(version.version)
+    challenger = Candidate.model_validate_json(version.tags[CANDIDATE])
+    while True:
+        champion = champion_of(client, name)
+        reigning = _number(champion)
+        if VERDICT in version.tags:  # from before a kill
+            verdict = Verdict.model_validate_json(version.tags[VERDICT])
+            if not verdict.promoted or reigning == number:
+                return verdict
+        written = champion and champion.tags.get(CANDIDATE)
+        known = Candidate.model_validate_json(written) if written else None
+        verdict = judge(challenger, known, reigning, partial(_compare, client, champion, contest))
+        with _alone(client, name):
+            if _number(champion_of(client, name)) == reigning:
+                client.set_model_version_tag(name, str(number), VERDICT, verdict.model_dump_json())
+                if verdict.promoted:
+                    _crown(client, name, number, reigning, "automatically")
+                return verdict
+
+
+def promote(client: MlflowClient, name: str, number: int) -> int | None:
+    """Make a version the champion, whatever its loss. Returns the one before it."""
+    with _alone(client, name):
+        reigning = _number(champion_of(client, name))
+        _crown(client, name, number, reigning, "by hand")
+    return reigning
+
+
+def _number(version: ModelVersion | None) -> int | None:
+    return int(version.version) if version else None
+
+
+def _crown(client: MlflowClient, name: str, number: int, reigning: int | None, how: str) -> None:
+    # The tags come first, so that pruning never sees a champion without one.
+    if reigning and CROWNED not in client.get_model_version(name, str(reigning)).tags:
+        client.set_model_version_tag(name, str(reigning), CROWNED, "outside Outsample")
+    when = time.strftime("%Y-%m-%d %H:%M:%S %z")
+    client.set_model_version_tag(name, str(number), CROWNED, f"{how}, {when}")
+    client.set_registered_model_alias(name, CHAMPION, str(number))
+
+
+def _compare(
+    client: MlflowClient, champion: ModelVersion | None, contest: Contest | None
+) -> Comparison:
+    if contest is None:
+        raise Unfair("this model was delivered late, when its test rows were no longer at hand")
+    assert champion is not None
+    if CANDIDATE not in champion.tags or not champion.run_id:
+        raise Unfair("it has no record of the rows that it was trained on")
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            keys = np.load(client.download_artifacts(champion.run_id, TRAINED_KEYS, scratch))
+            model = load_model(
+                Path(client.download_artifacts(champion.run_id, "model", scratch)) / PACKAGED
+            )
+        except (InputError, MlflowException) as error:
+            client.get_run(champion.run_id)  # raises if the fault is an outage
+            raise Unfair(f"it cannot be loaded. {str(error).rstrip('.')[:500]}") from None
+    return compare(contest, model, keys)
+
+
+@contextmanager
+def _alone(client: MlflowClient, name: str) -> Iterator[None]:
+    """A lock among all who use the store, on any machine: names of models are unique in it."""
+    latch, holder, since = f"{name} #promoting", None, time.monotonic()
+    while True:
+        with tolerating("RESOURCE_ALREADY_EXISTS"):
+            client.create_registered_model(latch)
+            break
+        with tolerating("RESOURCE_DOES_NOT_EXIST"):
+            if (made := client.get_registered_model(latch).creation_timestamp) != holder:
+                holder, since = made, time.monotonic()
+            elif time.monotonic() - since > SECONDS_UNTIL_STALE:  # its holder was killed
+                client.delete_registered_model(latch)
+        time.sleep(0.1)
+    try:
+        yield
+    finally:
+        with tolerating("RESOURCE_DOES_NOT_EXIST"):
+            client.delete_registered_model(latch)

@@ -1,0 +1,69 @@
+"""The choices that made a model, by which it can be built again."""
+
+import base64
+from array import array
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from outsample.api import Array
+from outsample.dataset import Dataset, Split
+from outsample.execution import executor_for
+from outsample.model import Model
+from outsample.registry import Registry
+from outsample.spec import Spec
+from outsample.stages.fit import Fit, fit, refit
+from outsample.stages.search.replay import replay
+from outsample.trials import TrialRecord
+from outsample_flows.journal.stored import StoredPlan
+
+FORMAT = 1
+RECIPE = "recipe.json"
+
+
+class Ingredient(BaseModel):
+    plan: StoredPlan
+    weight: float
+    readings: list[str]
+    """What each fold read on the clock: little-endian 32-bit floats, in base 64."""
+
+
+class Recipe(BaseModel):
+    format: int = FORMAT
+    directory: str
+    """What the spec's paths are relative to."""
+    members: list[Ingredient]
+
+    @classmethod
+    def of(cls, fitted: Fit, trials: Sequence[TrialRecord], directory: str | Path) -> Self:
+        members = [
+            Ingredient(
+                plan=StoredPlan.of(trial.plan),
+                weight=fitted.weights[trial.number],
+                readings=[_packed(fold.readings) for fold in trial.fits],
+            )
+            for trial in trials
+            if trial.number in fitted.weights
+        ]
+        return cls(directory=str(directory), members=members)
+
+    def build(self, spec: Spec, dataset: Dataset, sides: Split, registry: Registry) -> Model:
+        recorded = [
+            (member.plan.restored(registry), [_unpacked(each) for each in member.readings])
+            for member in self.members
+        ]
+        with executor_for(spec) as executor:
+            searched = replay(recorded, sides.development, spec, registry, executor)
+            fitted = fit(searched, spec, [member.weight for member in self.members])
+            return refit(fitted, searched, dataset.rows, spec) if spec.refit else fitted.model
+
+
+def _packed(readings: Array) -> str:
+    return base64.b64encode(np.asarray(readings, "<f4").tobytes()).decode()
+
+
+def _unpacked(text: str) -> Sequence[float]:
+    return array("f", np.frombuffer(base64.b64decode(text), "<f4"))

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import (
@@ -29,6 +30,8 @@ from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import develop
+from outsample.table.cells import series_of
+from outsample.table.frames import as_frame, has_names
 from outsample.table.reading import read_table
 from outsample.trials import leaderboard
 
@@ -39,7 +42,8 @@ WEIGHTS = "sample_weight"
 class AutoEstimator(BaseEstimator):  # type: ignore[misc]
     """Parameters mean what the flags of the same names mean; `random_state` is `--seed`.
 
-    `fit` uses every row, and sets `model_`, `leaderboard_` and `validation_loss_`.
+    `fit` uses every row, and sets `model_`, `leaderboard_`, `validation_loss_` and `notes_`, which
+    says what was left out in reading.
     """
 
     _task: ClassVar[str]
@@ -60,6 +64,10 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         weight: str | None = None,
         group: str | None = None,
         drop: str | Sequence[str] | None = None,
+        category: str | Sequence[str] | None = None,
+        missing: str | Sequence[str] | None = None,
+        decimal: str | None = None,
+        date_order: str | None = None,
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.budget = budget
@@ -75,6 +83,10 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.weight = weight
         self.group = group
         self.drop = drop
+        self.category = category
+        self.missing = missing
+        self.decimal = decimal
+        self.date_order = date_order
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -88,6 +100,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
             searched = search(develop(dataset, spec), spec, registry, executor, clock)
             fitted = fit(searched, spec)
         self.model_ = fitted.model
+        self.notes_ = dataset.notes
         self.leaderboard_ = leaderboard(searched.trials, fitted.weights)
         self.validation_loss_ = fitted.validation_loss
         return self
@@ -121,28 +134,39 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
     def _load(self, X: Any, y: Any, weights: Any, spec: Spec, registry: Registry) -> Dataset:
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
-        frame = read_table(self._checked(X, reset=True), spec, registry)
+        frame = read_table(self._checked(X, reset=True), spec, registry).frame
         target = _column(y, "y")
         check_consistent_length(frame, target)
         if weights is not None:
-            weights = _column(np.asarray(weights), WEIGHTS)
+            weights = _column(
+                weights if hasattr(weights, "dtype") else np.asarray(weights), WEIGHTS
+            )
             check_consistent_length(frame, weights)
             frame = frame.assign(**{WEIGHTS: weights})
         function = self.loss if callable(self.loss) else None
         return assemble(frame, target, spec, registry, function=function)
 
-    def _checked(self, X: Any, reset: bool) -> pd.DataFrame | Array:
-        if isinstance(X, pd.DataFrame):
-            # At prediction, a frame's columns are matched by name and may be in any order.
-            return validate_data(self, X, skip_check_array=True) if reset else X
+    def _checked(self, X: Any, reset: bool) -> Any:
+        if has_names(X):
+            # At prediction, a table's columns are matched by name and may be in any order.
+            if reset:
+                frame = as_frame(X)
+                named = (
+                    X
+                    if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "integer"
+                    else frame
+                )
+                validate_data(self, named, skip_check_array=True)
+                return frame
+            return X
+        if isinstance(X, list):
+            X = np.asarray(X, object)  # or one text among numbers would make text of them all
         with warnings.catch_warnings(action="ignore", category=UserWarning):
-            array = validate_data(
+            return validate_data(
                 self, X, reset=reset, dtype=None, accept_sparse=True, ensure_all_finite=False
             )
-        array = array.toarray() if hasattr(array, "toarray") else array
-        return pd.DataFrame(array).infer_objects() if reset else array
 
-    def _rows(self, X: Any) -> pd.DataFrame | Array:
+    def _rows(self, X: Any) -> Any:
         check_is_fitted(self, "model_")
         return self._checked(X, reset=False)
 
@@ -154,6 +178,13 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _column(values: Any, name: str) -> pd.Series:
+    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+        column_or_1d(np.empty(values.shape), warn=True)
+        values = values.iloc[:, 0]
+    elif isinstance(values, pd.api.extensions.ExtensionArray | pd.Index):
+        values = pd.Series(values)
+    elif not isinstance(values, pd.Series) and hasattr(values, "null_count"):
+        values = series_of(pa.chunked_array(values) if hasattr(values, "to_arrow") else values)
     if isinstance(values, pd.Series):
         return values.reset_index(drop=True).rename(name if values.name is None else values.name)
     return pd.Series(column_or_1d(values, warn=True), name=name).infer_objects()

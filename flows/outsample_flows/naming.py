@@ -1,7 +1,6 @@
 """The name that a run's experiment and model share."""
 
 import re
-from pathlib import PurePath
 
 from outsample.errors import InputError
 from outsample.spec import Spec
@@ -11,7 +10,7 @@ RESERVED = re.compile(r"[/\\:@?#%\x00-\x1f]")  # these mean something in a model
 
 def run_name(spec: Spec) -> str:
     if spec.name is None:
-        return RESERVED.sub("_", PurePath(spec.data or "").stem).strip()[:200] or "table"
+        return RESERVED.sub("_", spec.stem).strip()[:200] or "table"
     if RESERVED.search(spec.name) or not 0 < len(spec.name.strip(". ")) <= len(spec.name) <= 200:
         raise InputError(
             f'The name "{spec.name}" must have 1 to 200 characters, and none of / \\ : @ ? # %.'

@@ -15,7 +15,7 @@ from outsample.api.scikit import ScikitLearnClass
 from outsample.api.source import Source
 from outsample.api.task import Calibration, Claim, Task
 from outsample.api.truth import Cases, Label, Truth
-from outsample.errors import InputError, figure, listed, nearest
+from outsample.errors import InputError, SourceUnavailableError, figure, listed, nearest
 from outsample.spec.data import DataSpec
 
 __all__ = [
@@ -46,6 +46,7 @@ __all__ = [
     "ScikitLearnClass",
     "Shape",
     "Source",
+    "SourceUnavailableError",
     "Start",
     "Stopping",
     "Task",

@@ -1,17 +1,23 @@
 """The contract of a source: where a table comes from."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from outsample.api.part import Part
-from outsample.spec.data import DataSpec
+from outsample.spec.data import DataSpec, file_name
+from outsample.table import limits
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Source(Part):
-    """Reads a table. What its values mean is decided later, the same way for every source."""
+    """Reads a table. What its values mean is decided later, the same way for every source.
+
+    A location arrives with its secrets filled in. They are struck out of any error that is raised,
+    but a source must not log them.
+    """
 
     kind = "source"
     hook = "outsample_sources"
@@ -22,4 +28,29 @@ class Source(Part):
 
     @abstractmethod
     def read(self, data: Any, spec: DataSpec) -> "pd.DataFrame":
-        """The table, with text left as written. Raises InputError if it cannot be read."""
+        """The table, with text left as written. Sentences in `attrs["notes"]` reach the user.
+
+        Raises SourceUnavailableError if trying again may help, and otherwise InputError.
+        """
+
+    def batches(self, data: Any, spec: DataSpec) -> Iterator["pd.DataFrame"]:
+        """The same rows in at least one part. Override it to predict in bounded memory."""
+        yield self.read(data, spec)
+
+    @staticmethod
+    def frame(table: Any) -> "pd.DataFrame":
+        """An Arrow table as a frame, with no whole number turned into a float."""
+        from outsample.table.frames import as_frame
+
+        return as_frame(table)
+
+    @staticmethod
+    def file_name(location: str) -> str:
+        """The last part of a path or a URL, without its query."""
+        return file_name(location)
+
+    @staticmethod
+    def check_size(what: str, size: float = 0, columns: int = 0) -> None:
+        """Raise InputError if a table of at least `size` bytes is past the limits."""
+        limits.check_columns(columns, what)
+        limits.check_size(size, what)

@@ -11,7 +11,7 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from outsample.errors import InputError, refusal
-from outsample.spec.data import DataSpec
+from outsample.spec.data import DataSpec, anchored
 from outsample.spec.run import RunSpec
 from outsample.spec.search import SearchSpec
 from outsample.spec.split import SplitSpec
@@ -41,6 +41,6 @@ class Spec(RunSpec, SplitSpec, SearchSpec, DataSpec):
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read the spec {path}: {error}.") from None
         for key in ("data", "test"):
-            if isinstance(written.get(key), str) and "://" not in written[key]:
-                written[key] = str(path.parent.absolute() / Path(written[key]).expanduser())
+            if isinstance(written.get(key), str):
+                written[key] = anchored(written[key], path.parent)
         return cls.of({**written, **(overrides or {})}, path.name)

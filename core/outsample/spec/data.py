@@ -2,6 +2,7 @@
 
 import os
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
@@ -37,6 +38,15 @@ def file_name(location: str) -> str:
     if "://" in location:
         location = re.split(r"::|\?(?=[^/?]*=)|#", location)[0].rpartition("@")[2]
     return re.split(r"[/\\]", location.rstrip("/\\"))[-1]
+
+
+def anchored(location: str, folder: Path) -> str:
+    """The location with a relative path in it, also that of an SQLite file, taken from `folder`."""
+    scheme = "sqlite:///" if location.startswith("sqlite:///") else ""
+    path = location.removeprefix(scheme)
+    if "://" in path or REFERENCE.match(path):
+        return location
+    return scheme + str(folder.absolute() / Path(path).expanduser())
 
 
 class DataSpec(Section):

@@ -1,21 +1,29 @@
 """The load stage: from a spec to a dataset."""
 
-import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from outsample.api import Loss, Task, Truth
+from outsample.api import Array, Loss, Task, Truth
 from outsample.dataset import Dataset, Question, Rows
 from outsample.errors import InputError
 from outsample.function_loss import function_loss
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.table.inference import infer_column, read_target
-from outsample.table.reading import find_column, read_table, title
-from outsample.table.schema import Column, Schema, amounts
+from outsample.table.cells import CellError, is_text, typed
+from outsample.table.fingerprint import fingerprint
+from outsample.table.inference import Reader
+from outsample.table.inputs import read_inputs
+from outsample.table.limits import check_size
+from outsample.table.names import find_column, match
+from outsample.table.reading import Table, appended, read_table, title
+from outsample.table.schema import Schema, amounts
+from outsample.table.target import read_target
+from outsample.table.totals import ends_in_totals
 
 
 def load(spec: Spec, registry: Registry) -> Dataset:
@@ -24,15 +32,37 @@ def load(spec: Spec, registry: Registry) -> Dataset:
         raise InputError('The spec has no "data". Name the file to learn from.')
     if spec.target is None:
         raise InputError("Say which column to predict with --target.")
-    frame = read_table(spec.data, spec, registry)
+    table = _read(spec.data, spec, registry)
+    frame, notes, given_test = table.frame, table.notes, 0
     name = find_column(spec.target, frame, title(spec.data))
-    given_test = 0
     if spec.test is not None:
-        test = read_table(spec.test, spec, registry)
-        needed = [find_column(c, test, title(spec.test)) for c in frame if c not in spec.drop]
-        frame, given_test = pd.concat([frame, test[needed]], ignore_index=True), len(test)
-    target = read_target(frame[name])
-    return assemble(frame.drop(columns=name), target, spec, registry, given_test=given_test)
+        test = _read(spec.test, spec, registry)
+        dropped = {find_column(each, frame, title(spec.data)) for each in spec.drop}
+        needed = [each for each in frame if each not in dropped]
+        frame = appended(frame, test.frame, needed, title(spec.test))
+        notes, given_test = notes + test.notes, len(test.frame)
+    inputs, target = frame.drop(columns=name), frame[name]
+    try:
+        dataset = assemble(
+            inputs, target, spec, registry, given_test=given_test, separator=table.separator
+        )
+    except CellError as error:
+        if error.row < len(table.frame):
+            raise
+        raise InputError(
+            f"In {title(spec.test)}: {error.at(error.row - len(table.frame))}"
+        ) from None
+    return replace(dataset, notes=dataset.notes + notes)
+
+
+def _read(location: str, spec: Spec, registry: Registry) -> Table:
+    table = read_table(location, spec, registry)
+    if not len(table.frame):
+        raise InputError(f"{title(location)} has no rows.")
+    if not ends_in_totals(table.frame):
+        return table
+    note = f"Left out the last row of {title(location)}, which holds totals."
+    return replace(table, frame=table.frame.iloc[:-1], notes=(*table.notes, note))
 
 
 def assemble(
@@ -42,56 +72,121 @@ def assemble(
     registry: Registry,
     *,
     given_test: int = 0,
+    separator: str | None = None,
     function: Callable[..., Any] | None = None,
 ) -> Dataset:
     """Make a dataset of a table and its target. `function` stands in for the spec's loss."""
-    where = title(spec.data)
-    answered = target.notna().to_numpy()
-    if not answered.any():
-        raise InputError(f'No row of {where} has a value for the target "{target.name}".')
+    where, reader = title(spec.data), Reader(frame, spec, separator)
+    check_size(8 * frame.size, where)
     loss = registry.get(Loss, spec.loss) if spec.loss else None
-    task, reason = _choose_task(target[answered], spec, loss, registry)
+    task, target, notes = _read_target(target, reader, spec, loss, registry)
     loss = loss or registry.get(Loss, task.default_loss)
-    notes = [f"Task: {task.name}, because {reason}."]
-    if not answered.all():
-        notes.append(f"Left out {np.sum(~answered)} of {len(frame)} rows, which have no target.")
 
     named = {"id": spec.id, "weight": spec.weight, **spec.roles}
-    roles = {role: find_column(name, frame, where) for role, name in named.items() if name}
-    aside = {*roles.values(), *(find_column(name, frame, where) for name in spec.drop)}
-    weights = np.ones(len(frame))
-    if weight := roles.pop("weight", None):
-        weights = amounts(Column(name=weight, kind="number"), frame)
-    kept = np.flatnonzero(answered & (weights > 0))
-    if not len(kept):
-        raise InputError("Every row's weight is zero. Give some rows a weight above zero.")
-
-    columns = [infer_column(name, frame[name]) for name in frame if name not in aside]
-    if not columns:
-        raise InputError(f"There is no column to learn from in {where}, besides the target.")
-    schema = Schema(
-        columns=tuple(columns),
-        read_by_loss=tuple(
-            Column(name=find_column(name, frame, where), kind="number") for name in loss.reads
-        ),
-        id=roles.get("id"),
-        order=tuple(name for name in frame if name != weight),
-    )
-    used = frame.iloc[kept].reset_index(drop=True) if len(kept) < len(frame) else frame
+    roles = {role: _input(name, frame, target, where) for role, name in named.items() if name}
+    aside = {*roles.values(), *(_input(name, frame, target, where) for name in spec.drop)}
+    categories = {
+        _input(name, frame, target, where) for name in spec.category if name != target.name
+    }
+    weight = roles.pop("weight", None)
+    kept, weights = _weigh(frame, weight, target, reader)
+    used = _take(frame, kept)
+    with _rows_counted_in(kept):
+        inputs = read_inputs(used, aside, categories, reader)
+        costs = [find_column(name, frame, where) for name in loss.reads]
+        schema = Schema(
+            columns=inputs.columns,
+            read_by_loss=tuple(reader.number(name, used[name])[0] for name in costs),
+            id=roles.get("id"),
+            order=tuple(name for name in frame.columns.tolist() if name != weight),
+        )
+        read_by_loss = schema.loss_columns(used)
+        guides = {role: _guide(role, used[name], reader) for role, name in roles.items()}
+    if not inputs.columns:
+        nothing = f"There is no column to learn from in {where}, besides the target."
+        raise InputError(" ".join([nothing, *inputs.notes]))
+    labels = task.cases.labels
+    check_size(4 * len(kept) * len(labels), f"a target of {len(labels)} classes")
     truth = Truth(
-        values=task.encode(target.iloc[kept]),
-        weights=weights[kept],
-        labels=task.cases.labels,
+        values=task.encode(_take(target, kept)),
+        weights=weights,
+        labels=labels,
         positive=task.cases.positive,
-        columns=schema.loss_columns(used),
+        columns=read_by_loss,
     )
     if function is not None:
         loss = function_loss(function, task.outcome, truth)
     loss.check(truth)
-    rows = Rows(schema.parse(used), truth, {role: used[name] for role, name in roles.items()})
+    rows = Rows(inputs.parsed, truth, guides)
     question = Question(str(target.name), schema, task, loss)
-    tested = int(np.sum(kept >= len(frame) - given_test))
-    return Dataset(question, rows, tested, _digest(rows), tuple(notes))
+    tested = len(kept) - int(np.searchsorted(kept, len(frame) - given_test))
+    digest = fingerprint(rows.inputs, truth, rows.roles.values())
+    return Dataset(question, rows, tested, digest, (*notes, *inputs.notes))
+
+
+def _input(name: str, frame: pd.DataFrame, target: pd.Series, where: str) -> str:
+    if name not in frame.columns and match(name, [str(target.name)]):
+        raise InputError(f'"{target.name}" is the target, so it can have no other use.')
+    return find_column(name, frame, where)
+
+
+def _guide(role: str, values: pd.Series, reader: Reader) -> pd.Series:
+    """A column that guides the split: a time as parsed, and a name as written."""
+    name = str(values.name)
+    if role in ("time", "label_end"):
+        column, parsed = reader.read(name, values)
+        return pd.Series(parsed, name=name) if column.kind in ("date", "number") else values
+    values = typed(values).rename(name)
+    return values.str.strip() if is_text(values) else values
+
+
+def _take(table: Any, rows: Array) -> Any:
+    return table.iloc[rows].reset_index(drop=True) if len(rows) < len(table) else table
+
+
+@contextmanager
+def _rows_counted_in(positions: Array) -> Iterator[None]:
+    """Makes a message about some rows of a table name its row in the whole table."""
+    try:
+        yield
+    except CellError as error:
+        raise error.at(int(positions[error.row])) from None
+
+
+def _weigh(
+    frame: pd.DataFrame, weight: str | None, target: pd.Series, reader: Reader
+) -> tuple[Array, Array]:
+    """The positions of the rows that have a target and some weight, and their weights."""
+    answered = np.flatnonzero(target.notna().to_numpy())
+    if weight is None:
+        return answered, np.ones(len(answered))
+    with _rows_counted_in(answered):
+        values = _take(frame[weight], answered)
+        weights = amounts(reader.number(weight, values)[1], values)
+    if not weights.any():
+        raise InputError("Every row's weight is zero. Give some rows a weight above zero.")
+    return answered[weights > 0], weights[weights > 0]
+
+
+def _read_target(
+    values: pd.Series, reader: Reader, spec: Spec, loss: Loss | None, registry: Registry
+) -> tuple[Task, pd.Series, list[str]]:
+    outcome = registry.get(Task, spec.task).outcome if spec.task else None
+    if values.name in spec.category:
+        outcome = "class"
+    read = read_target(values, reader, outcome, saved=spec.data is not None)
+    target, answered = read.values, read.values.notna().to_numpy()
+    if not answered.any():
+        where = title(spec.data)
+        raise InputError(f'No row of {where} has a value for the target "{target.name}".')
+    known = slice(None) if answered.all() else answered
+    task, reason = _choose_task(target.iloc[known], spec, loss, registry)
+    if read.labels is not None and task.outcome == "class":
+        target = read.labels
+    notes = [f"Task: {task.name}, because {reason}."]
+    if not answered.all():
+        notes.append(f"Left out {np.sum(~answered)} of {len(target)} rows, which have no target.")
+    return task.bind(target.iloc[known], spec.positive), target, notes
 
 
 def _choose_task(
@@ -113,13 +208,4 @@ def _choose_task(
             f'The loss "{loss.name}" judges a {loss.outcome}, but {task.name} of "{target.name}" '
             f"predicts a {task.outcome}. Choose another --loss or --task."
         )
-    return task.bind(target, spec.positive), reason
-
-
-def _digest(rows: Rows) -> str:
-    digest = hashlib.sha256(repr((list(rows.inputs), rows.truth.labels)).encode())
-    for table in (rows.inputs, *rows.roles.values()):
-        digest.update(pd.util.hash_pandas_object(table, index=False).to_numpy())
-    for array in (rows.truth.values, rows.truth.weights, *rows.truth.columns.values()):
-        digest.update(np.ascontiguousarray(array).data)
-    return digest.hexdigest()
+    return task, reason

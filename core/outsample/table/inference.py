@@ -1,40 +1,232 @@
-"""Decides what kind of values each column holds."""
+"""Decides what the values of each column mean."""
 
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import numpy as np
 import pandas as pd
-from pandas.api import types
+import pyarrow.compute as pc
 
-from outsample.errors import InputError
-from outsample.table.schema import MISSING, Column, ColumnKind
+from outsample.api import Array, DataSpec
+from outsample.table import cells
+from outsample.table.cells import NOT_AVAILABLE, Text, as_text, matches, sample, wrong_cell
+from outsample.table.column import Column
+from outsample.table.dates import likeliest_orders, look_like_dates, read_dates
+from outsample.table.limits import LONGEST_CELL
+from outsample.table.names import names_a_code
+from outsample.table.numbers import Numbers, has_padded_codes, read_numbers, spelled_with
+from outsample.table.words import case_matters, is_prose, levels_of
 
-
-def infer_column(name: str, values: pd.Series) -> Column:
-    return Column(name=name, kind=_kind(name, values))
-
-
-def _kind(name: str, values: pd.Series) -> ColumnKind:
-    if types.is_bool_dtype(values):
-        return "boolean"
-    if types.is_numeric_dtype(values):
-        return "number"
-    if types.is_datetime64_any_dtype(values):
-        return "date"
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        return "category"
-    distinct = pd.Series(values.dropna().astype("str").unique())
-    for kind in ("number", "boolean", "date"):
-        try:
-            Column(name=name, kind=kind).parse(distinct)
-        except InputError:
-            continue
-        return kind
-    wordy = distinct.head(1000).str.count(r"\s+").mean() >= 2
-    return "text" if wordy and len(distinct) > min(100, len(values) / 2) else "category"
+Parsed = tuple[Column, Array]
+FEW_LEVELS = 20  # so few numbers, with a word among them such as "5+", are categories
+MOSTLY = 0.8  # the share of numbers or dates from which the other values are taken for mistakes
+CODE = r"[A-Za-z]{1,4}[-_]?\d[-\w.]*"
+SETTLE_MARK = 'Say which is the decimal mark with --decimal "." or --decimal ",".'
 
 
-def read_target(values: pd.Series) -> pd.Series:
-    """A file's target with missing values marked, and numbers as numbers."""
-    if not types.is_string_dtype(values):
-        return values
-    values = values.mask(values.isin(MISSING))
-    numbers = pd.to_numeric(values, errors="coerce", dtype_backend="numpy_nullable")
-    return numbers if numbers.count() == values.count() else values
+class Reader:
+    """Reads the columns of one table. Where a column is in doubt, the others are its evidence."""
+
+    def __init__(self, frame: pd.DataFrame, spec: DataSpec, separator: str | None = None) -> None:
+        self.frame, self.spec, self.separator = frame, spec, separator
+
+    def read(self, name: str, values: pd.Series, as_category: bool = False) -> Parsed:
+        """What the column is, and its parsed values."""
+        values = cells.typed(values)
+        if as_category:
+            return self._words(name, values, prose=False)
+        kinds: dict[str, Any] = {"b": "boolean", "M": "date", **dict.fromkeys("fiu", "number")}
+        if kind := kinds.get(values.dtype.kind):
+            column = Column(name=name, kind=kind, missing=self.spec.missing)
+            return column, column.parse(values)
+        if cells.is_text(values):
+            some = self._sample(values)
+            found = self._numbers(name, values, some) or self._dates(name, values, some)
+            if found := found or self._booleans(name, values, some):
+                return found
+        return self._words(name, values, prose=True)
+
+    def number(self, name: str, values: pd.Series) -> Parsed:
+        """Read a column that has to hold numbers."""
+        column, parsed = self.read(name, values)
+        if column.kind != "number":
+            column = Column(name=name, kind="number", decimal=self.spec.decimal or self.mark)
+            parsed = column.parse(values)
+        return column, parsed
+
+    def numbers_in(self, name: str, values: pd.Series) -> Parsed | None:
+        """Read a text column if it holds numbers."""
+        return self._numbers(name, values, self._sample(values))
+
+    @cached_property
+    def mark(self) -> Any:
+        """The decimal mark that the table's numbers agree on, or None."""
+        shown = {mark for _, some in self._number_columns() for mark in _marks_shown(some)}
+        return shown.pop() if len(shown) == 1 else None
+
+    def among_numbers(self, word: str) -> bool:
+        """Whether a column of numbers has this word in place of a value."""
+        return any(
+            pc.any(pc.equal(pc.utf8_trim_whitespace(text), word.strip())).as_py()
+            for text, _ in self._number_columns()
+        )
+
+    def _number_columns(self) -> Iterator[tuple[Text, Text]]:
+        for name in self.frame:
+            if cells.is_text(values := cells.typed(self.frame[name])):
+                some = self._sample(values)
+                if len(some) and _look_like_numbers(some).mean() >= MOSTLY:
+                    yield as_text(values), some
+
+    def _sample(self, values: pd.Series) -> Text:
+        text = as_text(values)
+        return sample(cells.without(text, self.spec.missing) if self.spec.missing else text)
+
+    def _numbers(self, name: str, values: pd.Series, some: Text) -> Parsed | None:
+        if not len(some) or _look_like_numbers(some).mean() < 0.5:
+            return None
+        text = as_text(values)
+        if not matches(some, r"\d*[.,]\d+").any() and has_padded_codes(text):
+            return None
+        mark, read = self._mark_and_numbers(name, values, text, some)
+        if read.wrong is not None:
+            self._refuse_strays(name, "numbers", values, read.values, read.wrong)
+            return None
+        if len(read.units) > 1 and _few(read.values):
+            return None
+        unit, largest = read.units[0] if read.units else "", None
+        if unit == "%":
+            largest = max(1.0, 2 * float(np.abs(read.values[read.unit_of_row == 0]).max()))
+        column = Column(
+            name=name,
+            kind="number",
+            missing=self.spec.missing,
+            decimal=mark,
+            unit=unit,
+            largest_share=largest,
+        )
+        return column, column.numbers(read, values)
+
+    def _mark_and_numbers(
+        self, name: str, values: pd.Series, text: Text, some: Text
+    ) -> tuple[Any, Numbers]:
+        missing, shown = self.spec.missing, _marks_shown(some)
+        if mark := self.spec.decimal or (shown[0] if len(shown) == 1 else None):
+            return mark, read_numbers(text, mark, missing)
+        if not cells.holds(text, b".,"):
+            return None, read_numbers(text, ".", missing)
+        read = {mark: read_numbers(text, mark, missing) for mark in ".,"}
+        point, comma = read.values()
+        if point.mistakes != comma.mistakes:
+            mark = "." if point.mistakes < comma.mistakes else ","
+            return mark, read[mark]
+        doubted = np.abs(point.values - comma.values) > 0
+        if not doubted.any():
+            return None, point
+        # With no other sign, 1.234 is a fraction and 1,234 a whole number, except in the kinds of
+        # file that are written where a comma is the decimal mark.
+        dotted = "." in text[int(doubted.argmax())].as_py()
+        usual = self.separator in (None, ",") or (dotted and self.separator != ";")
+        if mark := self.mark or ("." if usual else None):
+            return mark, read[mark]
+        wanted = "numbers that can be read in one way only"
+        raise wrong_cell(name, wanted, values, doubted, SETTLE_MARK)
+
+    def _dates(self, name: str, values: pd.Series, some: Text) -> Parsed | None:
+        if not len(some) or look_like_dates(some).mean() < 0.5:
+            return None
+        text, missing = as_text(values), self.spec.missing
+        moments, wrong = read_dates(text, self.spec.date_order, missing)
+        orders: list[Any] = [self.spec.date_order]
+        if wrong.any() and not self.spec.date_order and (likeliest := likeliest_orders(text)):
+            orders = likeliest
+            moments, wrong = read_dates(text, orders[0], missing)
+        if wrong.any():
+            self._refuse_strays(name, "dates", values, moments, wrong)
+            return None
+        order = orders[0] if len(orders) == 1 else None
+        column = Column(name=name, kind="date", missing=missing, date_order=order)
+        return column, moments if len(orders) == 1 else column.parse(values)
+
+    def _booleans(self, name: str, values: pd.Series, some: Text) -> Parsed | None:
+        if not len(some) or not matches(some, "(?i:true|false)").all():
+            return None
+        words = cells.without(pc.unique(as_text(values)), NOT_AVAILABLE.union(self.spec.missing))
+        if not matches(words.drop_null(), "(?i:true|false)").all():
+            return None
+        column = Column(name=name, kind="boolean", missing=self.spec.missing)
+        return column, column.parse(values)
+
+    def _refuse_strays(
+        self, name: str, wanted: str, values: pd.Series, parsed: Array, wrong: Array
+    ) -> None:
+        """Raise, unless the values that did not parse show the column to hold labels or codes."""
+        good, strays = np.count_nonzero(~np.isnan(parsed)), as_text(values).filter(wrong)
+        one_word = len(pc.unique(strays)) <= 3
+        two_marks = wanted == "numbers" and _look_like_numbers(strays).all()
+        labels = _few(parsed) or matches(strays, CODE).all()
+        if two_marks or (not labels and (one_word or good >= MOSTLY * (good + len(strays)))):
+            raise wrong_cell(
+                name,
+                f"{wanted}, as {good:,} of its rows do",
+                values,
+                wrong,
+                f'Correct it, or give --missing "{strays[0].as_py().strip():.80}" if it means no '
+                f'value, or --category "{name}" if the column holds labels.',
+            )
+
+    def _words(self, name: str, values: pd.Series, prose: bool) -> Parsed:
+        missing = self.spec.missing
+        if cells.is_text(values):
+            found, codes = cells.distinct(as_text(values))
+        else:
+            words, codes = levels_of(values)
+            found = as_text(pd.Series(words, dtype="str"))
+        long = cells.flags(pc.greater(pc.binary_length(found), LONGEST_CELL))
+        if long.any():
+            wanted = f"at most {LONGEST_CELL:,} bytes in a cell"
+            raise wrong_cell(name, wanted, values, np.append(long, False)[codes])
+        if prose and is_prose(found, int(np.count_nonzero(codes >= 0))):
+            column = Column(name=name, kind="text", missing=missing)
+            return column, column.parse(values)
+        words = found.to_pylist()
+        # NA is missing where the file writes it so, unless that would merge it with empty cells,
+        # or it stands among codes like itself.
+        marker = next((word for word in words if self.may_be_missing(word)), None)
+        among_codes = matches(found, "[A-Z]{2}").sum() > 1
+        if marker and not among_codes and codes.min() >= 0 and self.among_numbers(marker):
+            missing = (*missing, marker)
+        numeric = found.filter(matches(found, r"\d+"))
+        lengths = pc.unique(pc.binary_length(numeric)).to_pylist()
+        column = Column(
+            name=name,
+            kind="category",
+            missing=missing,
+            folded=not names_a_code(name) and not case_matters(words),
+            digits=lengths[0] if len(lengths) == 1 and has_padded_codes(numeric) else 0,
+        )
+        return column, column.categories(words, codes)
+
+    def may_be_missing(self, word: str) -> bool:
+        word = word.strip()
+        return bool(word) and word.lower() in NOT_AVAILABLE and word not in self.spec.not_missing
+
+
+def infer_column(name: str, values: pd.Series, spec: DataSpec | None = None) -> Column:
+    """What one column is, judged alone."""
+    return Reader(pd.DataFrame(), spec or DataSpec()).read(name, values)[0]
+
+
+def _look_like_numbers(text: Text) -> Array:
+    return spelled_with(text, ".") | spelled_with(text, ",")
+
+
+def _marks_shown(text: Text) -> list[str]:
+    point, comma = spelled_with(text, "."), spelled_with(text, ",")
+    return [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
+
+
+def _few(parsed: Array) -> bool:
+    known = parsed[~np.isnan(parsed)]
+    return len(pd.unique(known)) <= min(FEW_LEVELS, len(known) / 2)

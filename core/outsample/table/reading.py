@@ -1,42 +1,110 @@
-"""Gets a table from whichever source accepts it."""
+"""Gets a table from whichever source accepts it. No error that leaves here holds a secret."""
 
 import os
-from collections import Counter
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from outsample.api import DataSpec, Source
-from outsample.errors import InputError, nearest
+from outsample.errors import InputError, SourceUnavailableError
 from outsample.registry import Registry
+from outsample.spec.data import file_name
+from outsample.spec.secrets import concealed, revealed, scrubbed
+from outsample.table.frames import as_frame
+from outsample.table.names import find_column, renaming
+
+T = TypeVar("T")
 
 
-def read_table(data: object, spec: DataSpec, registry: Registry) -> pd.DataFrame:
-    """The table at a location or in an object, with text names and a plain index."""
-    if isinstance(data, os.PathLike):
-        data = os.fspath(data)
-    # Installed plugins come last in the registry, and may take over from a built-in.
-    for source in reversed(registry.all(Source)):
-        if source.accepts(data):
-            return tidy(source.read(data, spec))
-    raise InputError(f"No source reads {title(data)}. `outsample plugins` lists the sources.")
+@dataclass(frozen=True)
+class Table:
+    frame: pd.DataFrame
+    """With text names and a plain index."""
+    separator: str | None = None
+    """Between the fields, if it came as delimited text."""
+    notes: tuple[str, ...] = ()
 
 
-def tidy(frame: pd.DataFrame) -> pd.DataFrame:
-    names = [str(name) for name in frame.columns]
-    name, count = max(Counter(names).items(), key=lambda pair: pair[1], default=("", 0))
-    if count > 1:
-        raise InputError(f'{count} columns are named "{name}". Give each its own name.')
-    return frame.set_axis(names, axis=1).reset_index(drop=True)
+def read_table(data: object, spec: DataSpec, registry: Registry) -> Table:
+    """The table at a location or in an object."""
+    source, data = _source(data, spec, registry)
+    if source is None:
+        return Table(as_frame(data))
+    return _guarded(lambda: _table(source.read(*_opened(data, spec))), data, spec)
+
+
+def read_batches(data: object, spec: DataSpec, registry: Registry) -> Iterator[pd.DataFrame]:
+    """The same rows, a part at a time where the source can do that. There is at least one."""
+    source, data = _source(data, spec, registry)
+    if source is None:
+        yield as_frame(data)
+        return
+    batches = _guarded(lambda: map(_table, source.batches(*_opened(data, spec))), data, spec)
+    while table := _guarded(lambda: next(batches, None), data, spec):
+        yield table.frame
+
+
+def appended(
+    frame: pd.DataFrame, more: pd.DataFrame, needed: list[str], where: str
+) -> pd.DataFrame:
+    """The rows of both tables, in the columns that are needed."""
+    names = frame.columns.tolist()
+    more = more.rename(columns=renaming(names, more.columns.tolist(), names))
+    for name in needed:
+        if name not in more.columns:
+            find_column(name, [other for other in more if other not in frame.columns], where)
+    return pd.concat([frame, more[needed]], ignore_index=True)
 
 
 def title(data: object) -> str:
     """What to call the data in a message."""
-    return Path(data).name if isinstance(data, str) else "the table"
+    return (file_name(data) or data) if isinstance(data, str) else "the table"
 
 
-def find_column(name: str, frame: pd.DataFrame, where: str) -> str:
-    """The column that a user means by `name`."""
-    if name not in frame.columns:
-        raise InputError(f'No column "{name}" in {where}. {nearest(name, frame.columns)}')
-    return name
+def _source(data: object, spec: DataSpec, registry: Registry) -> tuple[Source | None, object]:
+    if isinstance(data, str | os.PathLike):
+        data = concealed(os.fspath(data))
+        if spec.format:
+            return registry.get(Source, spec.format), data
+    opened = _opened(data, spec)[0]
+    # Installed plugins come last in the registry, and may take over from a built-in.
+    source = next((each for each in reversed(registry.all(Source)) if each.accepts(opened)), None)
+    if source is None and isinstance(data, str):
+        raise InputError(
+            f"No source reads {title(data)}. Give --format: `outsample plugins` lists them."
+        )
+    return source, data
+
+
+def _opened(data: object, spec: DataSpec) -> tuple[object, DataSpec]:
+    if spec.token:
+        spec = spec.model_copy(update={"token": revealed(spec.token)})
+    return revealed(data) if isinstance(data, str) else data, spec
+
+
+def _table(read: Any) -> Table:
+    frame = as_frame(read)
+    said = dict(frame.attrs)
+    if said:
+        frame = frame.copy(deep=False)
+        frame.attrs = {}
+    return Table(frame, said.get("separator"), tuple(said.get("notes", ())))
+
+
+def _guarded(work: Callable[[], T], data: object, spec: DataSpec) -> T:
+    kind, where = InputError, title(data)
+    try:
+        return work()
+    except InputError as error:
+        kind = SourceUnavailableError if isinstance(error, SourceUnavailableError) else kind
+        message = str(error)
+    except MemoryError:
+        message = f"Too large: {where} does not fit in memory. Use fewer rows, or more memory."
+    except (ConnectionError, TimeoutError) as error:
+        kind, message = SourceUnavailableError, f"Cannot reach {where}: {error}"
+    except Exception as error:  # a damaged file can make a library raise anything
+        message = f"Cannot read {where}: {str(error) or type(error).__name__}"
+    # Raised out here, so that it does not carry the first error along.
+    raise kind(scrubbed(message, data if isinstance(data, str) else "", spec.token or ""))

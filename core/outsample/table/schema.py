@@ -1,50 +1,20 @@
-"""The kind of each input column, and how its values are parsed."""
+"""The columns that a model needs, and how a table is matched to them."""
 
-from typing import Any, Literal
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 from pydantic import BaseModel, ConfigDict
 
-from outsample.api import Array
+from outsample.api import Array, DataSpec
 from outsample.errors import InputError, listed
-from outsample.table.reading import tidy
+from outsample.table.cells import CellError, wrong_cell
+from outsample.table.column import Column, ColumnKind
+from outsample.table.frames import as_frame
+from outsample.table.names import renaming
+from outsample.table.numbers import other_mark
 
-ColumnKind = Literal["number", "boolean", "date", "category", "text"]
-MISSING = ["", "NA", "N/A", "NaN", "nan", "null", "NULL"]
-TRUTHS = {"true": 1.0, "false": 0.0, "1": 1.0, "0": 0.0, "1.0": 1.0, "0.0": 0.0}
-
-
-class Column(BaseModel):
-    model_config = ConfigDict(frozen=True)
-
-    name: str
-    kind: ColumnKind
-
-    def parse(self, values: pd.Series) -> Array:
-        """The values in the form that encoders take. Raises InputError for one that cannot be."""
-        if self.kind in ("category", "text"):
-            words = values.astype("str")
-            return pd.Categorical(words.mask(words == ""))
-        if self.kind != "date" and types.is_numeric_dtype(values):
-            numbers = values.to_numpy(np.float64, na_value=np.nan)
-            return np.where(np.isinf(numbers), np.nan, numbers)
-        values = values.mask(values.isin(MISSING)) if values.dtype.kind == "O" else values
-        if self.kind == "date":
-            dates = pd.to_datetime(values, errors="coerce", format="ISO8601", utc=True)
-            parsed = dates.dt.tz_localize(None).dt.as_unit("us")
-        elif self.kind == "boolean":
-            parsed = values.astype("str").str.lower().map(TRUTHS).astype(np.float64)
-        else:
-            parsed = pd.to_numeric(values.astype(object), errors="coerce").astype(np.float64)
-        if (wrong := parsed.isna() & values.notna()).any():
-            row = int(wrong.argmax())
-            raise InputError(
-                f'Column "{self.name}" must hold {self.kind}s, but row {row + 1} has '
-                f'"{values.iloc[row]}".'
-            )
-        return parsed.to_numpy() if self.kind == "date" else self.parse(parsed)
+__all__ = ["Column", "ColumnKind", "Schema", "amounts"]
 
 
 class Schema(BaseModel):
@@ -63,37 +33,66 @@ class Schema(BaseModel):
         return [column.name for column in self.columns if column.kind == kind]
 
     def frame(self, data: Any) -> pd.DataFrame:
-        """Rows in memory as a table with text names."""
-        if isinstance(data, pd.DataFrame):
-            return tidy(data)
-        array = data.toarray() if hasattr(data, "toarray") else np.asarray(data)
-        if array.ndim != 2 or array.shape[1] != len(self.order):
-            raise InputError(f"Expected rows of {len(self.order)} columns, got {array.shape}.")
-        return pd.DataFrame(array, columns=self.order)
+        """Rows in memory as a table, with its columns named as they were in training."""
+        frame = as_frame(data, self.order)
+        renamed = renaming(self.order, set(frame.columns.tolist()), self.order)
+        return frame.rename(columns=renamed) if renamed else frame
 
     def parse(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The inputs, matched by name and parsed as they were in training."""
-        _require(self.columns, frame)
-        parsed = {column.name: column.parse(frame[column.name]) for column in self.columns}
-        return pd.DataFrame(parsed, copy=False)
+        return pd.DataFrame(parse_columns(self.columns, frame), copy=False)
 
     def loss_columns(self, frame: pd.DataFrame) -> dict[str, Array]:
-        _require(self.read_by_loss, frame)
-        return {column.name: amounts(column, frame) for column in self.read_by_loss}
+        parsed = parse_columns(self.read_by_loss, frame)
+        return {name: amounts(numbers, frame[name]) for name, numbers in parsed.items()}
+
+    def spelled(self, spec: DataSpec) -> Self:
+        """For a file that the user says is spelled otherwise than the training data was."""
+
+        def changed(column: Column) -> Column:
+            said = {"decimal": spec.decimal, "date_order": spec.date_order}
+            said = {key: value for key, value in said.items() if value}
+            return column.model_copy(update={**said, "missing": (*column.missing, *spec.missing)})
+
+        held = {"columns": self.columns, "read_by_loss": self.read_by_loss}
+        return self.model_copy(update={key: tuple(map(changed, held[key])) for key in held})
 
 
-def amounts(column: Column, frame: pd.DataFrame) -> Array:
-    """A column of weights or costs, which must all be there and not be negative."""
-    numbers = column.parse(frame[column.name])
-    if (wrong := ~(numbers >= 0)).any():
-        row = int(wrong.argmax())
-        raise InputError(
-            f'Column "{column.name}" must hold a number of at least 0 in every row, but row '
-            f'{row + 1} has "{frame[column.name].iloc[row]}".'
-        )
-    return numbers
-
-
-def _require(columns: tuple[Column, ...], frame: pd.DataFrame) -> None:
-    if absent := [column.name for column in columns if column.name not in frame.columns]:
+def parse_columns(columns: tuple[Column, ...], frame: pd.DataFrame) -> dict[str, Array]:
+    """Parse as in training, unless a value proves that the file has the other decimal mark."""
+    if not columns:
+        return {}
+    names = set(frame.columns.tolist())
+    if absent := [column.name for column in columns if column.name not in names]:
         raise InputError(f"The model needs the column {listed(absent)}, which the data lacks.")
+    parsed, disproved = {}, set()
+    for column in columns:
+        try:
+            parsed[column.name] = column.parse(frame[column.name])
+        except CellError as error:
+            if (other := _with_other_mark(column, frame)) is None:
+                raise error from None
+            parsed[column.name] = other
+            disproved.add(column.decimal or ".")
+    for column in columns if disproved else ():
+        if (column.decimal or ".") in disproved:
+            other = _with_other_mark(column, frame)
+            parsed[column.name] = parsed[column.name] if other is None else other
+    return parsed
+
+
+def _with_other_mark(column: Column, frame: pd.DataFrame) -> Array | None:
+    if column.kind != "number":
+        return None
+    try:
+        other = column.model_copy(update={"decimal": other_mark(column.decimal or ".")})
+        return other.parse(frame[column.name])
+    except CellError:
+        return None
+
+
+def amounts(numbers: Array, values: pd.Series) -> Array:
+    """Weights or costs, parsed from `values`, which must all be there and not be negative."""
+    if np.any(wrong := ~(numbers >= 0)):
+        raise wrong_cell(str(values.name), "a number of at least 0 in every row", values, wrong)
+    return numbers

@@ -1,6 +1,6 @@
 """Turns the spec's described fields into a command's flags, so that each is declared once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from inspect import Parameter, signature
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
@@ -11,12 +11,12 @@ from outsample.spec import Spec
 Command = TypeVar("Command", bound=Callable[..., None])
 
 
-def with_spec_flags(command: Command) -> Command:
+def with_spec_flags(command: Command, only: Collection[str] = ()) -> Command:
     """The command receives them in `**flags`, as text for the spec to validate; None if absent."""
     own = [p for p in signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
     flags = []
     for name, field in Spec.model_fields.items():
-        if field.description is None:
+        if field.description is None or (only and name not in only):
             continue
         kind: Any = str
         if field.annotation is bool:

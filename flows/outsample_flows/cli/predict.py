@@ -1,14 +1,17 @@
 """`outsample predict`."""
 
-import uuid
+from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from outsample.errors import InputError
 from outsample.spec import Spec
 from outsample_flows.cli.conduct import command, installed_parts, say
+from outsample_flows.cli.flags import with_spec_flags
+
+READING = ("query", "sheet", "format", "token", "encoding", "separator")
+SPELLING = ("decimal", "date_order", "missing")
 
 
 def predict(
@@ -16,31 +19,29 @@ def predict(
     data: Annotated[str, typer.Argument(help="The rows to answer.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A .csv or .parquet file. Default: standard output."),
+        typer.Option(
+            "--output",
+            "-o",
+            help="A .csv, .tsv, .parquet, .jsonl or .xlsx file. Default: standard output.",
+        ),
     ] = None,
-    encoding: Annotated[str | None, typer.Option(help="The text encoding, if not UTF-8.")] = None,
+    **flags: Any,
 ) -> None:
     """Write one prediction for each row, in order."""
     with command() as stdout:
-        from outsample.table.reading import read_table
+        spec = Spec.of({"data": data, **{k: v for k, v in flags.items() if v}}, "the flags")
+        from outsample.table.reading import read_batches
+        from outsample_flows.answering import answers
         from outsample_flows.models import open_model
+        from outsample_flows.output import check_output, write
 
-        if output and output.exists() and Path(data).exists() and output.samefile(data):
-            raise InputError(f"{output} is the input. Write the predictions to another file.")
-        frame = read_table(data, Spec(encoding=encoding), installed_parts())
-        answers = open_model(model).predict_table(frame)
-        if output is None:
-            answers.to_csv(stdout, index=False)
-            return
-        draft = output.with_name(f".{uuid.uuid4().hex}{output.suffix}")
-        try:
-            if output.suffix == ".parquet":
-                answers.to_parquet(draft, index=False)
-            else:
-                answers.to_csv(draft, index=False)
-            draft.replace(output)
-        except OSError as error:
-            raise InputError(f"Cannot write {output}: {error}") from None
-        finally:
-            draft.unlink(missing_ok=True)
-        say(f"Wrote {len(answers):,} predictions to {output}.")
+        if output:
+            check_output(output, str(spec.data))
+        batches = read_batches(spec.data, spec, installed_parts())
+        first = next(batches)  # a mistake in the file shows before the slower loading of the model
+        rows = write(answers(open_model(model), chain([first], batches), spec), output or stdout)
+        if output:
+            say(f"Wrote {rows:,} predictions to {output}.")
+
+
+with_spec_flags(predict, only=READING + SPELLING)

@@ -1,5 +1,7 @@
 """Encodes free text."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
@@ -54,7 +56,8 @@ class NGrams(Encoder):
 
 
 def _texts(column: pd.Series) -> list[str]:
-    return [text[:MOST_CHARACTERS] if isinstance(text, str) else "" for text in column.tolist()]
+    texts = (text[:MOST_CHARACTERS] if isinstance(text, str) else "" for text in column.tolist())
+    return [" ".join(unicodedata.normalize("NFKC", text).split()) for text in texts]
 
 
 def _counts(texts: list[str], subwords: Array) -> Array:

@@ -1,52 +1,65 @@
-"""Tables in local files."""
+"""What the sources of single files share."""
 
+import tempfile
 from abc import abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
 
 import pandas as pd
 
 from outsample.api import DataSpec, InputError, Source
+from outsample_plugins.sources.fetching import ending, fetched, unpacked
+
+BATCH_ROWS, BATCH_CELLS = 32_768, 2_000_000
 
 
 class FileSource(Source):
-    suffixes: ClassVar[tuple[str, ...]]
+    """A format. The file may be compressed, and at any URL that fsspec opens."""
+
+    endings: ClassVar[tuple[str, ...]]
+    is_text: ClassVar[bool] = True
 
     def accepts(self, data: object) -> bool:
-        return isinstance(data, str) and data.lower().endswith(self.suffixes)
+        return isinstance(data, str) and ending(data) in self.endings
 
     def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
-        if not Path(data).is_file():
-            raise InputError(f"No file {data}.")
-        if not Path(data).stat().st_size:
-            raise InputError(f"{data} is empty.")
-        try:
-            return self.parse(data, spec)
-        except UnicodeError:
-            raise InputError(f"{data} is not UTF-8. Name its encoding with --encoding.") from None
-        except (OSError, ValueError, LookupError) as error:
-            raise InputError(f"Cannot read {data}: {error}") from None
+        with self._plain(data, spec, whole=True) as path:
+            return self.parse(path, self.file_name(data), spec)
+
+    def batches(self, data: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
+        streams = self.overrides(FileSource, "stream")
+        with self._plain(data, spec, whole=not streams) as path:
+            yield from self.stream(path, self.file_name(data), spec)
 
     @abstractmethod
-    def parse(self, path: str, spec: DataSpec) -> pd.DataFrame: ...
+    def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
+        """Read a plain local file, which the user knows by `name`."""
+
+    def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
+        yield self.parse(path, name, spec)
+
+    @contextmanager
+    def _plain(self, data: str, spec: DataSpec, whole: bool) -> Iterator[Path]:
+        name, encoding = self.file_name(data), spec.encoding if self.is_text else None
+
+        def check(size: int) -> None:
+            self.check_size(name, size if whole else 0)
+
+        with tempfile.TemporaryDirectory(prefix="outsample-") as folder:
+            try:
+                scratch = Path(folder)
+                path = unpacked(fetched(data, spec, scratch), name, encoding, scratch, check)
+                if not path.stat().st_size:
+                    raise InputError(f"{name} is empty.")
+                yield path
+            except UnicodeError:
+                raise InputError(
+                    f"{name} is not {spec.encoding or 'UTF-8'} text. Name its encoding with "
+                    "--encoding, such as cp1252 or utf-16."
+                ) from None
 
 
-class CSV(FileSource):
-    """Comma-separated text."""
-
-    name = "csv"
-    suffixes = (".csv",)
-
-    def parse(self, path: str, spec: DataSpec) -> pd.DataFrame:
-        cells = pd.read_csv(path, header=None, dtype="str", na_filter=False, encoding=spec.encoding)
-        return cells.iloc[1:].set_axis(list(cells.iloc[0]), axis=1)
-
-
-class Parquet(FileSource):
-    """Parquet files."""
-
-    name = "parquet"
-    suffixes = (".parquet", ".pq")
-
-    def parse(self, path: str, spec: DataSpec) -> pd.DataFrame:
-        return pd.read_parquet(path)
+def batch_rows(columns: int) -> int:
+    return max(1, min(BATCH_ROWS, BATCH_CELLS // max(1, columns)))

@@ -1,6 +1,7 @@
 """Classification, of two classes or many."""
 
 import math
+import re
 from typing import Self
 
 import numpy as np
@@ -25,6 +26,8 @@ from outsample_plugins.losses.rankings import AUC, f1_score
 
 MOST_INTEGER_CLASSES = 10
 MOST_CLASSES = 1000
+MOST_LONE_CLASSES = 50  # in a target where nearly every row has a class of its own
+NAMES_CLASSES = re.compile(r"(^|[\W_])(class|category|type|cluster|digit)([\W_]?id)?$", re.I)
 CALIBRATION_CELLS = 200_000
 
 
@@ -39,18 +42,23 @@ class Classification(Task):
     positive: int | None = None
 
     def claim(self, target: pd.Series) -> Claim | None:
-        distinct = target.nunique()
         if not types.is_numeric_dtype(target) or types.is_bool_dtype(target):
-            return Claim(3, f'"{target.name}" holds {distinct} labels')
+            return Claim(3, f'"{target.name}" holds {len(_labels(target)[0])} labels')
+        if target.head(10 * MOST_CLASSES).nunique() > MOST_CLASSES:
+            return None
+        values = _labels(target)[0]
+        distinct = len(values)
         if distinct <= 2:
             return Claim(3, f'"{target.name}" has only two values')
-        if not (target % 1 == 0).all():
+        if not (values % 1 == 0).all():
             return None
+        if NAMES_CLASSES.search(str(target.name)) and distinct <= len(target) / 3:
+            return Claim(2, f'"{target.name}" is named for classes, and holds {distinct} codes')
         few = distinct <= min(MOST_INTEGER_CLASSES, len(target) / 3)
         return Claim(2 if few else 0, f'"{target.name}" holds only {distinct} whole numbers')
 
     def bind(self, target: pd.Series, positive: Label | None) -> Self:
-        values = pd.Series(_plain(target).unique())
+        values = _labels(target)[0]
         if types.is_float_dtype(values) and len(values) > 2 and not (values % 1 == 0).all():
             raise InputError(
                 f'Unknown label type: "{target.name}" is continuous. It suits regression.'
@@ -66,11 +74,17 @@ class Classification(Task):
                 f'The target "{target.name}" has {len(labels)} classes, and the limit is '
                 f"{MOST_CLASSES}. Is it an id, or a number with text in it?"
             )
+        if len(labels) > max(MOST_LONE_CLASSES, 0.9 * len(target)):
+            raise InputError(
+                f'The target "{target.name}" has {len(labels)} classes in {len(target)} rows, so '
+                "hardly any repeats. Is it an id, or a number with text in it?"
+            )
         return self.configured({"labels": labels, "positive": _position(positive, labels)})
 
     def encode(self, target: pd.Series) -> Array:
-        positions = pd.Index(self.labels).get_indexer(_plain(target))
-        return (positions[:, None] == np.arange(len(self.labels))).astype(np.float32)
+        values, codes = _labels(target)
+        positions = pd.Index(self.labels).get_indexer(values)
+        return (positions[:, None] == np.arange(len(self.labels))).astype(np.float32).take(codes, 0)
 
     @property
     def cases(self) -> Cases:
@@ -129,12 +143,11 @@ class Classification(Task):
         )
 
 
-def _plain(target: pd.Series) -> pd.Series:
-    """Labels as booleans, numbers or text, which a manifest can hold."""
-    if isinstance(target.dtype, pd.CategoricalDtype):
-        target = target.astype(target.dtype.categories.dtype)
-    target = target.infer_objects()
-    return target if types.is_numeric_dtype(target) else target.astype("str")
+def _labels(target: pd.Series) -> tuple[pd.Series, Array]:
+    """The labels, as the booleans, numbers or text that a manifest can hold, and each row's."""
+    codes, found = pd.factorize(target, use_na_sentinel=False)
+    values = pd.Series(found.tolist())
+    return values if types.is_numeric_dtype(values) else values.astype("str"), codes
 
 
 def _position(positive: Label | None, labels: list[Label]) -> int | None:
@@ -146,4 +159,7 @@ def _position(positive: Label | None, labels: list[Label]) -> int | None:
             spellings |= {str(label).lower(), str(label).upper(), f"{label:g}", str(float(label))}
         if positive == label or str(positive) in spellings:
             return position
+    alike = [at for at, each in enumerate(labels) if str(each).lower() == str(positive).lower()]
+    if len(alike) == 1:
+        return alike[0]
     raise InputError(f'--positive is "{positive}", but the labels are {listed(labels)}.')

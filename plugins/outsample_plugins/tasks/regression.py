@@ -21,6 +21,7 @@ from outsample.api import (
 )
 
 MOST_ROWS = 50_000  # enough to place one number
+MANY_NUMBERS = 1000
 
 
 class Regression(Task):
@@ -33,7 +34,10 @@ class Regression(Task):
     def claim(self, target: pd.Series) -> Claim | None:
         if not types.is_numeric_dtype(target) or types.is_bool_dtype(target):
             return None
-        return Claim(1, f'"{target.name}" holds {target.nunique()} different numbers')
+        # Counting them all would take longer than reading a large file.
+        many = target.head(MOST_ROWS).nunique() > MANY_NUMBERS
+        count = f"over {MANY_NUMBERS:,}" if many else target.nunique()
+        return Claim(1, f'"{target.name}" holds {count} different numbers')
 
     def bind(self, target: pd.Series, positive: Label | None) -> Self:
         if positive is not None:

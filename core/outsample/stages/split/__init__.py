@@ -10,6 +10,7 @@ from outsample.dataset import Dataset, Development, Fold, Question, Rows, Split
 from outsample.errors import InputError, listed
 from outsample.spec import Spec
 from outsample.stages.split import forward
+from outsample.table.identity import name_hashes, row_hashes
 from outsample.timeline import with_moments
 
 FOLDS = 5
@@ -78,9 +79,9 @@ def identities(rows: Rows, seed: int) -> Array:
     """A uniform 64-bit hash for each row. Rows that must stay together have the same one."""
     named = rows.roles.get("group", rows.roles.get("id"))
     if named is not None:
-        hashes = _hash(named.astype("str"))
+        hashes = name_hashes(named)
     else:
-        hashes = _hash(rows.inputs[sorted(rows.inputs)])
+        hashes = row_hashes(rows.inputs)
         if repeats_by_nature(rows.inputs):
             hashes = hashes + pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
     return pd.util.hash_array(hashes ^ np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
@@ -96,10 +97,6 @@ def repeats_by_nature(inputs: pd.DataFrame) -> bool:
         if copies < NATURAL_COPIES:
             return False
     return True
-
-
-def _hash(table: pd.DataFrame | pd.Series) -> Array:
-    return pd.util.hash_pandas_object(table, index=False).to_numpy()
 
 
 def _deal(question: Question, rows: Rows, units: Array) -> Development:

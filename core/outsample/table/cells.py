@@ -1,0 +1,201 @@
+"""Brings the many types in which a column can be stored down to a few."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from pandas.api import types
+
+from outsample.api.arrays import Array
+from outsample.errors import InputError
+
+Text = Any
+"""An Arrow array of strings."""
+
+NOT_AVAILABLE = frozenset({"", "na", "n/a", "#n/a", "n.a.", "<na>", "nan", "null", "\\n", "?"})
+"""In lower case: what stands for no value even among labels, unless it is a label itself."""
+MARKERS = NOT_AVAILABLE | {
+    *("none", "nil", "nat", "missing", "unknown", "tbd", "n.d.", "0000-00-00"),
+    *("-", "--", "---", "\u2013", "\u2014", ".", "..", "...", "*"),
+    *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+}
+"""In lower case: what stands for no value among numbers and dates."""
+SAMPLE = 200
+ARROW_TAKES = {"string", "floating", "integer", "mixed-integer-float", "decimal", "boolean"}
+ARROW_TAKES |= {"timedelta", "time", "bytes"}
+
+
+class CellError(InputError):
+    """A mistake in one cell: the text before its row, its row from 0, and the text after."""
+
+    def __str__(self) -> str:
+        before, row, after = self.args
+        return f"{before} row {row + 1:,} {after}"
+
+    @property
+    def row(self) -> int:
+        return int(self.args[1])
+
+    def at(self, row: int) -> "CellError":
+        """The same mistake, with its row counted in the whole table."""
+        return CellError(self.args[0], row, self.args[2])
+
+
+def wrong_cell(name: str, wanted: str, values: Any, wrong: Array, fix: str = "") -> CellError:
+    row = int(np.argmax(wrong))
+    value = values.iloc[row] if isinstance(values, pd.Series) else values[row].as_py()
+    has = "has no value" if types.is_scalar(value) and pd.isna(value) else f'has "{value!s:.80}"'
+    return CellError(f'Column "{name}" must hold {wanted}, but', row, f"{has}. {fix}".strip())
+
+
+def typed(values: pd.Series) -> pd.Series:
+    """As booleans, numbers, dates, categories or text. Only nested values stay objects."""
+    dtype = values.dtype
+    if isinstance(dtype, pd.ArrowDtype):
+        return series_of(pa.array(values))
+    if isinstance(dtype, pd.SparseDtype):
+        return typed(values.sparse.to_dense())
+    if dtype.kind in "fiubM" or isinstance(dtype, pd.StringDtype | pd.CategoricalDtype):
+        return values
+    if dtype.kind == "m":
+        return values.dt.total_seconds()
+    if dtype.kind == "c":
+        raise InputError(f'Complex data not supported: column "{values.name}" holds it.')
+    if isinstance(dtype, pd.PeriodDtype):
+        return values.dt.to_timestamp()
+    return _from_objects(values.astype(object))
+
+
+def _from_objects(values: pd.Series) -> pd.Series:
+    values = values.mask(values.isna(), None)
+    held = types.infer_dtype(values)
+    try:
+        if held in ("date", "datetime", "datetime64"):
+            return pd.to_datetime(values, utc=True)
+        if held in ARROW_TAKES:
+            return series_of(pa.array(values, from_pandas=True))
+    except (pa.ArrowException, ValueError, TypeError, OverflowError):
+        pass  # no one type holds them all, so they are read as text
+    if any(map(types.is_list_like, values)):
+        return values
+    return pd.Series([_spelled(value) for value in values], dtype="str")
+
+
+def _spelled(value: object) -> str | None:
+    if not isinstance(value, float):
+        return None if value is None else str(value).encode(errors="replace").decode()
+    text = str(value).removesuffix(".0")
+    # Among numbers written as text, 1.234 could be taken for a thousand and more.
+    return text + "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", text) else text
+
+
+def series_of(array: Any) -> pd.Series:
+    """An Arrow column in the form that `typed` gives. Whole numbers stay exact."""
+    kind, is_a = array.type, pa.types
+    if is_a.is_string_view(kind):
+        array = array.cast(pa.large_string())
+    elif is_a.is_decimal(kind):
+        array = array.cast(pa.string())  # a direct cast is off in the last digit
+        if kind.scale == 0:
+            return _from_objects(pd.Series([v and int(v) for v in array.to_pylist()], dtype=object))
+        array = array.cast(pa.float64())
+    elif is_a.is_date(kind):
+        array = array.cast(pa.timestamp("us"))
+    elif is_a.is_time(kind) or is_a.is_duration(kind):
+        ticks = array.cast(pa.int32() if kind.bit_width == 32 else pa.int64()).to_pandas()
+        return ticks / (np.timedelta64(1, "s") / np.timedelta64(1, kind.unit))
+    elif is_a.is_null(kind):
+        array = array.cast(pa.float64())
+    elif is_a.is_dictionary(kind):
+        plain = array.cast(pa.dictionary(pa.int32(), kind.value_type))
+        return plain.to_pandas()
+    elif is_a.is_binary(kind) or is_a.is_large_binary(kind) or is_a.is_binary_view(kind):
+        cells = [cell and cell.decode(errors="backslashreplace") for cell in array.to_pylist()]
+        return pd.Series([cell or None for cell in cells], dtype="str")
+    elif array.null_count and (is_a.is_integer(kind) or is_a.is_boolean(kind)):
+        name = str(kind).title().replace("Uint", "UInt").replace("Bool", "boolean")
+        return array.to_pandas(types_mapper={kind: types.pandas_dtype(name)}.get)
+    elif isinstance(kind, pa.BaseExtensionType) and kind.extension_name == "arrow.uuid":
+        return pd.Series([_spelled(cell) for cell in array.to_pylist()], dtype="str")
+    series = array.to_pandas()
+    return series if series.dtype == object else typed(series)
+
+
+def is_text(values: pd.Series) -> bool:
+    return isinstance(values.dtype, pd.StringDtype)
+
+
+def as_text(values: pd.Series) -> Text:
+    """Any column as text, with 12.0 written as 12."""
+    values = typed(values)
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        codes = values.array.codes
+        return as_text(pd.Series(values.dtype.categories)).take(pa.array(codes, mask=codes < 0))
+    if values.dtype.kind == "f":
+        values = pd.Series([_whole(value) for value in values.astype(float).tolist()], dtype="str")
+    elif values.dtype.kind not in "iu" and not is_text(values):
+        values = values.astype("str")
+    return pa.array(values, from_pandas=True).cast(pa.large_string())
+
+
+def _whole(number: float) -> str | None:
+    return None if number != number else str(number).removesuffix(".0")
+
+
+def distinct(text: Text) -> tuple[Text, Array]:
+    """The different values, and each row's position among them, or -1 where it has none."""
+    encoded = pc.dictionary_encode(text)
+    if isinstance(encoded, pa.ChunkedArray):
+        encoded = encoded.combine_chunks()
+    codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices
+    return encoded.dictionary, codes.to_numpy()
+
+
+def sample(text: Text) -> Text:
+    """A few values from all over the column, trimmed, with no marker of a missing value."""
+
+    def spread(text: Text) -> Text:
+        # Slices, because `take` would first copy every chunk into one.
+        starts = range(0, len(text), max(SAMPLE // 4, len(text) // 4))
+        some = [word for at in starts for word in text.slice(at, SAMPLE // 4).to_pylist() if word]
+        kept = [word.strip() for word in some if word.strip().lower() not in MARKERS]
+        return pa.array(kept, pa.large_string())
+
+    some = spread(text)
+    return some if len(some) >= min(20, len(text) / 2) else spread(_known(text))
+
+
+def _known(text: Text) -> Text:
+    return without(pc.unique(text), MARKERS).drop_null()
+
+
+def without(text: Text, markers: Collection[str]) -> Text:
+    """Trimmed, and with no value where one of these markers stood, in any letter case."""
+    text = pc.utf8_trim_whitespace(text)
+    lower = pa.array([marker.strip().lower() for marker in markers], pa.large_string())
+    return pc.if_else(pc.is_in(pc.utf8_lower(text), lower), None, text)
+
+
+def matches(text: Text, pattern: str) -> Array:
+    return flags(pc.match_substring_regex(text, f"^(?:{pattern})$"))
+
+
+def flags(mask: Any) -> Array:
+    return mask.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def raw_bytes(text: Text) -> Iterator[Array]:
+    """The bytes of all values, end to end, in pieces."""
+    for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
+        if len(chunk) and (data := chunk.buffers()[2]):
+            offsets = np.frombuffer(chunk.buffers()[1], np.int64)[chunk.offset :]
+            yield np.frombuffer(data, np.uint8)[offsets[0] : offsets[len(chunk)]]
+
+
+def holds(text: Text, characters: bytes) -> bool:
+    """Whether any value has one of these characters. Many times quicker than a pattern."""
+    return any((piece == byte).any() for piece in raw_bytes(text) for byte in characters)

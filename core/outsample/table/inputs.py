@@ -1,0 +1,108 @@
+"""Chooses the columns that a model learns from, and says why the others were left out."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from outsample.api import Array
+from outsample.errors import listed
+from outsample.table.cells import NOT_AVAILABLE, as_text, is_text, matches, sample, typed
+from outsample.table.column import Column
+from outsample.table.inference import Reader
+from outsample.table.names import names_a_counter, names_an_id
+
+NEARLY_ALL = 0.95  # of an id's values differ: a file may repeat a few of its rows
+ROWS_FOR_AN_ID = 20  # in fewer, the labels of an ordinary category can all differ
+EMPTY, NESTED = "no row has a value there", "lists and objects are not read"
+ID = "an id or a row number teaches nothing"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    columns: tuple[Column, ...]
+    parsed: pd.DataFrame
+    notes: tuple[str, ...]
+
+
+def read_inputs(
+    frame: pd.DataFrame, aside: Collection[str], categories: Collection[str], reader: Reader
+) -> Inputs:
+    """Parse every column that is not set aside, and that can teach something."""
+    columns, parsed, left_out = [], {}, defaultdict(list)
+    for name in frame.columns.tolist():
+        if name in aside:
+            continue
+        values = typed(frame[name])
+        if values.dtype == object:
+            left_out[NESTED].append(name)
+            continue
+        if name not in categories and _is_text_id(values):
+            left_out[ID].append(name)
+            continue
+        column, array = reader.read(name, values, as_category=name in categories)
+        if _is_empty(array):
+            left_out[EMPTY].append(name)
+        elif name not in categories and _is_id(column, array):
+            left_out[ID].append(name)
+        else:
+            columns.append(column)
+            parsed[name] = array
+    # A column of whole numbers may meet fractions later, written as the table's others are.
+    marks = {column.decimal for column in columns} - {None}
+    if marks == {","}:
+        columns = [
+            c.model_copy(update={"decimal": ","}) if c.kind == "number" else c for c in columns
+        ]
+    notes = [
+        f"Dropped the column{'s' * (len(names) > 1)} {listed(names)}: {reason}."
+        for reason, names in left_out.items()
+    ]
+    return Inputs(tuple(columns), pd.DataFrame(parsed, copy=False), tuple(notes))
+
+
+def _is_empty(array: Array) -> bool:
+    if isinstance(array, pd.Categorical):
+        levels = array.categories
+        marker = len(levels) == 1 and levels[0].lower() in NOT_AVAILABLE
+        return marker or bool(array.codes.max() < 0)
+    return bool(np.isnan(array[0]) and np.isnan(array).all())
+
+
+def _is_text_id(values: pd.Series) -> bool:
+    """Spots a long column of codes such as C-1042 before the work of parsing it."""
+    if not is_text(values) or len(values) < 10_000:
+        return False
+    text = as_text(values)
+    some = sample(text)
+    coded = matches(some, r"[A-Za-z][-\w]*|[-0-9a-fA-F]{24,}").all()
+    if not coded or len(pc.unique(some)) < max(100, NEARLY_ALL * len(some)):
+        return False
+    return _nearly_all(pc.count_distinct(text).as_py(), len(text) - text.null_count)
+
+
+def _is_id(column: Column, array: Array) -> bool:
+    """Numbers are an id only if their name says so: a measurement can be unique and sorted too."""
+    if column.kind == "category":
+        rows = np.count_nonzero(array.codes >= 0)
+        enough = rows >= ROWS_FOR_AN_ID or names_an_id(column.name)
+        return enough and _nearly_all(len(array.categories), rows)
+    named = names_an_id(column.name)
+    if column.kind != "number" or column.unit or not (named or names_a_counter(column.name)):
+        return False
+    known = np.sort(array[~np.isnan(array)])
+    different = 1 + np.count_nonzero(np.diff(known))
+    if (known != np.floor(known)).any():
+        return False
+    # Ids too long for a float differ in digits that it has lost.
+    if named and known[-1] > 2**53:
+        return True
+    dense = known[-1] - known[0] < 2 * different or column.name.startswith("Unnamed: ")
+    return _nearly_all(different, len(known)) and bool(named or dense)
+
+
+def _nearly_all(different: Array, rows: Array) -> bool:
+    return bool(different >= NEARLY_ALL * rows)

@@ -1,0 +1,100 @@
+"""Reads the target: its missing values, and whether it holds labels or numbers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array
+from outsample.table.cells import CellError, is_text, typed, wrong_cell
+from outsample.table.inference import Reader
+from outsample.table.names import names_a_code
+from outsample.table.words import case_matters, key, levels_of, recoded, tidied
+
+MOST_LABELS = 1000  # different numbers that could still be labels
+
+
+@dataclass(frozen=True)
+class Target:
+    values: pd.Series
+    labels: pd.Series | None = None
+    """For numbers that were stored as text: that text, by which a class is to be called."""
+
+
+def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool) -> Target:
+    """`outcome` is that of the task that the user named. `saved` data comes from a source.
+
+    Labels that a program passed in memory are never taken for numbers or for missing values.
+    """
+    name, values = str(values.name), typed(values).rename(values.name)
+    if values.dtype == object:
+        nested = values.map(pd.api.types.is_list_like).to_numpy(bool)
+        raise wrong_cell(name, "one label or number in a row", values, nested)
+    if values.dtype.kind in "fiu" and (missing := reader.spec.missing):
+        return Target(values.mask(values.isin(pd.to_numeric(list(missing), errors="coerce"))))
+    if isinstance(values.dtype, pd.CategoricalDtype) and is_text(values.dtype.categories):
+        if outcome != "number":
+            return Target(_labels(name, values, reader, saved))
+        values = values.astype("str")
+    if not is_text(values):
+        return Target(values)
+    if outcome == "number":
+        return Target(pd.Series(reader.number(name, values)[1], name=name))
+    try:
+        found = reader.numbers_in(name, values) if saved else None
+    except CellError:
+        if outcome is None:
+            raise
+        found = None
+    if found:
+        return _numbers(name, values, found[1], reader)
+    labels = _labels(name, values, reader, saved)
+    if reader.separator and labels.dtype.categories.tolist() == ["False", "True"]:
+        labels = labels.cat.rename_categories([False, True])
+    return Target(labels)
+
+
+def _numbers(name: str, values: pd.Series, numbers: Array, reader: Reader) -> Target:
+    series = pd.Series(numbers, name=name)
+    if series.head(2 * MOST_LABELS).nunique() > MOST_LABELS:
+        return Target(series)
+    known = series.notna()
+    words, codes = levels_of(values if known.all() else values.where(known))
+    if not any("." in word for word in words) and (np.abs(numbers[known]) < 2**53).all():
+        whole = (numbers[known] == np.floor(numbers[known])).all()
+        series = series.astype("int64" if known.all() else "Int64") if whole else series
+    written, different = {tidied(word) for word in words}, series.dropna().unique().tolist()
+    # In delimited text, 1 and 0.5 are numbers as much as they are anywhere.
+    plain = reader.separator is not None and written == set(map(str, different))
+    if plain or len(written) != len(different):
+        return Target(series)
+    return Target(series, pd.Series(recoded(words, codes, tidied), name=name))
+
+
+def _labels(name: str, values: pd.Series, reader: Reader, saved: bool) -> pd.Series:
+    """Each label in its commonest spelling."""
+    words, codes = levels_of(values)
+    missing = {"", *(marker.strip().lower() for marker in reader.spec.missing)}
+    for position, word in enumerate(words):
+        if saved and reader.may_be_missing(word) and word.strip().lower() not in missing:
+            if not reader.among_numbers(word):
+                word = word.strip()
+                fix = (
+                    f'Give --missing "{word}" to leave such rows out, or --not-missing "{word}" '
+                    "if it is a class."
+                )
+                wanted = "labels that cannot be taken for a missing value"
+                raise wrong_cell(name, wanted, values, codes == position, fix)
+            missing.add(word.strip().lower())
+        elif saved and word.strip() == "None" and word.strip() not in reader.spec.not_missing:
+            missing |= {"none"} if reader.among_numbers(word) else set()
+    folded = not names_a_code(name) and not case_matters(words)
+    counts = np.bincount(codes.astype(np.intp) + 1, minlength=len(words) + 1)[1:].tolist()
+    spelling: dict[str, str] = {}
+    for _, word in sorted(zip([-count for count in counts], words, strict=True)):
+        spelling.setdefault(key(word, folded), tidied(word) if saved else word)
+
+    def spell(word: str) -> str:
+        return "" if word.strip().lower() in missing else spelling[key(word, folded)]
+
+    return pd.Series(recoded(words, codes, spell), name=name)

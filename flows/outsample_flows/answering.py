@@ -1,0 +1,23 @@
+"""Predicts for a table that comes in batches."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import pandas as pd
+
+from outsample.model import Model
+from outsample.spec import Spec
+from outsample.table.cells import CellError
+
+
+def answers(model: Model, batches: Iterable[pd.DataFrame], spec: Spec) -> Iterator[pd.DataFrame]:
+    """One table of predictions for each batch of rows."""
+    schema = model.question.schema.spelled(spec)
+    model = replace(model, question=replace(model.question, schema=schema))
+    done = 0
+    for batch in batches:
+        try:
+            yield model.predict_table(batch)
+        except CellError as error:
+            raise error.at(done + error.row) from None
+        done += len(batch)

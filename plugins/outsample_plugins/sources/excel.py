@@ -1,0 +1,67 @@
+"""Workbooks."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from outsample.api import DataSpec, InputError, nearest
+from outsample_plugins.sources.files import FileSource
+from outsample_plugins.sources.header import HEAD_ROWS, column_names, find_header
+
+BYTES_FOR_A_CELL = 32
+
+
+class Excel(FileSource):
+    """Excel and OpenDocument workbooks: the sheet that --sheet names, or the first with a table."""
+
+    name = "excel"
+    endings = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+    is_text = False
+
+    def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
+        from python_calamine import CalamineWorkbook
+
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                self.check_size(name, sum(member.file_size for member in archive.infolist()))
+        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            sheet = _sheet(book, name, spec.sheet)
+            self.check_size(name, BYTES_FOR_A_CELL * sheet.height * sheet.width)
+            rows = [list(map(_value, row)) for row in sheet.to_python()]
+            several = len(book.sheet_names) > 1 and spec.sheet is None
+        head = [["" if cell is None else str(cell) for cell in row] for row in rows[:HEAD_ROWS]]
+        at = find_header(head, name)
+        body = [row for row in rows[at + 1 :] if any(cell is not None for cell in row)]
+        frame = pd.DataFrame(body, columns=column_names(head[at]), dtype=object)
+        frame = frame.loc[:, frame.notna().any().to_numpy() | [bool(c) for c in head[at]]]
+        if several:
+            frame.attrs["notes"] = [f'Read the sheet "{sheet.name}". --sheet chooses another.']
+        return frame
+
+
+def _sheet(book: Any, name: str, wanted: str | None) -> Any:
+    from python_calamine import SheetTypeEnum, SheetVisibleEnum
+
+    if wanted is not None:
+        found = [each for each in book.sheet_names if each.casefold() == wanted.casefold()]
+        if not found:
+            raise InputError(f'No sheet "{wanted}" in {name}. {nearest(wanted, book.sheet_names)}')
+        return book.get_sheet_by_name(found[0])
+    sheets = []
+    for about in book.sheets_metadata:
+        if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
+            sheets.append(sheet := book.get_sheet_by_name(about.name))
+            if sheet.width > 1:
+                return sheet
+    if not sheets:
+        raise InputError(f"{name} has no visible sheet. Name one with --sheet.")
+    return max(sheets, key=lambda sheet: sheet.height)
+
+
+def _value(cell: Any) -> Any:
+    """A workbook stores every number as a float, and an empty cell as empty text."""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return int(cell)
+    return None if isinstance(cell, str) and not cell.strip() else cell

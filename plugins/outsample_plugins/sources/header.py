@@ -1,0 +1,70 @@
+"""Finds the header among the first rows of a sheet or of delimited text."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from outsample.api import InputError
+
+HEAD_ROWS = 60
+VALUE = re.compile(r"[-+(]?[$€£]?\d[-\d.,:/ T]*(e[-+]?\d+)?[%)]?", re.I)
+YEAR_OR_POSITION = re.compile(r"(0|[1-9]\d*)([-/:].*)?")
+UNNAMED = "Unnamed: {}"  # as pandas calls it, so that a file matches the frame made of it
+
+Row = Sequence[str]
+
+
+def find_header(rows: Sequence[Row], name: str) -> int:
+    """The position of the header. Titles, export details and group names may stand above it."""
+    filled = {at: count for at, row in enumerate(rows) if (count := _filled(row))}
+    if not filled:
+        raise InputError(f"{name} is empty.")
+    # The first column does not count, since its name is often left out.
+    named = {at: _filled(rows[at][1:]) for at in filled}
+    usual = max(Counter(filled.values()).items(), key=lambda pair: pair[::-1])[0]
+    fields = len(rows[max(filled, key=lambda at: (filled[at] == usual, at))])
+    wide = [
+        at
+        for at in filled
+        if (2 * filled[at] > usual or (named[at] and usual == 2))
+        and (named[at] or not any(named.values()) or (usual == 1 and _alone(rows, at)))
+        and not (rows[at][0].startswith("#") and len(rows[at]) != fields)
+    ] or list(filled)
+    # Names of columns are told from titles by the numbers below them.
+    first_data = next((at for at in wide[1:] if _values(rows[at])), wide[0] + 1)
+    candidates = [at for at in wide if at == wide[0] or (at < first_data and _all_differ(rows[at]))]
+    header = max(candidates, key=lambda at: (named[at], at > 0 and at - 1 not in filled, -at))
+    words = [cell.strip() for cell in rows[header] if cell.strip()]
+    if _values(words) == len(words) and not _could_name_columns(words):
+        raise InputError(
+            f"{name} has no header: row {header + 1} holds only numbers. Put the names of the "
+            "columns above it, or check --separator."
+        )
+    return header
+
+
+def column_names(header: Row) -> list[str]:
+    return [cell.strip() or UNNAMED.format(at) for at, cell in enumerate(header)]
+
+
+def _filled(row: Row) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _alone(rows: Sequence[Row], at: int) -> bool:
+    """Whether the row is as wide as any, so that a longer one below is the odd one out."""
+    return sum(len(row) == len(rows[at]) for row in rows) > len(rows) / 2 and len(rows[at]) == 1
+
+
+def _values(row: Row) -> int:
+    return sum(1 for cell in row if VALUE.fullmatch(cell.strip()))
+
+
+def _all_differ(row: Row) -> bool:
+    return len({cell for cell in row if cell.strip()}) == _filled(row)
+
+
+def _could_name_columns(numbers: list[str]) -> bool:
+    """As 0, 1, 2 do, or years, or dates."""
+    whole = all(YEAR_OR_POSITION.fullmatch(number) for number in numbers)
+    return whole and numbers == sorted(set(numbers), key=lambda number: (len(number), number))

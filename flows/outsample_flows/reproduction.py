@@ -75,7 +75,7 @@ def reproduce(
         if recipe["format"] > FORMAT:
             raise InputError("A later Outsample recorded this run. Upgrade Outsample.")
         moved = {k: str(Path(v).absolute()) if Path(v).exists() else v for k, v in moved.items()}
-        spec = Spec.of(written | moved, "the run's spec")
+        spec = Spec.of(written | moved | {"cluster": None}, "the run's spec")
         with chdir(recipe["directory"] if Path(recipe["directory"]).is_dir() else "."):
             dataset = load(spec, registry)
         sides = split(dataset, spec)

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+from outsample_plugins.sources.frames import Frame
 
 from outsample.api import Features
 from outsample.testing import check_part, examples, violations
@@ -12,7 +13,6 @@ from outsample_plugins.encoders.numbers import Numbers
 from outsample_plugins.hypotheses.linear import Linear
 from outsample_plugins.losses.residuals import SquaredError
 from outsample_plugins.optimizers.swarms import GlobalSwarm
-from outsample_plugins.sources.frames import Frame
 from outsample_plugins.tasks.regression import Regression
 
 

@@ -9,6 +9,10 @@ __all__ = ["Executor", "Job", "JobError", "executor_for"]
 
 
 def executor_for(spec: Spec) -> Executor:
+    if spec.cluster is not None:
+        from outsample.execution.cluster import ClusterExecutor
+
+        return ClusterExecutor(spec.cluster, spec.worker_memory)
     if spec.workers == 0:
         return InlineExecutor()
     return LocalExecutor(spec.workers, spec.worker_memory)

@@ -25,6 +25,9 @@ class RunSpec(Section):
         default=None,
         description="Names the experiment and the model. The data file's stem by default.",
     )
+    cluster: str | None = Field(
+        default=None, description="A Dask scheduler's address, to run the jobs on its workers."
+    )
     refit: bool = Field(
         default=False, description="After measuring, train again with the test rows too."
     )

@@ -1,0 +1,45 @@
+"""A run's part of one Dask worker. Jobs run in processes of their own there, as they do locally."""
+
+import pickle
+import weakref
+from collections.abc import Mapping
+from typing import Any
+
+from outsample.execution.local import LocalExecutor
+from outsample.execution.seam import JobError
+from outsample.registry import Registry
+
+
+def installed() -> dict[str, str]:
+    """For each part that can run here, its package and version."""
+    return {
+        f'{entry.part.kind} "{entry.part.name}"': f"{entry.package} {entry.version}"
+        for entry in Registry()
+        if entry.part.kind != "source" and not entry.part.install_command
+    }
+
+
+class Host:
+    """Dask holds it as a task's result, so its processes end once the driver has gone."""
+
+    def __init__(self, threads: int, megabytes: float | None) -> None:
+        from distributed import get_worker
+
+        if megabytes is None and (limit := get_worker().memory_manager.memory_limit):
+            megabytes = 0.8 * limit / threads / 2**20
+        self.executor = LocalExecutor(threads, megabytes)
+        weakref.finalize(self, self.executor.close)
+
+
+def run_job(host: Host, packed: bytes, shared: Mapping[str, Any], timeout: float) -> Any:
+    """A job's error is returned, so that any error raised is the cluster's."""
+    host.executor.shared.update(shared)
+    try:
+        return host.executor.submit(pickle.loads(packed), timeout).result()
+    except Exception as error:
+        return JobError.of(error)
+
+
+def abandon(key: str, dask_worker: Any) -> None:
+    if key in dask_worker.data:
+        dask_worker.data[key].executor.abandon()

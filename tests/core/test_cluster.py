@@ -1,0 +1,178 @@
+"""The Dask executor, against a real scheduler and worker processes on loopback."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from concurrent.futures import wait
+from dataclasses import dataclass
+
+import numpy as np
+import psutil
+import pytest
+from distributed import Client
+
+from outsample.clock import Clock
+from outsample.errors import InputError
+from outsample.execution import JobError, executor_for
+from outsample.spec import Spec
+from outsample.stages.fit import fit
+from outsample.stages.load import assemble
+from outsample.stages.search import search
+from outsample.stages.split import develop
+
+pytestmark = pytest.mark.xdist_group("cluster")
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+class Cluster:
+    def __init__(self, folder):
+        self.folder, self.processes, self.environment = folder, [], dict(os.environ)
+        written = folder / "scheduler.json"
+        self._start("scheduler", "--port", "0", "--scheduler-file", str(written))
+        self.client = Client(scheduler_file=written, timeout=120, set_as_default=False)
+        self.address = json.loads(written.read_text())["address"]
+
+    def _start(self, *arguments):
+        command = [sys.executable, "-m", "dask", *arguments, *LOOPBACK]
+        self.processes.append(
+            psutil.Popen(command, cwd=self.folder, env=self.environment, stderr=subprocess.DEVNULL)
+        )
+
+    def add_worker(self):
+        self._start("worker", self.address, "--nthreads", "1", "--no-nanny")
+
+    @property
+    def workers(self):
+        return [process for process in self.processes[1:] if process.poll() is None]
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    cluster = Cluster(tmp_path_factory.mktemp("dask"))
+    try:
+        cluster.add_worker()
+        cluster.add_worker()
+        cluster.client.wait_for_workers(2, timeout=120)
+        yield cluster
+    finally:
+        cluster.client.close()
+        for process in cluster.processes:
+            if process.poll() is None:
+                process.kill()
+            process.wait()
+
+
+@pytest.fixture
+def job():
+    """Makes a job of a function. It is pickled by value, since workers cannot import tests."""
+
+    @dataclass
+    class Call:
+        function: object
+        needs: tuple = ()
+        libraries: tuple = ()
+
+        def __call__(self, shared):
+            return self.function(shared)
+
+    return Call
+
+
+def trained(line, registry, listeners=(), **settings):
+    spec = Spec.of({"trials": 10, "hypothesis": ["linear", "network"]} | settings)
+    development = develop(assemble(line[0], line[1].rename("y"), spec, registry), spec)
+    with executor_for(spec) as executor:
+        searched = search(development, spec, registry, executor, Clock(None), listeners)
+        return searched.trials, fit(searched, spec).model.predict(line[0])
+
+
+def test_a_killed_worker_costs_nothing_and_the_model_is_the_local_one(cluster, line, registry):
+    def kill_one(trial):
+        if trial.number == 2:
+            cluster.workers[0].kill()
+            cluster.add_worker()
+
+    trials, remote = trained(line, registry, [kill_one], cluster=cluster.address)
+    assert "failed" not in {trial.state for trial in trials}
+    np.testing.assert_array_equal(remote, trained(line, registry, workers=1)[1])
+
+
+def test_a_new_worker_is_used_and_gets_the_data_once(cluster, job):
+    cluster.client.wait_for_workers(2, timeout=120)
+    where = job(lambda shared: (os.getppid(), id(shared["rows"]), time.sleep(0.1))[:2], ("rows",))
+    with executor_for(Spec(cluster=cluster.address)) as executor:
+        executor.share("rows", np.arange(100_000))
+        cluster.add_worker()
+        seen, give_up = set(), time.monotonic() + 120
+        while len({worker for worker, _ in seen}) < 3 and time.monotonic() < give_up:
+            seen |= {future.result() for future in [executor.submit(where, 60) for _ in range(6)]}
+        assert executor.slots == 3
+        assert sorted(worker for worker, _ in seen) == sorted(w.pid for w in cluster.workers)
+        copies = [key for key in cluster.client.who_has() if key.startswith("ndarray")]
+        assert len(copies) == 3
+        children = [child for worker in cluster.workers for child in worker.children()]
+    assert children
+    assert not psutil.wait_procs(children, timeout=60)[1]
+    cluster.workers[-1].kill()
+
+
+def test_a_job_that_raises_hangs_or_crashes_fails_alone(cluster, job):
+    faults = {
+        "ZeroDivisionError": lambda _: 1 / 0,
+        "timed out": lambda _: time.sleep(600),
+        "crashed its process": lambda _: os._exit(3),
+    }
+    with executor_for(Spec(cluster=cluster.address)) as executor:
+        for message, fault in faults.items():
+            with pytest.raises(JobError, match=message):
+                executor.submit(job(fault), 1).result()
+        waiting = [executor.submit(job(faults["timed out"]), 600) for _ in range(4)]
+        wait(waiting, 1)
+        executor.abandon()
+        assert all(isinstance(future.exception(0), JobError) for future in waiting)
+        assert executor.submit(job(lambda _: 7), 60).result() == 7
+
+
+def test_a_worker_without_a_plugin_is_named_before_the_search(cluster, install):
+    install("""
+        class Mine(Loss):
+            "A loss."
+            name = "mine"
+        @hookimpl
+        def outsample_losses(): return [Mine()]
+    """)
+    message = r'worker tcp://127.0.0.1:\d+ lacks the loss "mine" of stranger 2.5'
+    with pytest.raises(InputError, match=message):
+        executor_for(Spec(cluster=cluster.address))
+
+
+def test_a_worker_with_another_version_is_named(cluster, install):
+    site = install("""
+        class Mine(Loss):
+            "A loss."
+            name = "mine"
+        @hookimpl
+        def outsample_losses(): return [Mine()]
+    """)
+    theirs = site.with_name("theirs")
+    shutil.copytree(site, theirs)
+    (metadata,) = theirs.glob("*/METADATA")
+    metadata.write_text(metadata.read_text().replace("2.5", "2.4"))
+    cluster.client.run(lambda: sys.path.append(str(theirs)))
+    try:
+        with pytest.raises(InputError, match=r"has stranger 2\.4 in place of stranger 2\.5"):
+            executor_for(Spec(cluster=cluster.address))
+    finally:
+        cluster.client.run(lambda: sys.path.remove(str(theirs)))
+
+
+def test_an_absent_scheduler_is_a_short_message(monkeypatch):
+    monkeypatch.setattr("outsample.execution.cluster.SECONDS_TO_CONNECT", 0.5)
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="Cannot reach a Dask scheduler"):
+            executor_for(Spec(cluster=f"tcp://127.0.0.1:{unused.getsockname()[1]}"))

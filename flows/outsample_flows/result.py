@@ -16,7 +16,7 @@ class Verdict(BaseModel):
     challenger_loss: float | None = None
     champion_loss: float | None = None
     interval: tuple[float, float] | None = None
-    """95%, for the challenger's loss less the champion's."""
+    """For the challenger's loss less the champion's. Each end is a one-sided 95% bound."""
 
     @property
     def figures(self) -> dict[str, float]:

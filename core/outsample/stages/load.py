@@ -121,7 +121,7 @@ def assemble(
     question = Question(str(target.name), schema, task, loss)
     tested = len(kept) - int(np.searchsorted(kept, len(frame) - given_test))
     digest = fingerprint(rows.inputs, truth, rows.roles.values())
-    return Dataset(question, rows, tested, digest, (*notes, *inputs.notes))
+    return Dataset(question, rows, tested, digest, (*notes, *inputs.notes), used)
 
 
 def _input(name: str, frame: pd.DataFrame, target: pd.Series, where: str) -> str:

@@ -29,7 +29,7 @@ class Comparison(BaseModel):
     challenger_loss: float
     champion_loss: float
     interval: tuple[float, float]
-    """95%, for the challenger's loss less the champion's."""
+    """For the challenger's loss less the champion's. Each end is a one-sided 95% bound."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +89,7 @@ def paired(loss: Loss, ours: Array, theirs: Array, truth: Truth, units: Array) -
 
     # Student's t, because percentiles of a few units give too narrow an interval.
     spread = np.std([resampled() for _ in range(RESAMPLES)]) * np.sqrt(count / (count - 1))
-    margin = float(spread * stdtrit(count - 1, 0.975))
+    margin = float(spread * stdtrit(count - 1, 0.95))
     new, old = float(loss.risk(ours, truth)), float(loss.risk(theirs, truth))
     return Comparison(
         loss=str(loss),
@@ -106,9 +106,8 @@ def _as_the_champion_reads(
     schema = champion.question.schema
     if schema == dataset.question.schema:
         return dataset.rows.inputs, dict(dataset.rows.truth.columns)
-    table = dataset.rows.inputs if dataset.table is None else dataset.table
     try:
-        return schema.parse(table), schema.loss_columns(table)
+        return schema.parse(dataset.table), schema.loss_columns(dataset.table)
     except InputError as error:
         raise Unfair(f"it cannot read the data as it now is. {str(error).rstrip('.')}") from None
 

@@ -10,9 +10,11 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
+from outsample.errors import InputError
 from outsample_flows.home import home, lock
 from outsample_flows.outages import Outage, promptly, reaching
 
+UI_PORT = 4200
 SECONDS_TO_START = 180
 SECONDS_TO_RECORD = 10
 FINAL_STATES = {"COMPLETED", "FAILED", "CRASHED", "CANCELLED"}
@@ -29,8 +31,10 @@ def prefect_service() -> "PrefectService":
 class PrefectService:
     """Call `start` before importing Prefect, and run flows within `in_use`."""
 
+    how_to_log_in = ""
+
     def start(self) -> None:
-        self.url = external_api() or ""
+        pass
 
     def _wait_until_ready(self) -> None:
         from prefect import get_client
@@ -78,17 +82,18 @@ class PrivateServer(PrefectService):
     not used, because it can stop before its last task is recorded.
     """
 
-    def __init__(
-        self, port: int = 0, password: str | None = None, scheduling: bool = False
-    ) -> None:
-        """With `scheduling`, it has the scheduler, automations and the UI."""
-        self._password = password or f"outsample:{secrets.token_hex(16)}"
-        self._order = {"port": port, "scheduling": scheduling}
+    def __init__(self) -> None:
+        self._password = f"outsample:{secrets.token_hex(16)}"
+        self._order = {"port": 0, "scheduling": False}
         self._starting: Any = None
 
     def __enter__(self) -> Self:
         folder = home() / "prefect"
         os.environ.update(PREFECT_HOME=str(folder), PREFECT_API_AUTH_STRING=self._password)
+        # A proxy must not be handed the password.
+        os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
+        # Links outlive this server, so they are to where `outsample ui --prefect` shows its runs.
+        os.environ["PREFECT_UI_URL"] = f"http://127.0.0.1:{self._order['port'] or UI_PORT}"
         self._log = folder / "server.log"
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "outsample_flows.prefect_process"],
@@ -125,8 +130,6 @@ class PrivateServer(PrefectService):
         )
         self.url = f"http://127.0.0.1:{int(self._process.stdout.readline() or 0)}/api"
         os.environ["PREFECT_API_URL"] = self.url
-        # A proxy must not be handed the password.
-        os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
 
     def _request(self, method: str, path: str, timeout: float, body: Any = None) -> Any:
         import httpx
@@ -157,3 +160,29 @@ class PrivateServer(PrefectService):
         self._process.communicate()  # closes its standard input, which ends it
         if self._starting:
             self._starting.release(force=True)
+
+
+class StandingServer(PrivateServer):
+    """With the scheduler, automations and the UI, and a password that a person can look up."""
+
+    def __init__(self, port: int) -> None:
+        super().__init__()
+        self._order = {"port": port, "scheduling": True}
+        self._file = home() / "prefect" / "password"
+        self._given = os.environ.get("PREFECT_API_AUTH_STRING")
+        if self._given and ":" not in self._given:
+            raise InputError("Write PREFECT_API_AUTH_STRING as user:password.")
+        kept = self._file.read_text().strip() if self._file.exists() else None
+        self._password = self._given or kept or self._password
+        where = "PREFECT_API_AUTH_STRING" if self._given else f"the line in {self._file}"
+        self.how_to_log_in = f"  Log in with {where}"
+
+    def __enter__(self) -> Self:
+        os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{self._order['port']}/api"
+        return super().__enter__()
+
+    def start(self) -> None:
+        super().start()
+        if not self._given:
+            self._file.touch(0o600)
+            self._file.write_text(self._password + "\n")

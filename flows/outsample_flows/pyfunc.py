@@ -1,10 +1,23 @@
 """MLflow's way into a stored model. Registered models name this module, so it must not move."""
 
-from typing import Any
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, TextIO
 
 import pandas as pd
+from mlflow.exceptions import MlflowException
 
+from outsample.errors import InputError
+from outsample.registry import Registry
+from outsample.spec import Spec
 from outsample.storage import load_model
+from outsample.table.reading import read_table
+
+SERVER = "mlflow.pyfunc.scoring_server"
 
 
 class Served:
@@ -12,8 +25,28 @@ class Served:
         self.model = load_model(folder)
 
     def predict(self, data: Any, params: Any = None) -> pd.DataFrame:
-        return self.model.predict_table(data)
+        with _as_a_bad_request():
+            return self.model.predict_table(data)
+
+
+@contextmanager
+def _as_a_bad_request() -> Iterator[None]:
+    """The server hides the message of any error but MLflow's own."""
+    try:
+        yield
+    except InputError as error:
+        raise MlflowException.invalid_parameter_value(str(error)) from None
+
+
+def _read_csv(registry: Registry, csv_input: TextIO, schema: Any = None) -> pd.DataFrame:
+    with tempfile.TemporaryDirectory() as scratch, _as_a_bad_request():
+        (path := Path(scratch, "request.csv")).write_text(csv_input.read(), "utf-8", newline="")
+        return read_table(path, Spec(), registry).frame
 
 
 def _load_pyfunc(folder: str) -> Served:
+    if f"{SERVER}.app" in sys.modules:
+        # This process serves this model alone. MLflow offers no hook for reading CSV, and its own
+        # reader would turn the code 007 into 7, and the category NA into a missing value.
+        vars(sys.modules[SERVER])["parse_csv_input"] = partial(_read_csv, Registry())
     return Served(folder)

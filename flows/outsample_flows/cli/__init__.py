@@ -2,7 +2,17 @@
 
 import typer
 
-from outsample_flows.cli import plugins, predict, reproduce, resume, run, ui, versions
+from outsample_flows.cli import (
+    plugins,
+    predict,
+    prune,
+    reproduce,
+    resume,
+    run,
+    schedule,
+    ui,
+    versions,
+)
 
 app = typer.Typer(
     help="Train a model for your own loss, and learn how wrong it will be on new data.",
@@ -13,9 +23,11 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(predict.predict)
+app.command()(schedule.schedule)
 app.command()(resume.resume)
 app.command()(versions.versions)
 app.command()(versions.promote)
 app.command()(reproduce.reproduce)
+app.command()(prune.prune)
 app.command()(ui.ui)
 app.add_typer(plugins.app, name="plugins")

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 QUIET = {
+    "DASK_LOGGING__DISTRIBUTED": "critical",
     "MLFLOW_LOGGING_LEVEL": "CRITICAL",
     "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
@@ -33,6 +34,7 @@ def command() -> Iterator[TextIO]:
         os.environ.setdefault(name, value)
     warnings.simplefilter("ignore")
     logging.lastResort = logging.NullHandler()
+    logging.getLogger("outsample").handlers = [logging.StreamHandler()]
     output = sys.stdout
     try:
         with redirect_stdout(sys.stderr):

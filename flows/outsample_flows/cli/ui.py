@@ -7,20 +7,26 @@ import socket
 import subprocess
 import sys
 import time
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
 from outsample.errors import InputError
 from outsample_flows.cli.conduct import command, say
 
+if TYPE_CHECKING:
+    from outsample_flows.prefect_server import StandingServer
+
 FIRST_PORT = 5000
+Port = Annotated[
+    int | None,
+    typer.Option(min=1, max=65535, help="Default: the first free from 5000, or 4200 for Prefect."),
+]
 
 
 def ui(
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 5000.")
-    ] = None,
+    port: Port = None,
+    prefect: Annotated[bool, typer.Option("--prefect", help="Serve Prefect's UI instead.")] = False,
 ) -> None:
     """Serve the MLflow UI on this machine, and print a link to the latest runs."""
     with command() as output:
@@ -28,12 +34,15 @@ def ui(
 
         if nothing_tracked():
             raise InputError(f"Nothing was trained in {home()}. Start with `outsample run`.")
+        if prefect:
+            _serve_prefect(port, output)
+            return
         if tracking_uri().startswith(("http://", "https://")):
             print(_link(tracking_uri().rstrip("/")), file=output)
             return
         import psutil
 
-        port = _free_port(port)
+        port = _free_port(port, FIRST_PORT)
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         home().mkdir(parents=True, exist_ok=True)
         with (home() / "ui.log").open("wb") as log:
@@ -67,6 +76,22 @@ def ui(
                     process.terminate()
 
 
+def standing_prefect_server(port: int | None) -> "StandingServer":
+    from outsample_flows.prefect_server import UI_PORT, StandingServer
+
+    return StandingServer(_free_port(port, UI_PORT))
+
+
+def _serve_prefect(port: int | None, output: TextIO) -> None:
+    with standing_prefect_server(port) as server, contextlib.suppress(KeyboardInterrupt):
+        server.start()
+        with server.in_use(set()):
+            print(f"{os.environ['PREFECT_UI_URL']}/runs", file=output, flush=True)
+            say(f"{server.how_to_log_in}\nPress Ctrl-C to stop.")
+            while True:
+                time.sleep(60)
+
+
 def _link(address: str) -> str:
     from outsample_flows.tracking.store import open_store
 
@@ -77,11 +102,11 @@ def _link(address: str) -> str:
     return f"{address}/#/experiments/{experiment}/runs?workflowType=machine_learning"
 
 
-def _free_port(wanted: int | None) -> int:
-    for port in [wanted] if wanted else range(FIRST_PORT, FIRST_PORT + 100):
+def _free_port(wanted: int | None, first: int) -> int:
+    for port in [wanted] if wanted else range(first, first + 100):
         with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
-    raise InputError(f"Port {wanted or FIRST_PORT} is in use. Choose another with --port.")
+    raise InputError(f"Port {wanted or first} is in use. Choose another with --port.")
 
 
 def _answers(port: int) -> bool:

@@ -95,6 +95,11 @@ class Journal(History):
                 return True
         return False
 
+    @classmethod
+    def run_ids(cls, name: str) -> set[str | None]:
+        """Of the runs that are going on or can be resumed."""
+        return {header.run_id for _, header in _headers(name)}
+
     def note(self, **changes: Any) -> None:
         self.header = self.header.model_copy(update=changes)
         with durably(self.folder / HEADER) as file:

@@ -43,7 +43,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
     """Parameters mean what the flags of the same names mean; `random_state` is `--seed`.
 
     `fit` uses every row, and sets `model_`, `leaderboard_`, `validation_loss_` and `notes_`, which
-    says what was left out in reading.
+    says what was left out in reading. `risk_` is the loss to expect on new rows: the validation
+    loss, corrected for having chosen the model by it.
     """
 
     _task: ClassVar[str]
@@ -63,6 +64,11 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         id: str | None = None,
         weight: str | None = None,
         group: str | None = None,
+        time: str | None = None,
+        series: str | None = None,
+        label_end: str | None = None,
+        lag: str | Sequence[str] | None = None,
+        coverage: float = 0.9,
         drop: str | Sequence[str] | None = None,
         category: str | Sequence[str] | None = None,
         missing: str | Sequence[str] | None = None,
@@ -82,6 +88,11 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.id = id
         self.weight = weight
         self.group = group
+        self.time = time
+        self.series = series
+        self.label_end = label_end
+        self.lag = lag
+        self.coverage = coverage
         self.drop = drop
         self.category = category
         self.missing = missing
@@ -103,6 +114,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.notes_ = dataset.notes
         self.leaderboard_ = leaderboard(searched.trials, fitted.weights)
         self.validation_loss_ = fitted.validation_loss
+        self.risk_ = fitted.corrected_loss
         return self
 
     def predict(self, X: Any) -> Array:
@@ -219,3 +231,8 @@ class AutoRegressor(RegressorMixin, AutoEstimator):  # type: ignore[misc]
     """
 
     _task = "regression"
+
+    def predict_interval(self, X: Any) -> Array:
+        """(rows, 2): `lower` and `upper`, which enclose the share `coverage` of new answers."""
+        rows = self._rows(X)
+        return self.model_.predict_table(rows)[["lower", "upper"]].to_numpy()

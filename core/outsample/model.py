@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Calibration, Features, HypothesisClass, Link, Loss
+from outsample.api import Array, Calibration, Features, HypothesisClass, Link, Loss, Spread
 from outsample.dataset import Question
 from outsample.encoding import Encoding
 from outsample.errors import InputError
@@ -59,6 +59,8 @@ class Model:
     probe: pd.DataFrame
     refitted: bool = False
     """Whether it was trained again with the test rows, after it was measured."""
+    profile: tuple[Spread, ...] = ()
+    """How its training inputs were spread."""
 
     def predict(self, data: Any) -> Array:
         """The best answer for each row under the model's loss: a label or a number."""
@@ -80,9 +82,18 @@ class Model:
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
 
     def example(self) -> pd.DataFrame:
-        """One made-up row that the model can answer."""
-        amounts = {column.name: 1.0 for column in self.question.schema.read_by_loss}
-        return self.probe.iloc[:1].assign(**amounts)
+        """One made-up row that the model can answer, after as many as it needs for a past."""
+        schema = self.question.schema
+        steps = np.arange(1 + (schema.past.reach if schema.past else 0))
+        made = {
+            "date": pd.to_datetime(steps, unit="D"),
+            "number": steps / len(steps),
+            "category": "a",
+        }
+        amounts = {column.name: 1.0 for column in schema.read_by_loss}
+        amounts |= {column.name: made[column.kind] for column in schema.read_by_past}
+        rows = self.probe[[column.name for column in schema.given]].iloc[0 * steps]
+        return rows.reset_index(drop=True).assign(**amounts)
 
     def save(self, folder: str | Path) -> None:
         """Write the model as a folder that `load_model` opens."""

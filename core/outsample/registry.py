@@ -10,8 +10,10 @@ import pluggy
 
 from outsample.api import (
     API_VERSION,
+    Check,
     Encoder,
     HypothesisClass,
+    Labeler,
     Loss,
     Optimizer,
     Part,
@@ -22,7 +24,16 @@ from outsample.api import (
 from outsample.errors import InputError, nearest
 from outsample.spec.section import PartName
 
-KINDS: tuple[type[Part], ...] = (HypothesisClass, Loss, Optimizer, Task, Encoder, Source)
+KINDS: tuple[type[Part], ...] = (
+    HypothesisClass,
+    Loss,
+    Optimizer,
+    Task,
+    Encoder,
+    Source,
+    Labeler,
+    Check,
+)
 P = TypeVar("P", bound=Part)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from outsample.api import Calibration, Encoder, HypothesisClass, Link, Loss, Part, Task
+from outsample.api import Calibration, Encoder, HypothesisClass, Link, Loss, Part, Spread, Task
 from outsample.api.arrays import load_arrays, save_arrays
 from outsample.dataset import Question
 from outsample.encoding import Encoding, FittedEncoder
@@ -50,6 +50,7 @@ class Manifest(BaseModel):
     members: list[StoredMember]
     calibration: Calibration
     refitted: bool
+    profile: tuple[Spread, ...] = ()
     probe_predictions: list[list[float]]
 
 
@@ -125,6 +126,7 @@ def _write(model: Model, folder: Path) -> None:
         ],
         calibration=model.calibration,
         refitted=model.refitted,
+        profile=model.profile,
         probe_predictions=model.predictions(model.probe).tolist(),
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
@@ -198,4 +200,5 @@ def _read(manifest: Manifest, folder: Path) -> Model:
         manifest.calibration,
         pd.read_parquet(folder / "probe.parquet"),
         manifest.refitted,
+        manifest.profile,
     )

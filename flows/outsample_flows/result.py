@@ -41,6 +41,8 @@ class Result(BaseModel):
     loss: str
     train_loss: float
     validation_loss: float
+    corrected_loss: float
+    """The validation loss, plus the optimism of having chosen the model by it."""
     test_loss: float
     test_interval: tuple[float, float]
     gap: float
@@ -55,6 +57,12 @@ class Result(BaseModel):
     in_words: str
     notes: list[str]
     findings: list[Finding]
+    effective_rows: tuple[float, float] | None = None
+    """With --label-end: how many separate labels the development and test rows amount to."""
+    remarks: list[str] = []
+    """Like `notes`, which are about reading the data, but about measuring the model."""
+    report: str | None = None
+    """The path of the HTML report."""
 
     @property
     def figures(self) -> dict[str, float]:
@@ -62,6 +70,9 @@ class Result(BaseModel):
         named = {key: value for key, value in self if type(value) in (int, float)}
         named["test_interval_low"], named["test_interval_high"] = self.test_interval
         named |= {f"metrics.{name}": value for name, value in self.metrics.items()}
-        for finding in self.findings:
+        named |= zip(
+            ("effective_rows", "effective_test_rows"), self.effective_rows or (), strict=False
+        )
+        for finding in reversed(self.findings):  # the first of a kind is the one that leads
             named |= {f"{finding.kind}.{name}": value for name, value in finding.figures.items()}
         return named

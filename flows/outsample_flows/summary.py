@@ -13,20 +13,27 @@ def summary(result: Result) -> str:
     trials = f"{result.trials} trial{'s' * (result.trials != 1)}"
     lines = [
         "",
-        *textwrap.wrap(result.in_words, 80),
-        "",
+        *(line for f in result.findings for line in _paragraph(f"Warning, {f.kind}: {f.message}")),
+        *_paragraph(result.in_words),
         f"Loss ({result.loss}; lower is better)",
         f"  test rows        {figure(result.test_loss)}  ({result.test_rows:,} rows; expect "
         f"{figure(low)} to {figure(high)} on new data)",
         f"  baseline         {figure(result.baseline_loss)}",
-        f"  validation rows  {figure(result.validation_loss)}",
+        f"  validation rows  {figure(result.validation_loss)}  ({figure(result.corrected_loss)} "
+        "without the luck of picking the best)",
         f"  training rows    {figure(result.train_loss)}  (gap {figure(result.gap)})",
         "",
+        *(line for remark in result.remarks for line in _paragraph(remark)),
+        *([f"Report: {result.report}"] if result.report else []),
         f"Model: {members}, from {trials}.",
         *(["It was then trained again with the test rows too."] if result.refitted else []),
         *_fate(result),
     ]
     return "\n".join(lines)
+
+
+def _paragraph(text: str) -> list[str]:
+    return [*textwrap.wrap(text, 80, break_long_words=False, break_on_hyphens=False), ""]
 
 
 def _fate(result: Result) -> list[str]:

@@ -17,7 +17,7 @@ from outsample.execution import Executor, executor_for
 from outsample.model import Model
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.stages.evaluate import evaluate, rows_to_score
+from outsample.stages.evaluate import Inquiry, evaluate, rows_to_score, seconds_to_explain
 from outsample.stages.fit import fit, refit
 from outsample.stages.load import load
 from outsample.stages.search import search
@@ -31,6 +31,8 @@ from outsample_flows.outbox import Outbox
 from outsample_flows.promotion.comparison import Contest, trained_keys
 from outsample_flows.recipe import RECIPE, Recipe
 from outsample_flows.recovery import pin_setting, settle_earlier
+from outsample_flows.report import Run
+from outsample_flows.report.keeping import keep_report
 from outsample_flows.result import Result
 from outsample_flows.tracking.recorder import Recorder
 
@@ -104,7 +106,7 @@ def _learn(
 ) -> Model:
     """Fill the outbox, and return the model that was measured."""
     journal, question = recorder.journal, dataset.question
-    clock = Clock(journal.header.budget, spent=journal.recall(registry))
+    clock = Clock(journal.header.budget, journal.recall(registry), seconds_to_explain(sides, spec))
     searched = stage(search)(
         sides.development,
         spec,
@@ -117,7 +119,7 @@ def _learn(
     )
     journal.end_search()
     fitted = stage(fit)(searched, spec)
-    measured = stage(evaluate)(fitted, sides)
+    measured = stage(evaluate)(fitted, sides, Inquiry(searched, spec, registry, clock, dataset))
     model = refit(fitted, searched, dataset.rows, spec) if spec.refit else fitted.model
 
     members: defaultdict[str, float] = defaultdict(float)
@@ -139,7 +141,9 @@ def _learn(
         fingerprint=dataset.fingerprint,
         in_words=question.task.in_words(measured.metrics, measured.baseline_metrics),
         notes=list(dataset.notes),
-        findings=[],
+        remarks=measured.remarks,
+        findings=measured.findings,
+        effective_rows=measured.effective_rows,
     )
     outbox = Outbox(journal)
     with outbox.filling() as artifacts:
@@ -150,5 +154,11 @@ def _learn(
         (artifacts / RECIPE).write_text(recipe.model_dump_json(), encoding="utf-8")
         keys = trained_keys(dataset, dataset.rows if spec.refit else sides.development.rows)
         outbox.put_model(model, fitted.model, keys, registry)
+        if not spec.no_report:
+            run = Run(result.name, sides, searched.trials, fitted, measured, list(dataset.notes))
+            report, failures = keep_report(run, recorder.run_id, artifacts)
+            result = result.model_copy(
+                update={"report": report, "remarks": result.remarks + failures}
+            )
         outbox.seal(spec, result)
     return fitted.model

@@ -1,18 +1,23 @@
 """The plugin API: all that a plugin package may import. Built-ins use nothing else."""
 
 from outsample.api.arrays import Array, Arrays, namespace
+from outsample.api.chart import Chart, Grid, Marks
+from outsample.api.check import Check, Evidence, Observed, Scored
 from outsample.api.encoder import Encoder, Features
 from outsample.api.finding import Finding
 from outsample.api.hooks import API_VERSION, hookimpl
-from outsample.api.hypothesis import HypothesisClass, Shape, Start
+from outsample.api.hypothesis import Capacity, HypothesisClass, Shape, Start
+from outsample.api.labeler import Bars, Labeler, Labels
 from outsample.api.link import Link
 from outsample.api.loss import Loss
 from outsample.api.optimizer import Objective, Offer, Optimizer
 from outsample.api.parametric import Parametric, Pullback, RiskObjective
 from outsample.api.part import Part, Trial
 from outsample.api.problem import Problem, Sample, Stopping
+from outsample.api.profile import Spread
 from outsample.api.scikit import ScikitLearnClass
 from outsample.api.source import Source
+from outsample.api.tally import Tally
 from outsample.api.task import Calibration, Claim, Task
 from outsample.api.truth import Cases, Label, Truth
 from outsample.errors import InputError, SourceUnavailableError, figure, listed, nearest
@@ -22,19 +27,29 @@ __all__ = [
     "API_VERSION",
     "Array",
     "Arrays",
+    "Bars",
     "Calibration",
+    "Capacity",
     "Cases",
+    "Chart",
+    "Check",
     "Claim",
     "DataSpec",
     "Encoder",
+    "Evidence",
     "Features",
     "Finding",
+    "Grid",
     "HypothesisClass",
     "InputError",
     "Label",
+    "Labeler",
+    "Labels",
     "Link",
     "Loss",
+    "Marks",
     "Objective",
+    "Observed",
     "Offer",
     "Optimizer",
     "Parametric",
@@ -44,11 +59,14 @@ __all__ = [
     "RiskObjective",
     "Sample",
     "ScikitLearnClass",
+    "Scored",
     "Shape",
     "Source",
     "SourceUnavailableError",
+    "Spread",
     "Start",
     "Stopping",
+    "Tally",
     "Task",
     "Trial",
     "Truth",

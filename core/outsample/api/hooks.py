@@ -36,3 +36,13 @@ def outsample_encoders() -> None:
 @hookspec
 def outsample_sources() -> None:
     """Return a list of `Source` instances."""
+
+
+@hookspec
+def outsample_labelers() -> None:
+    """Return a list of `Labeler` instances."""
+
+
+@hookspec
+def outsample_checks() -> None:
+    """Return a list of `Check` instances."""

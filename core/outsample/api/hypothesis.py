@@ -48,6 +48,17 @@ class Start:
     """Optimizers that suit it, as `name:key=value`, best first. Empty means any."""
 
 
+@dataclass(frozen=True)
+class Capacity:
+    """The parameter that the report's complexity slider turns."""
+
+    parameter: str
+    values: Sequence[float]
+    """From the simplest rule to the most flexible."""
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    """Other parameters to set meanwhile."""
+
+
 class HypothesisClass(Part):
     """A set of rules. Define `fit` and `predict`, or subclass `Parametric` or `ScikitLearnClass`.
 
@@ -65,6 +76,8 @@ class HypothesisClass(Part):
     """The representation that it takes: "codes", "scaled", "piecewise", "wide", or a plugin's."""
     own_loss: ClassVar[str | None] = "none"
     """The name of the criterion built into `fit`; None if it trains on `problem.loss`."""
+    capacity: ClassVar[Capacity | None] = None
+    """Without one, the slider turns the number of steps, if the class takes steps."""
 
     @property
     def representation(self) -> str:

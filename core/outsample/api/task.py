@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
 
 from outsample.api.arrays import Array
+from outsample.api.chart import Chart
 from outsample.api.loss import Loss
 from outsample.api.part import Part
 from outsample.api.truth import Cases, Label, Truth
@@ -67,6 +68,14 @@ class Task(Part):
     def adjust(self, predictions: Array, calibration: Calibration) -> Array:
         """Apply what `calibrate` learned."""
         return predictions
+
+    def with_intervals(self, predictions: Array, truth: Truth, coverage: float) -> Self:
+        """This task with what `answers` needs for intervals, learned from held-out predictions."""
+        return self
+
+    def charts(self, predictions: Array, truth: Truth, loss: Loss) -> list[Chart]:
+        """Its own pictures of the test rows, for the report."""
+        return []
 
     @abstractmethod
     def answers(self, predictions: Array, loss: Loss, cases: Cases) -> dict[str, Array]:

@@ -12,12 +12,13 @@ from pydantic import ValidationError
 
 from outsample.errors import InputError, refusal
 from outsample.spec.data import DataSpec, anchored
+from outsample.spec.estimates import EstimatesSpec
+from outsample.spec.past import PastSpec
 from outsample.spec.run import RunSpec
 from outsample.spec.search import SearchSpec
-from outsample.spec.split import SplitSpec
 
 
-class Spec(RunSpec, SplitSpec, SearchSpec, DataSpec):
+class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, DataSpec):
     """Everything that a user can say about a run. Keys are the flags' names.
 
     >>> Spec.of({"data": "homes.csv", "target": "price", "test-size": 0.3}).test_size

@@ -12,6 +12,7 @@ from outsample.api import Array, Loss, Task, Truth
 from outsample.dataset import Dataset, Question, Rows
 from outsample.errors import InputError
 from outsample.function_loss import function_loss
+from outsample.history import with_history
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.table.cells import CellError, is_text, typed
@@ -30,11 +31,11 @@ def load(spec: Spec, registry: Registry) -> Dataset:
     """Read the spec's data, and its test file if it has one."""
     if spec.data is None:
         raise InputError('The spec has no "data". Name the file to learn from.')
-    if spec.target is None:
+    if spec.target is None and not spec.labeler:
         raise InputError("Say which column to predict with --target.")
     table = _read(spec.data, spec, registry)
     frame, notes, given_test = table.frame, table.notes, 0
-    name = find_column(spec.target, frame, title(spec.data))
+    name = find_column("close" if spec.target is None else spec.target, frame, title(spec.data))
     if spec.test is not None:
         test = _read(spec.test, spec, registry)
         dropped = {find_column(each, frame, title(spec.data)) for each in spec.drop}
@@ -78,6 +79,8 @@ def assemble(
     """Make a dataset of a table and its target. `function` stands in for the spec's loss."""
     where, reader = title(spec.data), Reader(frame, spec, separator)
     check_size(8 * frame.size, where)
+    given, history = frame.columns.tolist(), with_history(frame, target, spec, reader, registry)
+    frame, target, spec = history.frame, history.target, history.spec
     loss = registry.get(Loss, spec.loss) if spec.loss else None
     task, target, notes = _read_target(target, reader, spec, loss, registry)
     loss = loss or registry.get(Loss, task.default_loss)
@@ -98,7 +101,9 @@ def assemble(
             columns=inputs.columns,
             read_by_loss=tuple(reader.number(name, used[name])[0] for name in costs),
             id=roles.get("id"),
-            order=tuple(name for name in frame.columns.tolist() if name != weight),
+            order=tuple(name for name in given if name != weight),
+            past=history.past,
+            read_by_past=history.reads,
         )
         read_by_loss = schema.loss_columns(used)
         guides = {role: _guide(role, used[name], reader) for role, name in roles.items()}

@@ -13,6 +13,7 @@ from outsample.table.column import Column, ColumnKind
 from outsample.table.frames import as_frame
 from outsample.table.names import renaming
 from outsample.table.numbers import other_mark
+from outsample.table.past import Past
 
 __all__ = ["Column", "ColumnKind", "Schema", "amounts"]
 
@@ -28,15 +29,26 @@ class Schema(BaseModel):
     id: str | None = None
     order: tuple[str, ...] = ()
     """All columns given in training, by which an array without names is read."""
+    past: Past | None = None
+    read_by_past: tuple[Column, ...] = ()
+
+    @property
+    def given(self) -> list[Column]:
+        """The inputs that a table holds itself, and that are not made from its past."""
+        made = set(self.past.made if self.past else ())
+        return [column for column in self.columns if column.name not in made]
 
     def names(self, kind: str) -> list[str]:
         return [column.name for column in self.columns if column.kind == kind]
 
     def frame(self, data: Any) -> pd.DataFrame:
-        """Rows in memory as a table, with its columns named as they were in training."""
+        """Rows in memory as a table, with its columns named as in training and its past added."""
         frame = as_frame(data, self.order)
         renamed = renaming(self.order, set(frame.columns.tolist()), self.order)
-        return frame.rename(columns=renamed) if renamed else frame
+        frame = frame.rename(columns=renamed) if renamed else frame
+        if self.past is None:
+            return frame
+        return frame.assign(**self.past.features(parse_columns(self.read_by_past, frame)))
 
     def parse(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The inputs, matched by name and parsed as they were in training."""
@@ -54,7 +66,7 @@ class Schema(BaseModel):
             said = {key: value for key, value in said.items() if value}
             return column.model_copy(update={**said, "missing": (*column.missing, *spec.missing)})
 
-        held = {"columns": self.columns, "read_by_loss": self.read_by_loss}
+        held = {key: getattr(self, key) for key in ("columns", "read_by_loss", "read_by_past")}
         return self.model_copy(update={key: tuple(map(changed, held[key])) for key in held})
 
 

@@ -9,9 +9,28 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from unittest import SkipTest
 
-from outsample.api import Encoder, HypothesisClass, Loss, Optimizer, Part, Source, Task
+from outsample.api import (
+    Check,
+    Encoder,
+    HypothesisClass,
+    Labeler,
+    Loss,
+    Optimizer,
+    Part,
+    Source,
+    Task,
+)
 from outsample.registry import Registry
-from outsample.testing import encoders, hypotheses, losses, optimizers, sources, tasks
+from outsample.testing import (
+    checks,
+    encoders,
+    hypotheses,
+    labelers,
+    losses,
+    optimizers,
+    sources,
+    tasks,
+)
 from outsample.testing.examples import OverrunError, search_space
 
 __all__ = ["check_part", "parts_of", "violations"]
@@ -23,6 +42,8 @@ CHECKS: dict[str, Mapping[str, Callable[[Any], None]]] = {
     Encoder.kind: encoders.CHECKS,
     Task.kind: tasks.CHECKS,
     Source.kind: sources.CHECKS,
+    Labeler.kind: labelers.CHECKS,
+    Check.kind: checks.CHECKS,
 }
 
 

@@ -34,12 +34,18 @@ def predict(
         from outsample_flows.answering import answers
         from outsample_flows.models import open_model
         from outsample_flows.output import check_output, write
+        from outsample_flows.watching import Watch
 
         if output:
             check_output(output, str(spec.data))
-        batches = read_batches(spec.data, spec, installed_parts())
+        registry, watch = installed_parts(), Watch()
+        batches = read_batches(spec.data, spec, registry)
         first = next(batches)  # a mistake in the file shows before the slower loading of the model
-        rows = write(answers(open_model(model), chain([first], batches), spec), output or stdout)
+        rows = write(
+            answers(open_model(model), chain([first], batches), spec, watch), output or stdout
+        )
+        for finding in watch.findings(registry):
+            say(f"Warning, {finding.kind}: {finding.message}")
         if output:
             say(f"Wrote {rows:,} predictions to {output}.")
 

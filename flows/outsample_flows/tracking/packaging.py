@@ -33,7 +33,9 @@ def package(model: Model, registry: Registry, scratch: Path) -> Path:
 def _signature(model: Model) -> ModelSignature:
     """Inputs are named but untyped: MLflow's casts refuse missing values that the model takes."""
     schema = model.question.schema
-    names = dict.fromkeys(column.name for column in (*schema.columns, *schema.read_by_loss))
+    names = dict.fromkeys(
+        column.name for column in (*schema.given, *schema.read_by_loss, *schema.read_by_past)
+    )
     inputs = [ColSpec(AnyType(), name) for name in names]
     if schema.id:
         inputs.append(ColSpec(AnyType(), schema.id, required=False))

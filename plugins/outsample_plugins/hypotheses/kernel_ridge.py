@@ -5,7 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
-from outsample.api import Array, Arrays, Features, HypothesisClass, Problem, Shape, Start, Trial
+from outsample.api import (
+    Array,
+    Arrays,
+    Capacity,
+    Features,
+    HypothesisClass,
+    Problem,
+    Shape,
+    Start,
+    Trial,
+)
 
 SOFTNESS = 0.04  # the estimate of a class's probability below which it fades, and is not cut off
 
@@ -15,6 +25,7 @@ class KernelRidge(HypothesisClass):
     bias = "Rows that are near each other, along the directions that matter, have near answers."
     own_loss = "squared_error"
     requires = ("scipy.linalg",)
+    capacity = Capacity("ridge", (100, 10, 1, 0.3, 0.1, 0.03, 0.01, 0.0001), {"refits": 0})
 
     bandwidth: PositiveFloat = 2.0
     """Of the Laplace kernel, in typical distances between rows."""

@@ -5,13 +5,14 @@ from typing import Any, Literal
 
 from pydantic import PositiveInt
 
-from outsample.api import Problem, ScikitLearnClass, Shape, Start, Trial
+from outsample.api import Capacity, Problem, ScikitLearnClass, Shape, Start, Trial
 
 
 class NearestNeighbours(ScikitLearnClass):
     name = "knn"
     bias = "A row has the answer of the `k` rows that are most like it."
     requires = ("sklearn.neighbors",)
+    capacity = Capacity("k", (128, 64, 32, 16, 8, 4, 2, 1), {"votes": "uniform"})
 
     k: PositiveInt = 15
     votes: Literal["uniform", "distance"] = "uniform"

@@ -7,6 +7,7 @@ import numpy as np
 
 from outsample.api import (
     Array,
+    Capacity,
     Loss,
     Offer,
     Parametric,
@@ -25,6 +26,7 @@ MOST_EQUATIONS = 8000
 class Linear(Parametric):
     name = "linear"
     bias = "Each input adds its own effect; with `interactions`, so does the product of each pair."
+    capacity = Capacity("penalty", (10_000, 1000, 100, 10, 1, 0.1, 0.01), {"curves": True})
 
     interactions: bool = False
     curves: bool = False

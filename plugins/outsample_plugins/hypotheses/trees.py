@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from outsample.api import Array, Problem, ScikitLearnClass, Shape, Start, Trial
+from outsample.api import Array, Capacity, Problem, ScikitLearnClass, Shape, Start, Trial
 
 MOST_LEAF_VALUES = 30_000  # in one tree of a forest; bounds the model's size
 
@@ -25,6 +25,7 @@ class DecisionTree(ScikitLearnClass):
     own_loss = "impurity"
     requires = ("sklearn.tree",)
     trusted = ("sklearn.tree._tree.Tree",)
+    capacity = Capacity("depth", (1, 2, 3, 4, 6, 8, 12, 20), {"leaf_rows": 1})
 
     depth: PositiveInt = 6
     leaf_rows: PositiveInt = 3
@@ -51,6 +52,7 @@ class Forest(ScikitLearnClass):
     own_loss = "impurity"
     requires = ("sklearn.ensemble",)
     trusted = DecisionTree.trusted
+    capacity = Capacity("leaf_rows", (128, 64, 32, 16, 8, 4, 2, 1), {"trees": 4})
 
     trees: PositiveInt = 50
     features: float = Field(default=0.5, gt=0, le=1)

@@ -12,6 +12,7 @@ from outsample.api import (
     Array,
     Calibration,
     Cases,
+    Chart,
     Claim,
     InputError,
     Label,
@@ -23,6 +24,7 @@ from outsample.api import (
 )
 from outsample_plugins.losses.probabilities import LogLoss
 from outsample_plugins.losses.rankings import AUC, f1_score
+from outsample_plugins.tasks import class_charts
 
 MOST_INTEGER_CLASSES = 10
 MOST_CLASSES = 1000
@@ -135,6 +137,10 @@ class Classification(Task):
         if np.count_nonzero(totals) > 1:
             metrics["auc"] = 1 - AUC().risk(predictions, truth)
         return {name: float(value) for name, value in metrics.items()}
+
+    def charts(self, predictions: Array, truth: Truth, loss: Loss) -> list[Chart]:
+        confusion = class_charts.confusion(loss.decide(predictions, truth), truth)
+        return [confusion, class_charts.calibration(predictions, truth)]
 
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
         return (

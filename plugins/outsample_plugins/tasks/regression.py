@@ -10,11 +10,13 @@ from outsample.api import (
     Array,
     Calibration,
     Cases,
+    Chart,
     Claim,
     InputError,
     Label,
     Link,
     Loss,
+    Marks,
     Task,
     Truth,
     figure,
@@ -22,6 +24,9 @@ from outsample.api import (
 
 MOST_ROWS = 50_000  # enough to place one number
 MANY_NUMBERS = 1000
+ROWS_TO_A_KNOT = 150
+MOST_KNOTS = 10
+PLOTTED_ROWS = 800
 
 
 class Regression(Task):
@@ -30,6 +35,13 @@ class Regression(Task):
     name = "regression"
     outcome = "number"
     default_loss = "squared_error"
+
+    knots: tuple[float, ...] = ()
+    spreads: tuple[float, ...] = ()
+    """The typical size of a miss, for a prediction at each of the `knots`."""
+    reach: tuple[float, float] | None = None
+    """How many spreads from the prediction `lower` and `upper` lie."""
+    floor: float | None = None
 
     def claim(self, target: pd.Series) -> Claim | None:
         if not types.is_numeric_dtype(target) or types.is_bool_dtype(target):
@@ -76,8 +88,34 @@ class Regression(Task):
             return np.maximum(predictions, 0) * calibration["factor"]
         return predictions + calibration.get("shift", 0.0)
 
+    def with_intervals(self, predictions: Array, truth: Truth, coverage: float) -> Self:
+        """Conformal: quantiles of the held-out misses, each scaled by those of like predictions."""
+        middle, misses = predictions[:, 0], (truth.values - predictions)[:, 0]
+        count = int(np.clip(len(truth) // ROWS_TO_A_KNOT, 1, MOST_KNOTS))
+        bins = np.array_split(np.argsort(middle, kind="stable"), count)
+        knots = [float(np.median(middle[rows])) for rows in bins]
+        least = 0.02 * np.abs(misses).mean() + 1e-300
+        spreads = [float(np.abs(misses[rows]).mean() + least) for rows in bins]
+        scaled = misses / np.interp(middle, knots, spreads)
+        order = np.argsort(scaled)
+        # A new row takes a rank too, so the k-th of n misses has k / (n + 1) of new ones below it.
+        ranks = np.cumsum(truth.weights[order]) / (truth.weights.sum() + truth.weights.mean())
+        reach = np.interp([(1 - coverage) / 2, (1 + coverage) / 2], ranks, scaled[order]).tolist()
+        floor = 0.0 if truth.values.min() >= 0 else None
+        return self.configured({"knots": knots, "spreads": spreads, "reach": reach, "floor": floor})
+
     def answers(self, predictions: Array, loss: Loss, cases: Cases) -> dict[str, Array]:
-        return {"prediction": predictions[:, 0]}
+        middle = predictions[:, 0]
+        if self.reach is None:
+            return {"prediction": middle}
+        spread = np.interp(middle, self.knots, self.spreads)
+        ends = [middle + times * spread for times in self.reach]
+        lower, upper = ends if self.floor is None else np.maximum(ends, self.floor)
+        return {
+            "prediction": middle,
+            "lower": np.minimum(lower, middle),
+            "upper": np.maximum(upper, middle),
+        }
 
     def metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, float]:
         def mean(values: Array) -> float:
@@ -87,7 +125,23 @@ class Regression(Task):
         metrics = {"rmse": mean(errors**2) ** 0.5, "mae": mean(np.abs(errors))}
         if variance := mean((truth.values - mean(truth.values)) ** 2):
             metrics["r2"] = 1 - mean(errors**2) / variance
+        if self.reach is not None:
+            answers = self.answers(predictions, loss, truth)
+            above = truth.values >= answers["lower"][:, None]
+            metrics["coverage"] = mean(above & (truth.values <= answers["upper"][:, None]))
         return metrics
+
+    def charts(self, predictions: Array, truth: Truth, loss: Loss) -> list[Chart]:
+        rows = np.argsort(predictions[:, 0])[:: 1 + len(truth) // PLOTTED_ROWS]
+        answers = self.answers(predictions[rows], loss, truth)
+        middle = answers.pop("prediction")
+        marks = [Marks("points", middle, truth.values[rows, 0] - middle)]
+        marks += [Marks("guide", middle, end - middle) for end in answers.values()]
+        caption = (
+            "Each point is a test row. A level cloud around zero means that no pattern is left. "
+            "The dashed lines are the prediction interval."
+        )
+        return [Chart("Residuals", caption, "prediction", "actual minus prediction", marks)]
 
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
         return (

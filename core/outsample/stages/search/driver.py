@@ -10,6 +10,7 @@ from outsample.blending import STEPS, Yardstick
 from outsample.clock import Clock
 from outsample.errors import SearchError
 from outsample.execution import JobError
+from outsample.optimism import seconds_allowed
 from outsample.stages.search.history import History
 from outsample.stages.search.proposals import Proposer
 from outsample.stages.search.running import Running
@@ -199,7 +200,8 @@ class Driver:
         scoring = self._rows_to_score * sum(fit.seconds_to_predict for fit in fits) / self._slots
         unpickling = sum(len(fit.pickled_state) for fit in fits) * 1e-8
         refitting = 1.5 * sum(fit.seconds for fit in fits) / self._folds * self._development.refit
-        return min(blending + scoring + unpickling + refitting, self._clock.budget / 2)
+        afterwards = seconds_allowed(self._clock.budget) + self._clock.kept
+        return min(blending + scoring + unpickling + refitting + afterwards, self._clock.budget / 2)
 
     def _why_nothing_worked(self) -> SearchError:
         failed = [record for record in self._records.values() if record.state == "failed"]

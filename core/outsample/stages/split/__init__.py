@@ -87,10 +87,10 @@ def identities(rows: Rows, seed: int) -> Array:
     return pd.util.hash_array(hashes ^ np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
 
 
-def repeats_by_nature(inputs: pd.DataFrame) -> bool:
-    """Whether the columns take so few values that unrelated rows are often equal."""
+def repeats_by_nature(inputs: pd.DataFrame, among: int | None = None) -> bool:
+    """Whether unrelated rows are often equal, in a table of `among` rows that these stand for."""
     size = len(inputs)
-    copies = float(size)
+    copies = float(among or size)
     for name in inputs:
         counts = inputs[name].value_counts(dropna=False).to_numpy(np.float64)
         copies *= counts @ (counts - 1) / max(1, size * (size - 1))

@@ -14,8 +14,10 @@ from outsample.dataset import Rows
 from outsample.errors import SearchError
 from outsample.execution import JobError
 from outsample.model import Member, Model, for_prediction
+from outsample.optimism import optimism
 from outsample.probe import probe_rows
 from outsample.spec import Spec
+from outsample.stages.fit.profile import profile
 from outsample.stages.search import Search
 from outsample.trials import TrialRecord
 from outsample.workbench import Workbench
@@ -35,6 +37,12 @@ class Fit:
     """The blend's calibrated out-of-fold predictions, for `Development.held_out`."""
     validation_loss: float
     """Uncorrected: the same rows chose the blend."""
+    optimism: float = 0.0
+    """How much that choice flatters it."""
+
+    @property
+    def corrected_loss(self) -> float:
+        return self.validation_loss + self.optimism
 
 
 def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
@@ -55,7 +63,8 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
         loss = question.loss.tuned(predictions, truth)
         members = tuple(_member(trial, weight) for trial, weight in chosen)
         encoding = workbench.encoding.only([m.hypothesis.representation for m in members])
-        shipped = for_prediction(replace(question, loss=loss))
+        task = question.task.with_intervals(predictions, truth, spec.coverage)
+        shipped = for_prediction(replace(question, task=task, loss=loss))
         model = Model(shipped, encoding, members, calibration, probe)
         by_number = {trial.number: weight for trial, weight in chosen}
         return Fit(model, loss, by_number, predictions, float(loss.risk(predictions, truth)))
@@ -64,9 +73,13 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
     fitted = build(contenders)
     if spec.max_latency is not None and not given:
         fitted = _quick_enough(fitted, contenders, build, spec.max_latency)
-    if development.refit:
-        fitted = replace(fitted, model=_retrained(fitted, search, workbench))
-    return fitted
+    model = _retrained(fitted, search, workbench) if development.refit else fitted.model
+    tried = [trial.predictions for trial in search.trials if trial.predictions is not None]
+    return replace(
+        fitted,
+        model=replace(model, profile=profile(development)),
+        optimism=optimism(tried, development, spec.seconds),
+    )
 
 
 def refit(fitted: Fit, search: Search, rows: Rows, spec: Spec) -> Model:

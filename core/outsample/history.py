@@ -1,0 +1,128 @@
+"""Prepares a table in time for loading: adds its past as inputs, and labels its price bars."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Bars, Labeler
+from outsample.errors import InputError
+from outsample.registry import Registry
+from outsample.spec import Spec
+from outsample.table.cells import wrong_cell
+from outsample.table.column import Column
+from outsample.table.inference import Reader
+from outsample.table.names import find_column, match
+from outsample.table.past import CALENDAR, Past
+from outsample.table.reading import title
+from outsample.timeline import moments
+
+BAR_COLUMNS = ("open", "high", "low", "close", "adj close", "volume")
+TURNS = 2  # of a calendar field, before it is an input: until then it only counts time
+STRAY_CLOSES = 0.05
+
+
+@dataclass(frozen=True)
+class History:
+    frame: pd.DataFrame
+    target: pd.Series
+    spec: Spec
+    """With a labeler, it names the labels' ends and drops the raw prices."""
+    past: Past | None = None
+    reads: tuple[Column, ...] = ()
+    """The columns from which `past` makes its features."""
+
+
+def with_history(
+    frame: pd.DataFrame, target: pd.Series, spec: Spec, reader: Reader, registry: Registry
+) -> History:
+    """Features are made before any row is left out, since a row with no answer is still history."""
+    if not spec.time:
+        return History(frame, target, spec)
+    labeler = registry.get(Labeler, spec.labeler) if spec.labeler else None
+    own, where = str(target.name), title(spec.data)
+    table = frame.assign(**{own: target}) if own not in frame else frame
+    time = find_column(spec.time, table, where)
+    series = find_column(spec.series, table, where) if spec.series else None
+    lagged = tuple(dict.fromkeys(find_column(name, table, where) for name in spec.lag))
+    if own in lagged and spec.label_end:
+        raise InputError(
+            f'An earlier row\'s "{own}" is not known until its --label-end, so --lag would read '
+            "the future. Lag another column."
+        )
+    found = {role: name for role in BAR_COLUMNS if labeler and (name := match(role, list(table)))}
+    usable = {r: n for r, n in found.items() if not any(match(d, [n]) for d in spec.drop)}
+    bars: dict[str, str] = {
+        role: usable[role] for role in ("high", "low", "volume") if role in usable
+    }
+    bars |= {"close": own} if labeler else {}
+
+    read = {time: reader.read(time, table[time])}
+    if read[time][0].kind not in ("date", "number"):
+        moments(table[time])
+    past = Past(time=time, calendar=() if labeler else _calendar(read[time][1]))
+    if lagged or bars:
+        read |= {name: reader.number(name, table[name]) for name in (*lagged, *bars.values())}
+        read |= {series: reader.read(series, table[series], as_category=True)} if series else {}
+        # A window must fit the usual series twice over, or few rows would have it.
+        most = max(1, (table[series].value_counts().median() if series else len(table)) // 2)
+        lags, windows = (
+            tuple(n for n in sizes if n <= most) for sizes in (spec.lags, spec.windows)
+        )
+        named = {"series": series, "lagged": lagged, "bars": bars}
+        past = past.model_copy(update={**named, "lags": lags or (1,), "windows": windows})
+    columns = {name: values for name, (_, values) in read.items()}
+    if not (features := past.features(columns)):
+        return History(frame, target, spec)
+    if clash := [name for name in features if name in table]:
+        raise InputError(f'"{clash[0]}" is the name of a feature that --time adds. Rename it.')
+    past = past.model_copy(update={"made": tuple(features)})
+    if labeler:
+        raw = found.get("close", own)
+        scale = columns[own] / reader.number(raw, table[raw])[1]  # 1, unless prices are adjusted
+        target, ends = _labelled(labeler, past, columns, scale, target)
+        features[end := f"{time} (label end)"] = ends
+        prices = [name for name in found.values() if name != own]
+        spec = spec.model_copy(update={"label_end": end, "drop": (*spec.drop, *prices)})
+    reads = tuple(column for column, _ in read.values())
+    return History(frame.assign(**features), target, spec, past, reads)
+
+
+def _calendar(times: Array) -> tuple[str, ...]:
+    if times.dtype.kind != "M":
+        return ()
+    dates = pd.DatetimeIndex(pd.unique(times)).dropna()
+    days = (dates.max() - dates.min()) / pd.Timedelta(days=1)
+    gone_round = (field for field, turn in CALENDAR.items() if days >= TURNS * turn)
+    return tuple(field for field in gone_round if getattr(dates, field).nunique() > 1)
+
+
+def _labelled(
+    labeler: Labeler, past: Past, columns: Mapping[str, Array], scale: Array, prices: pd.Series
+) -> tuple[pd.Series, Array]:
+    """Each row's label, and the time at which it ends. A row with no close is not a bar."""
+    name, times = past.bars["close"], columns[past.time]
+    close = high = low = columns[name]
+    if (close <= 0).any():
+        raise wrong_cell(name, "prices above 0", prices, close <= 0)
+    if labeler.reads_range and {"high", "low"} <= past.bars.keys():
+        high, low = (columns[past.bars[role]] * scale for role in ("high", "low"))
+        if np.mean((close > 1.001 * high) | (close < low / 1.001)) > STRAY_CLOSES:
+            raise InputError(
+                f'"{name}" is often outside "{past.bars["low"]}" to "{past.bars["high"]}", so '
+                "they are not of the same bars. Name the close with --target, or --drop them."
+            )
+        high, low = np.fmax(high, close), np.fmin(np.where(low > 0, low, np.nan), close)
+    order, series = past.in_order(columns)
+    values, ends = np.full(len(times), None, object), times.copy()
+    for rows in np.split(order, np.flatnonzero(np.diff(series)) + 1):
+        if len(rows := rows[~np.isnan(close[rows])]):
+            labels = labeler.label(Bars(close[rows], high[rows], low[rows]))
+            given = pd.notna(labels.values)
+            values[rows[given]] = labels.values[given]
+            ends[rows[given]] = times[rows[labels.ends[given]]]
+    if pd.isna(values).all():
+        raise InputError(f"No series has enough bars for {labeler} to label one.")
+    values[pd.isna(values)] = np.nan
+    return pd.Series(values, prices.index, name=f"{labeler} of {name}").infer_objects(), ends

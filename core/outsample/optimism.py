@@ -1,0 +1,88 @@
+"""How much the validation loss is flattered by having chosen the blend.
+
+Each draw resamples the held-out units, chooses a blend again on those drawn, and judges it on the
+rest. No model is trained again.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from outsample.api import Array, Loss, Truth
+from outsample.dataset import Development, draw
+from outsample.resampling import units_of
+
+DRAWS = 24
+FEWEST_DRAWS = 4
+STEPS = 10
+SHORTLIST = 10  # after two steps over every trial, only those that helped most go on
+CELLS = 1_000_000  # of predictions scored in one draw; larger tables are sampled
+FEWEST_ROWS = 400
+MOST_TRIALS = 150
+BUDGET_SHARE = 0.015
+LONGEST = 0.3
+
+
+def seconds_allowed(budget: float) -> float:
+    return min(LONGEST, BUDGET_SHARE * budget)
+
+
+def optimism(each: Sequence[Array], development: Development, budget: float | None) -> float:
+    """`each` holds the out-of-fold predictions of every complete trial."""
+    deadline = math.inf if budget is None else time.monotonic() + seconds_allowed(budget)
+    task, loss = development.question.task, development.question.loss
+    everyone = units_of(development.rows)[development.held_out]
+    each = each[:: math.ceil(len(each) / MOST_TRIALS)]
+    steps = 1 if not task.blendable or len(each) == 1 else STEPS if loss.per_row else 3
+    scored = 2 * len(each) + steps * SHORTLIST
+    rows = draw(np.arange(len(everyone)), max(FEWEST_ROWS, CELLS // (scored * each[0].shape[1])))
+    stack, truth = np.stack([p[rows] for p in each]), development.held_out_truth.take(rows)
+    distinct, unit = np.unique(everyone[rows], return_inverse=True)
+
+    def chosen_on(inside: Array) -> tuple[Array, Loss]:
+        known = truth.take(inside)
+        blend = np.tensordot(_shares(stack[:, inside], known, loss, steps), stack, 1)
+        blend = task.adjust(blend, task.calibrate(blend[inside], known, loss))
+        return blend, loss.tuned(blend[inside], known)
+
+    def risk(choice: tuple[Array, Loss], outside: Array) -> float:
+        return float(choice[1].risk(choice[0][outside], truth.take(outside)))
+
+    original, random = chosen_on(np.arange(len(rows))), np.random.default_rng(0)
+    excess, weights = [], []
+    for number in range(DRAWS if loss.per_row else DRAWS // 3):
+        if number >= FEWEST_DRAWS and time.monotonic() > deadline:
+            break
+        drawn = np.bincount(random.integers(len(distinct), size=len(distinct)), None, len(distinct))
+        outside = np.flatnonzero(drawn[unit] == 0)
+        try:
+            again = chosen_on(np.repeat(np.arange(len(rows)), drawn[unit]))
+            # The original's loss on the same rows cancels the luck of which rows were left out.
+            more = risk(again, outside) - risk(original, outside) if len(outside) else math.nan
+        except Exception:
+            continue  # a user's loss may refuse a resample, such as one that lacks a class
+        if math.isfinite(more):
+            excess.append(more)
+            weights.append(truth.weights[outside].sum())
+    # Optimism falls with the number of rows at least as fast as their square root.
+    sampled = math.sqrt(len(rows) / len(everyone))
+    return max(0.0, float(np.average(excess, weights=weights))) * sampled if excess else 0.0
+
+
+def _shares(stack: Array, truth: Truth, loss: Loss, steps: int) -> Array:
+    """The greedy blend of (trials, rows, width) predictions, shortened so that it can be redone."""
+    counts, total = np.zeros(len(stack)), np.zeros_like(stack[0])
+    running, best, best_risk = np.arange(len(stack)), counts, math.inf
+    for step in range(1, steps + 1):
+        risks = np.asarray(loss.risk((total + stack) / step, truth))
+        chosen = int(np.argmin(risks))
+        counts[running[chosen]] += 1
+        total += stack[chosen]
+        if step == 1 or risks[chosen] < best_risk:
+            best, best_risk = counts / step, risks[chosen]
+        if step == 2:
+            kept = np.union1d(np.argsort(risks)[:SHORTLIST], np.flatnonzero(counts))
+            running, stack = running[kept], stack[kept]
+    return best

@@ -1,0 +1,39 @@
+"""Which rows count as independent, and how far a loss measured on them may be off."""
+
+import numpy as np
+
+from outsample.api import Array, Tally
+from outsample.dataset import Rows
+from outsample.timeline import blocks
+
+RESAMPLES = 2000
+FEWEST_TO_RESAMPLE = 5
+WIDEST = 3  # times Student's quantile; a resample of near-equal units has almost no spread
+
+
+def units_of(rows: Rows) -> Array:
+    """For rows that were split: each one's block of time, else its group, else its identity."""
+    if "time" in rows.roles and (found := blocks(rows.roles)) is not None:
+        return found
+    for role in ("identity", "group", "series"):
+        if role in rows.roles and len((codes := rows.roles[role].factorize(False, False))[1]) > 1:
+            return codes[0]
+    return np.arange(len(rows))
+
+
+def interval(tally: Tally) -> tuple[float, float]:
+    """A 95% interval for the mean, by the studentised bootstrap, which allows for skewed losses."""
+    from scipy.special import stdtrit
+
+    count, mean, error = len(tally.values), tally.mean, tally.error
+    low = high = float(stdtrit(max(1, count - 1), 0.975))
+    if count >= FEWEST_TO_RESAMPLE and error > 0:
+        drawn = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+        values, shares = tally.values[drawn], tally.weights[drawn]
+        shares = shares / shares.sum(axis=1, keepdims=True)
+        means = np.sum(shares * values, axis=1)
+        errors = np.linalg.norm(shares * (values - means[:, None]), axis=1)
+        scores = (means - mean) / np.maximum(errors * (count / (count - 1)) ** 0.5, 1e-9 * error)
+        below, above = np.quantile(scores, [0.025, 0.975])
+        low, high = np.clip([above, -below], 0.8 * low, WIDEST * high)
+    return mean - low * error, mean + high * error

@@ -1,0 +1,189 @@
+"""The evaluate stage: how wrong the model is on rows that played no part in making it, and why."""
+
+import math
+import time
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Check, Evidence, Finding, Loss, Scored
+from outsample.clock import Clock
+from outsample.dataset import Dataset, Split
+from outsample.execution import JobError
+from outsample.registry import Registry
+from outsample.resampling import interval, units_of
+from outsample.spec import Spec
+from outsample.stages.evaluate.curves import Curve, Curves
+from outsample.stages.evaluate.evidence import examine, gather, scored, trivial
+from outsample.stages.evaluate.importance import importance
+from outsample.stages.fit import Fit
+from outsample.stages.search import Search
+from outsample.table.names import match
+from outsample.timeline import uniqueness
+
+TRAIN_ROWS = 20_000  # the training loss is measured on at most this many development rows
+CURVES_SHARE = 0.06  # of the budget; with the next, under a tenth
+IMPORTANCE_SHARE = 0.02
+LONGEST_CURVES = 20.0
+UNTIMED_PREDICTIONS = 5000
+SECONDS_TO_CHECK = 1.0
+SECONDS_TO_DRAW = 1.5
+UNSEEN = 3  # a sample of any size may by chance lack this many of the worst mistakes
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """What `evaluate` needs in order to go on from the losses to findings and curves."""
+
+    search: Search
+    spec: Spec
+    registry: Registry
+    clock: Clock
+    dataset: Dataset
+
+    @property
+    def dropped(self) -> dict[str, pd.Series]:
+        table = self.dataset.table
+        return {
+            name: table[name] for given in self.spec.drop if (name := match(given, list(table)))
+        }
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    train_loss: float
+    validation_loss: float
+    corrected_loss: float
+    """The validation loss, plus the optimism of having chosen the blend by it."""
+    test_loss: float
+    test_interval: tuple[float, float]
+    """A 95% interval for the loss on new rows."""
+    baseline_loss: float
+    """The test loss of the best constant prediction."""
+    metrics: dict[str, float]
+    baseline_metrics: dict[str, float]
+    test_rows: int
+    effective_rows: tuple[float, float] | None
+    """Where labels overlap: how many separate ones the development and test rows amount to."""
+    evidence: Evidence | None = None
+    findings: list[Finding] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)
+    """A sentence for each check or curve that raised an error."""
+    complexity: Curve | None = None
+    learning: Curve | None = None
+    importance: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def remarks(self) -> list[str]:
+        if self.effective_rows is None or round(self.effective_rows[1]) == self.test_rows:
+            return self.failures
+        development, test = self.effective_rows
+        overlap = (
+            f"Labels overlap: the development rows amount to {development:,.0f} separate ones, "
+            f"and the {self.test_rows:,} test rows to {test:,.0f}."
+        )
+        return [overlap, *self.failures]
+
+    @property
+    def losses(self) -> dict[str, float]:
+        """Under the names that MLflow and the JSON share."""
+        return {
+            "train_loss": self.train_loss,
+            "validation_loss": self.validation_loss,
+            "corrected_loss": self.corrected_loss,
+            "test_loss": self.test_loss,
+            "gap": self.test_loss - self.train_loss,
+            "baseline_loss": self.baseline_loss,
+        }
+
+
+def rows_to_score(split: Split) -> int:
+    """How many rows `evaluate` will predict, for which the search must leave time."""
+    return min(len(split.development.rows), TRAIN_ROWS) + len(split.test)
+
+
+def seconds_to_explain(split: Split, spec: Spec) -> float:
+    """What the findings and the report will take, for which the search must leave time too."""
+    checking = SECONDS_TO_CHECK + 2e-8 * float(split.development.rows.inputs.size)
+    if spec.no_report or spec.seconds is None:
+        return checking
+    return checking + sum(_shares(spec.seconds)) + SECONDS_TO_DRAW
+
+
+def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evaluation:
+    """Without an inquiry, only the losses are measured."""
+    model, development, loss = fitted.model, split.development, fitted.loss
+    task, baseline, truth = model.question.task, trivial(development), split.test.truth
+    seen, began = development.rows.sample(TRAIN_ROWS), time.monotonic()
+    train_loss = float(loss.risk(model.predictions(seen.inputs), seen.truth))
+    pace = len(seen) / max(time.monotonic() - began, 1e-6)
+    predictions = model.predictions(split.test.inputs)
+    test = scored(split.test, units_of(split.test), predictions, loss, baseline)
+    held_out = development.rows.take(development.held_out)
+    validation = scored(held_out, units_of(held_out), fitted.predictions, loss, baseline)
+    effective = None
+    if "label_end" in split.test.roles:
+        first, second = (uniqueness(rows.roles).sum() for rows in (development.rows, split.test))
+        effective = float(first), float(second)
+    measured = Evaluation(
+        train_loss=train_loss,
+        validation_loss=fitted.validation_loss,
+        corrected_loss=fitted.corrected_loss,
+        test_loss=float(loss.risk(predictions, truth)),
+        test_interval=_interval(loss, test, validation),
+        baseline_loss=test.baseline.mean,
+        metrics=task.metrics(predictions, truth, loss),
+        baseline_metrics=task.metrics(np.tile(baseline[0], (len(truth), 1)), truth, baseline[1]),
+        test_rows=len(truth),
+        effective_rows=effective,
+    )
+    if inquiry is None:
+        return measured
+    evidence = gather(
+        fitted, split, inquiry.search.trials, validation, test, train_loss, inquiry.dropped
+    )
+    findings, failures = examine(evidence, inquiry.registry.all(Check))
+    measured = replace(measured, evidence=evidence, findings=findings, failures=failures)
+    if inquiry.spec.no_report:
+        return measured
+    clock, seconds, affordable = inquiry.clock, math.inf, UNTIMED_PREDICTIONS
+    try:
+        if clock.timed:
+            affordable = int(pace * min(_shares(clock.budget)[1], _spare(clock)))
+        shuffled = importance(fitted, split.test, affordable)
+        if clock.timed:
+            seconds = min(_shares(clock.budget)[0], _spare(clock))
+        curves = Curves(inquiry.search, seconds)
+        complexity, learning = curves.complexity(), curves.learning()
+    except Exception as error:
+        return replace(measured, failures=[*failures, f"No curves: {JobError.of(error)}"])
+    return replace(measured, complexity=complexity, learning=learning, importance=shuffled)
+
+
+def _shares(budget: float) -> tuple[float, float]:
+    budget = min(budget, LONGEST_CURVES / CURVES_SHARE)
+    return CURVES_SHARE * budget, IMPORTANCE_SHARE * budget
+
+
+def _spare(clock: Clock) -> float:
+    return max(0.0, clock.left() - SECONDS_TO_DRAW)
+
+
+def _interval(loss: Loss, test: Scored, validation: Scored) -> tuple[float, float]:
+    risk, truth = float(loss.risk(test.predictions, test.truth)), validation.truth
+    low, high = interval(test.losses)
+    # A resample holds no mistake that the test rows happened to miss, so allow for a few. The
+    # validation rows show how bad one is. Among classes it is at least a guess of the wrong one.
+    share, worst, least = UNSEEN / (len(test.truth) + UNSEEN), 2 * test.baseline.mean, 0.0
+    if loss.per_row:
+        values = np.sort(loss.values(validation.predictions, truth))
+        worst, least = values[-math.ceil(share * len(values)) :].mean(), values[0]
+        if truth.labels:
+            guesses = np.tile(truth.values.mean(axis=0), (len(truth), 1))
+            worst = max(worst, loss.values(guesses, truth).max())
+    elif not truth.labels:
+        worst = risk
+    if min(least, risk) >= 0:
+        low = max(low, 0.0)
+    return min(low, risk), float(max(high, risk + share * (worst - risk), risk))

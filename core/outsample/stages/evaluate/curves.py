@@ -1,0 +1,176 @@
+"""Extra fits for the report, on development rows only: loss by capacity, and by number of rows."""
+
+import math
+import pickle
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from outsample.api import Array, Truth
+from outsample.dataset import draw
+from outsample.execution.inline import InlineExecutor
+from outsample.stages.search import Search
+from outsample.trials import FoldFit, Plan, TrialRecord
+from outsample.triples import shape_of
+from outsample.workbench import Workbench
+
+DIAL_ROWS = 1000  # few rows are quick to fit, and are overfitted sooner
+DIAL_SHARE = 0.65
+PAST_BEST = 6  # an iterative learner runs on to this many times its best number of steps
+STEP_POINTS = 8
+FRACTIONS = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+FEWEST_ROWS = 12
+FEWEST_POINTS = 3
+UNTIMED_SECONDS = 2.0  # by the classes' own guesses
+
+
+@dataclass(frozen=True)
+class Point:
+    at: float
+    train_loss: float
+    held_out_loss: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    hypothesis: str
+    parameter: str
+    """What varies from point to point."""
+    points: tuple[Point, ...]
+    """From the least capacity, or the fewest rows, to the most."""
+    rows: int
+    """The most that a point was trained on."""
+
+
+class Curves:
+    """Trains in this process: the workers were stopped, and take longer to start than these fits.
+
+    `seconds` is infinite in an untimed run, which chooses by guessed costs alone.
+    """
+
+    def __init__(self, search: Search, seconds: float) -> None:
+        self._timed, self._deadline = seconds < math.inf, time.monotonic() + seconds
+        self._development = development = search.workbench.development
+        self._encoding, self._executor = search.workbench.encoding, InlineExecutor()
+        self._executor.shared.update(search.workbench.executor.shared)
+        self._shape, self._fold = shape_of(development), development.folds[0]
+        judged = [trial for trial in search.trials if trial.validation_loss is not None]
+        self._ranked = sorted(judged, key=lambda t: (t.state != "complete", t.validation_loss))
+
+    def complexity(self) -> Curve | None:
+        """For the best class that there is time for, as its capacity or its steps grow."""
+        rows = self._development.rows.take(draw(self._fold.train, DIAL_ROWS))
+        held_out = self._development.rows.take(draw(self._fold.held_out, DIAL_ROWS))
+
+        def cost(trial: TrialRecord) -> float:
+            capacity = trial.plan.triple.hypothesis.capacity
+            fits = len(capacity.values) if capacity else 2 * PAST_BEST
+            return fits * self._cost(trial, len(rows))
+
+        able = [t for t in self._ranked if t.plan.triple.hypothesis.capacity or _best_steps(t)]
+        if (trial := self._leading(able, cost, DIAL_SHARE)) is None:
+            return None
+        bench, points = self._bench(rows=rows, folds=()), {}
+        for value, plan, steps in _dial(trial):
+            if (fit := self._fit(bench, plan, None, steps)) is None:
+                continue
+            hypothesis = plan.triple.hypothesis
+            (features,) = self._encoding.transform(
+                held_out.inputs, [hypothesis.representation]
+            ).values()
+            scores = hypothesis.predict(pickle.loads(fit.pickled_state), features)
+            at = float(fit.steps or 0) if value is None else value
+            points[at] = Point(
+                at,
+                self._risk(trial, fit.seen, rows.truth.take(fit.seen_rows)),
+                self._risk(trial, plan.triple.link.predictions(scores), held_out.truth),
+            )
+        capacity = trial.plan.triple.hypothesis.capacity
+        parameter = capacity.parameter if capacity else "steps"
+        return _curve(trial, parameter, list(points.values()), len(rows))
+
+    def learning(self) -> Curve | None:
+        """For the best trial that there is time for, on growing samples of its first fold."""
+
+        def cost(trial: TrialRecord) -> float:
+            return sum(self._cost(trial, rows) for rows in self._sizes(trial)[:-1])
+
+        if (trial := self._leading([t for t in self._ranked if t.fits], cost, 0.9)) is None:
+            return None
+        *sizes, whole = self._sizes(trial)
+        truth, bench = self._development.rows.truth, self._bench()
+        fits = [(rows, self._fit(bench, replace(trial.plan, rows=rows), 0)) for rows in sizes]
+        points = [
+            Point(
+                rows,
+                self._risk(trial, fit.seen, truth.take(fit.seen_rows)),
+                self._risk(trial, fit.held_out, truth.take(self._fold.held_out)),
+            )
+            for rows, fit in (*fits, (whole, trial.fits[0]))
+            if fit
+        ]
+        return _curve(trial, "rows", points, whole)
+
+    def _bench(self, **changes: Array) -> Workbench:
+        development = replace(self._development, **changes)
+        return Workbench(development, self._encoding, self._executor, math.inf)
+
+    def _fit(
+        self, bench: Workbench, plan: Plan, fold: int | None, steps: int | None = None
+    ) -> FoldFit | None:
+        """None if it failed, or the deadline came first."""
+        if (left := self._deadline - time.monotonic()) <= 0:
+            return None
+        future = bench.submit(plan, fold, left, left, steps)
+        if future.exception() or max(future.result().readings, default=0) >= 1:
+            return None
+        return future.result()
+
+    def _cost(self, trial: TrialRecord, rows: int) -> float:
+        guess = trial.plan.triple.hypothesis.seconds
+        full = guess(replace(self._shape, rows=trial.plan.rows or self._shape.rows))
+        pace = trial.fits[0].seconds / full if self._timed and trial.fits else 1.0
+        return pace * guess(replace(self._shape, rows=rows))
+
+    def _leading(
+        self, trials: Sequence[TrialRecord], cost: Callable[[TrialRecord], float], share: float
+    ) -> TrialRecord | None:
+        """The best that takes at most `share` of the time left, or else the cheapest."""
+        left = self._deadline - time.monotonic() if self._timed else UNTIMED_SECONDS
+        limit = max(share * left, min(min(map(cost, trials), default=0.0), 3 * left))
+        return next((trial for trial in trials if cost(trial) <= limit), None)
+
+    def _sizes(self, trial: TrialRecord) -> list[int]:
+        whole = min(trial.plan.rows or len(self._fold.train), len(self._fold.train))
+        return [*(int(f * whole) for f in FRACTIONS if f * whole >= FEWEST_ROWS), whole]
+
+    def _risk(self, trial: TrialRecord, predictions: Array, truth: Truth) -> float:
+        question = self._development.question
+        return float(
+            question.loss.risk(question.task.adjust(predictions, trial.calibration), truth)
+        )
+
+
+def _dial(trial: TrialRecord) -> Iterator[tuple[float | None, Plan, int | None]]:
+    """Each setting of the class's capacity with its plan; or else each number of steps."""
+    plan, triple = replace(trial.plan, rows=None), trial.plan.triple
+    if capacity := triple.hypothesis.capacity:
+        for value in capacity.values:
+            turned = triple.hypothesis.configured({**capacity.fixed, capacity.parameter: value})
+            yield value, replace(plan, triple=replace(triple, hypothesis=turned)), None
+    else:
+        most = max(40, PAST_BEST * _best_steps(trial))
+        for steps in np.unique(np.geomspace(max(1, most / 150), most, STEP_POINTS).round()):
+            yield None, plan, int(steps)
+
+
+def _best_steps(trial: TrialRecord) -> int:
+    return (trial.fits[0].steps or 0) if trial.fits else 0
+
+
+def _curve(trial: TrialRecord, parameter: str, points: list[Point], rows: int) -> Curve | None:
+    points = [point for point in points if math.isfinite(point.train_loss + point.held_out_loss)]
+    name = trial.plan.triple.hypothesis.name
+    return Curve(name, parameter, tuple(points), rows) if len(points) >= FEWEST_POINTS else None

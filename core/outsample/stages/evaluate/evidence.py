@@ -1,0 +1,97 @@
+"""Gathers what the checks examine, and runs them."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Check, Evidence, Finding, Loss, Observed, Scored, Tally
+from outsample.dataset import Development, Rows, Split
+from outsample.execution import JobError
+from outsample.resampling import units_of
+from outsample.stages.fit import Fit
+from outsample.stages.split import repeats_by_nature
+from outsample.trials import TrialRecord
+
+SCREENED_COLUMNS = 4
+
+
+def trivial(development: Development) -> tuple[Array, Loss]:
+    """The best constant prediction, with a decision rule of its own and not the model's."""
+    question, known = development.question, development.rows.truth
+    constant = question.task.baseline(known, question.loss)
+    return constant, question.loss.tuned(np.tile(constant, (len(known), 1)), known)
+
+
+def scored(
+    rows: Rows, units: Array, predictions: Array, loss: Loss, baseline: tuple[Array, Loss]
+) -> Scored:
+    guesses = np.tile(baseline[0], (len(rows), 1))
+    return Scored(
+        **vars(_observed(rows, units)),
+        predictions=predictions,
+        losses=Tally.of(loss, predictions, rows.truth, units),
+        baseline=Tally.of(baseline[1], guesses, rows.truth, units),
+    )
+
+
+def gather(
+    fitted: Fit,
+    split: Split,
+    trials: Sequence[TrialRecord],
+    validation: Scored,
+    test: Scored,
+    train_loss: float,
+    dropped: Mapping[str, pd.Series],
+) -> Evidence:
+    development = split.development
+    question, fold = development.question, development.folds[0]
+    complete = [trial.validation_loss for trial in trials if trial.state == "complete"]
+    return Evidence(
+        task=question.task,
+        loss=question.loss,
+        kinds={column.name: column.kind for column in question.schema.given},
+        development=_observed(development.rows, units_of(development.rows)),
+        dropped={name: column.iloc[development.rows.origins] for name, column in dropped.items()},
+        first_fold=(fold.train, fold.held_out),
+        validation=validation,
+        test=test,
+        copied=_copied(development.rows, split.test),
+        train_loss=train_loss,
+        optimism=fitted.optimism,
+        progress=np.minimum.accumulate(np.array(complete)).tolist(),
+        profile=fitted.model.profile,
+    )
+
+
+def examine(evidence: Evidence, checks: Sequence[Check]) -> tuple[list[Finding], list[str]]:
+    """The findings, and a sentence for each check that failed: that must not cost the model."""
+    findings, failures = [], []
+    for check in checks:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                findings += check.examine(evidence)
+        except Exception as error:
+            failures.append(f"The check {check.name} did not run: {JobError.of(error)}")
+    return findings, failures
+
+
+def _observed(rows: Rows, units: Array) -> Observed:
+    given = {role: column for role, column in rows.roles.items() if role != "identity"}
+    return Observed(rows.inputs, rows.truth, units, given)
+
+
+def _copied(development: Rows, test: Rows) -> Array:
+    def hashed(rows: Rows, columns: slice) -> pd.Series:
+        inputs = pd.util.hash_pandas_object(rows.inputs.iloc[:, columns], index=False)
+        values = rows.truth.values
+        return inputs + pd.util.hash_array(values @ np.arange(1.0, values.shape[1] + 1))
+
+    if repeats_by_nature(development.sample(20_000).inputs, len(development)):
+        return np.zeros(len(test), bool)
+    # Most tables are cleared by their first columns, without hashing the rest.
+    for columns in (slice(SCREENED_COLUMNS), slice(None)):
+        if not (copied := hashed(test, columns).isin(hashed(development, columns))).any():
+            break
+    return copied.to_numpy()

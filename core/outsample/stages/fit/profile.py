@@ -1,0 +1,64 @@
+"""Describes the development inputs, so that later rows can be compared with them."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Spread
+from outsample.dataset import Development
+from outsample.resampling import units_of
+
+ROWS = 5000
+COLUMNS = 200
+BINS = 8
+SMALLEST_LEVEL = 10  # rows; a rarer value would copy a row's own text into the model
+PERIODS = 8
+CALENDAR = re.compile(r"(^|[\W_])(year|yr|quarter|month|week|season|date|timestamp)$", re.I)
+
+
+def profile(development: Development) -> tuple[Spread, ...]:
+    """Dates, and columns that only count the calendar, are left out: they are meant to move."""
+    rows, schema = development.rows.sample(ROWS), development.question.schema
+    times, units = rows.roles.get("time"), None
+    order = None if times is None else np.argsort(times.to_numpy(), kind="stable")
+    if times is not None:
+        units = (times.rank(method="min").to_numpy(np.int64) - 1) * PERIODS // len(rows)
+    elif "group" in rows.roles:
+        units = units_of(rows)
+    spreads = []
+    for column in schema.given[:COLUMNS]:
+        if column.kind not in ("number", "boolean", "category") or CALENDAR.search(column.name):
+            continue
+        values = rows.inputs[column.name]
+        if order is None or column.kind != "number" or not _counts_up(values.to_numpy()[order]):
+            spreads.append(_spread(column.name, values, units))
+    return tuple(spreads)
+
+
+def _counts_up(values: Array) -> bool:
+    steps = np.diff(values)
+    return bool(np.all(steps >= 0) and np.count_nonzero(steps) > 2)
+
+
+def _spread(name: str, values: pd.Series, units: Array | None) -> Spread:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        common = values.value_counts().head(2 * BINS)
+        spread = Spread(column=name, levels=common.index[common >= SMALLEST_LEVEL].tolist())
+    else:
+        known = np.sort(values.dropna().to_numpy())
+        places = len(known) * np.arange(1, BINS) // BINS
+        spread = Spread(column=name, edges=np.unique(known[places]).tolist() if len(known) else [])
+    bins = spread.bins(values)
+    counts = np.bincount(bins, minlength=spread.size)
+    measured: dict[str, object] = {"counts": counts.tolist()}
+    if units is not None and (filled := int(np.count_nonzero(counts))) > 1:
+        distinct, unit = np.unique(units, return_inverse=True)
+        table = np.zeros((len(distinct), spread.size))
+        np.add.at(table, (unit, bins), 1)
+        expected = np.outer(table.sum(axis=1), counts) / len(bins)
+        # Chi-square over its degrees of freedom is 1 where units differ by chance alone.
+        excess = np.sum((table - expected) ** 2 / np.maximum(expected, 1e-12))
+        inflation = excess / max(1, (len(distinct) - 1) * (filled - 1))
+        measured |= {"inflation": max(1.0, float(inflation)), "units": len(distinct)}
+    return spread.model_copy(update=measured)

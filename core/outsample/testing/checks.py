@@ -1,0 +1,46 @@
+"""The checks of a check: it must be quiet on clean runs, and leave its evidence alone."""
+
+from functools import cache
+
+from outsample.api import Check, Evidence, Finding
+from outsample.clock import Clock
+from outsample.execution.inline import InlineExecutor
+from outsample.registry import Registry
+from outsample.spec import Spec
+from outsample.stages.evaluate import Inquiry, evaluate
+from outsample.stages.fit import fit
+from outsample.stages.search import search
+from outsample.stages.split import split
+from outsample.testing.examples import datasets, require, unchanged
+
+
+@cache
+def _clean_runs() -> list[Evidence]:
+    spec = Spec(trials=1, hypothesis=("linear",), no_report=True)
+    registry, clock, runs = Registry(), Clock(None), []
+    for dataset in (*datasets("class"), *datasets("number")):
+        sides = split(dataset, spec)
+        searched = search(sides.development, spec, registry, InlineExecutor(), clock)
+        measured = evaluate(
+            fit(searched, spec), sides, Inquiry(searched, spec, registry, clock, dataset)
+        )
+        assert measured.evidence is not None
+        runs.append(measured.evidence)
+    return runs
+
+
+def quiet(part: Check) -> None:
+    for evidence in _clean_runs():
+        rows = evidence.development
+        with unchanged(rows.inputs, rows.truth, evidence.test.inputs, evidence.test.predictions):
+            findings = [*part.examine(evidence), *part.watch(evidence.profile, rows.inputs)]
+        require(all(isinstance(f, Finding) for f in findings), "it gave something but a Finding")
+        require(not findings, f"it raises an alarm on clean data: {findings[:1]}")
+
+
+def no_rows(part: Check) -> None:
+    evidence = _clean_runs()[0]
+    require(not part.watch(evidence.profile, evidence.test.inputs[:0]), "it doubts an empty batch")
+
+
+CHECKS = {"quiet on clean data": quiet, "no rows": no_rows}

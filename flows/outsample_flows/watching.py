@@ -1,0 +1,35 @@
+"""Samples the rows that pass through `predict`, and asks the checks about them at the end."""
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Check, Finding
+from outsample.model import Model
+from outsample.registry import Registry
+
+ROWS = 5000
+
+
+class Watch:
+    """Holds an even sample of all the batches, since a sorted file's first is unlike the rest."""
+
+    def __init__(self) -> None:
+        self._random = np.random.default_rng(0)
+        self._sample = pd.DataFrame()
+        self._model: Model | None = None
+
+    def see(self, model: Model, frame: pd.DataFrame) -> None:
+        self._model, tickets = model, self._random.random(len(frame))
+        bar = self._sample.index[-1] if len(self._sample) == ROWS else 1.0
+        drawn = np.flatnonzero(tickets < bar)
+        drawn = np.sort(drawn[np.argsort(tickets[drawn])[:ROWS]])
+        inputs = model.question.schema.parse(frame.iloc[drawn]).set_axis(tickets[drawn])
+        self._sample = pd.concat([self._sample, inputs]).sort_index().head(ROWS)
+
+    def findings(self, registry: Registry) -> list[Finding]:
+        if self._model is None:
+            return []
+        schema, profile = self._model.question.schema, self._model.profile
+        words = dict.fromkeys([*schema.names("category"), *schema.names("text")], "category")
+        inputs = self._sample.astype(words).reset_index(drop=True)
+        return [found for check in registry.all(Check) for found in check.watch(profile, inputs)]

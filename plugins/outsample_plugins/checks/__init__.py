@@ -1,0 +1,14 @@
+"""Checks: reasons to doubt a model or its estimate. Findings are shown in this order."""
+
+from outsample.api import Check, hookimpl
+from outsample_plugins.checks.capacity import Overfit, Underfit
+from outsample_plugins.checks.dependence import Dependence
+from outsample_plugins.checks.drift import Drift
+from outsample_plugins.checks.leakage import Leakage
+from outsample_plugins.checks.regime import Regime
+from outsample_plugins.checks.signal import NoSignal
+
+
+@hookimpl
+def outsample_checks() -> list[Check]:
+    return [Dependence(), Leakage(), NoSignal(), Drift(), Regime(), Overfit(), Underfit()]

@@ -1,0 +1,73 @@
+"""Whether new inputs are spread as the training inputs were."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Check, Evidence, Finding, Spread, listed
+from outsample_plugins.checks import quick
+
+FALSE_ALARMS = 0.005  # for all columns together
+MATERIAL = 0.1
+FEWEST_IN_TEST = 30
+FEWEST_IN_BATCH = 200
+ROWS = 5000
+
+
+class Drift(Check):
+    """Test inputs, or a large batch at prediction, differ from the training inputs."""
+
+    name = "drift"
+
+    def examine(self, evidence: Evidence) -> list[Finding]:
+        if len(evidence.test.inputs) < FEWEST_IN_TEST:
+            return []
+        advice = "The test loss includes this change. Expect more of it, and retrain often."
+        return self._moved(evidence.profile, evidence.test.inputs, "The test rows", advice)
+
+    def watch(self, profile: Sequence[Spread], inputs: pd.DataFrame) -> list[Finding]:
+        if len(inputs) < FEWEST_IN_BATCH:
+            return []
+        advice = "The measured loss may not hold for them. Check how they were made, or retrain."
+        return self._moved(profile, inputs, "These rows", advice)
+
+    def _moved(
+        self, profile: Sequence[Spread], inputs: pd.DataFrame, subject: str, advice: str
+    ) -> list[Finding]:
+        inputs, moved = inputs.iloc[quick.some(np.arange(len(inputs)), ROWS)], {}
+        for spread in profile:
+            then = np.array(spread.counts)
+            now = np.bincount(spread.bins(inputs[spread.column]), minlength=len(then))
+            distance = float(np.abs(now / now.sum() - then / then.sum()).sum() / 2)
+            if distance >= MATERIAL and _chance(spread, then, now) < FALSE_ALARMS / len(profile):
+                moved[spread.column] = distance
+        if not moved:
+            return []
+        columns = sorted(moved, key=lambda column: -moved[column])
+        message = (
+            f"{subject} differ from the training rows in {listed(columns, 5)}: "
+            f'{moved[columns[0]]:.0%} of them would need another "{columns[0]}" to match. '
+            f"{advice}"
+        )
+        return [self.found(message, columns, distance=moved[columns[0]])]
+
+
+def _chance(spread: Spread, then: Array, now: Array) -> float:
+    """Of so large a chi-square, where rows in one group or period count for less."""
+    from scipy.special import chdtrc, fdtrc
+
+    table = np.stack([then, now])
+    scarce = table.sum(axis=0) * now.sum() / table.sum() < 3
+    table = np.column_stack([table[:, ~scarce], table[:, scarce].sum(axis=1)])
+    table = table[:, table.sum(axis=0) > 0]
+    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+    excess = np.sum(np.maximum(np.abs(table - expected) - 0.25, 0) ** 2 / expected)
+    freedom = max(1, table.shape[1] - 1)
+    if spread.units is None:
+        return float(chdtrc(freedom, excess))
+    # Units that differ mostly do so in one direction, which leaves fewer degrees of freedom.
+    fewer = 1 + (freedom - 1) / spread.inflation
+    return float(
+        fdtrc(fewer, fewer * max(1, spread.units - 1), excess / freedom / spread.inflation)
+    )

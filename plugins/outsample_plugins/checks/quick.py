@@ -1,0 +1,76 @@
+"""Models that train in a fraction of a second, by which checks compare splits and capacities."""
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Truth
+
+ROWS = 2400
+TREES = 16
+FEATURES_AT_A_SPLIT = 12
+MOST_INDICATORS = 30
+
+
+def some(rows: Array, most: int = ROWS) -> Array:
+    """At most `most` of these positions, always the same ones, in order."""
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
+
+
+def numbers(values: pd.Series) -> Array:
+    """A parsed column as floats: a category's code, a date's days. Missing values are NaN."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return np.where(values.isna(), np.nan, values.cat.codes)
+    if values.dtype.kind == "M":
+        return (values.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+    return values.to_numpy(np.float64)
+
+
+def forest(inputs: pd.DataFrame, truth: Truth, train: Array, leaf_rows: int = 1) -> Array:
+    """Predictions for every row, by deep trees grown on the rows at `train`."""
+    from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+
+    ranks = pd.DataFrame({name: numbers(inputs[name]) for name in inputs}).rank(pct=True)
+    matrix = ranks.fillna(-0.5).to_numpy(np.float32)
+    trees = (ExtraTreesClassifier if truth.labels else ExtraTreesRegressor)(
+        TREES,
+        max_features=min(FEATURES_AT_A_SPLIT, matrix.shape[1]),
+        min_samples_leaf=leaf_rows,
+        random_state=0,
+    )
+    return _predictions(trees, matrix, truth, train)
+
+
+def linear(inputs: pd.DataFrame, truth: Truth, train: Array) -> Array:
+    """Predictions for every row, by a linear rule fitted to the rows at `train`."""
+    from sklearn.linear_model import LogisticRegression, Ridge
+
+    blocks = []
+    for _, column in inputs.items():
+        values = numbers(column)[:, None]
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            blocks.append(
+                values
+                == pd.Series(values[train, 0]).value_counts().index.to_numpy()[:MOST_INDICATORS]
+            )
+        elif len(known := values[train][~np.isnan(values[train])]) and known.std():
+            blocks.append(np.nan_to_num((values - known.mean()) / known.std()))
+    matrix = np.concatenate([np.zeros((len(inputs), 1)), *blocks], axis=1)
+    rule = LogisticRegression(C=0.3, max_iter=50) if truth.labels else Ridge(3.0)
+    return _predictions(rule, matrix, truth, train)
+
+
+def _predictions(estimator: Array, matrix: Array, truth: Truth, train: Array) -> Array:
+    answers, weights = truth.values[train], truth.weights[train] / truth.weights[train].mean()
+    if not truth.labels:
+        estimator.fit(matrix[train], answers.squeeze(), sample_weight=weights)
+        return estimator.predict(matrix).reshape(truth.values.shape)
+    prior = (answers.sum(axis=0) + 0.5) / (len(train) + 0.5 * answers.shape[1])
+    chances = np.tile(prior, (len(matrix), 1)).astype(np.float64)
+    if len(np.unique(labels := answers.argmax(axis=1))) > 1:
+        estimator.fit(matrix[train], labels, sample_weight=weights)
+        # A few trees can agree by luck, and must not rule a class out.
+        chances *= 0.03
+        chances[:, estimator.classes_] += 0.97 * estimator.predict_proba(matrix)
+    return chances

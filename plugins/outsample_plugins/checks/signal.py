@@ -1,0 +1,31 @@
+"""Whether the model has learned anything."""
+
+from outsample.api import Check, Evidence, Finding, figure
+
+ON_TEST_ROWS = 0.015
+ON_VALIDATION_ROWS = 0.0005  # stricter, because those rows chose the model and stopped its fits
+AGREEING = 0.3
+
+
+class NoSignal(Check):
+    """The model is not shown to beat the best constant prediction."""
+
+    name = "no_signal"
+
+    def examine(self, evidence: Evidence) -> list[Finding]:
+        test, validation = evidence.test, evidence.validation
+        luck = (test.baseline - test.losses).chance()
+        if luck < ON_TEST_ROWS:
+            return []
+        # A few test rows cannot show even a clear signal. Many more were held out in validation.
+        earlier = (validation.baseline - validation.losses).chance(above=evidence.optimism)
+        if earlier < ON_VALIDATION_ROWS and luck < AGREEING:
+            return []
+        ours, trivial = test.losses.mean, test.baseline.mean
+        verdict = "a gain that luck could explain" if ours < trivial else "so it is no better"
+        message = (
+            f"The model is not shown to beat giving every row the same answer: its test loss is "
+            f"{figure(ours)} against {figure(trivial)}, {verdict}. Do not rely on it; bring more "
+            "rows, or inputs that say more about the target."
+        )
+        return [self.found(message, test_loss=ours, baseline_loss=trivial)]

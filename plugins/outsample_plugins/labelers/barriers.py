@@ -10,7 +10,7 @@ from outsample.api import Bars, Labeler, Labels
 
 
 class TripleBarrier(Labeler):
-    """Says "up" if the price meets the profit barrier first, "down" if the stop; else by its return.
+    """Says "up" if the profit barrier is met first, "down" if the stop; else goes by the return.
 
     A bar that touches both barriers counts as a stop, since its high and low do not say which
     came first. The last `horizon` bars get no label: only their quick endings would be known.

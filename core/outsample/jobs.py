@@ -83,6 +83,7 @@ class FoldJob:
             steps=stopping.best_step,
             seconds=time.monotonic() - began,
             seconds_to_predict=predicting,
+            curve=np.array(stopping.curve) if stopping.curve else None,
             readings=stopping.readings,
         )
 

@@ -39,6 +39,8 @@ class FoldFit:
     """For one row of a batch."""
     readings: Sequence[float] = ()
     """What it read on the clock, by which a timed fit can be repeated."""
+    curve: Array = None
+    """(checks, 2): each step at which it measured the training loss on held-out rows, and that."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -77,13 +77,7 @@ class Evidence:
         sides = self.validation, self.test
         times = np.concatenate([side.roles["time"] for side in sides])
         predictions = np.concatenate([side.predictions for side in sides])
-        first, second = (side.truth for side in sides)
-        truth = replace(
-            first,
-            values=np.concatenate([first.values, second.values]),
-            weights=np.concatenate([first.weights, second.weights]),
-            columns={n: np.concatenate([c, second.columns[n]]) for n, c in first.columns.items()},
-        )
+        truth = Truth.joined([side.truth for side in sides])
         order = np.argsort(times, kind="stable")
         in_order, rows = times[order], ROWS_IN_A_PERIOD * (1 if self.loss.per_row else 4)
         if "label_end" in self.test.roles:

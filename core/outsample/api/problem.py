@@ -32,6 +32,7 @@ class Stopping:
         self._steps = steps
         self._best_loss = math.inf
         self.best_step: int | None = None
+        self.curve: list[tuple[int, float]] = []
 
     def time_used(self) -> float:
         """The share of the allowed time that has passed. Always 0 when there is no deadline."""
@@ -46,6 +47,8 @@ class Stopping:
 
     def after(self, step: int, loss: float | None, patience: float = math.inf) -> bool:
         """Record the held-out loss, if there is one, after `step` steps. True means stop."""
+        if loss is not None:
+            self.curve.append((step, loss))
         if loss is None or self.best_step is None or loss < self._best_loss:
             self.best_step, self._best_loss = step, math.inf if loss is None else loss
         if self._steps is not None and step >= self._steps:

@@ -1,8 +1,10 @@
 """What a loss knows about the rows that it judges."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
+
+import numpy as np
 
 from outsample.api.arrays import Array
 
@@ -39,4 +41,14 @@ class Truth(Cases):
             columns={name: column[rows] for name, column in self.columns.items()},
             labels=self.labels,
             positive=self.positive,
+        )
+
+    @staticmethod
+    def joined(parts: Sequence["Truth"]) -> "Truth":
+        """The rows of each part in turn."""
+        return replace(
+            parts[0],
+            values=np.concatenate([part.values for part in parts]),
+            weights=np.concatenate([part.weights for part in parts]),
+            columns={n: np.concatenate([p.columns[n] for p in parts]) for n in parts[0].columns},
         )

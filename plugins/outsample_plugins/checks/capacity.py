@@ -37,7 +37,7 @@ class Overfit(Check):
         if (compared := _against(quick.linear, evidence)) is None:
             return []
         simple, ours, baseline = compared
-        if (ours - simple).chance() > 0.2 or (baseline - simple).chance() > 0.05:
+        if (ours - simple).chance() > 0.05 or (baseline - simple).chance() > 0.05:
             return []
         message = (
             f"The model fits its training rows far better than new ones ({figure(train)} against "
@@ -84,19 +84,24 @@ class Underfit(Check):
 def _against(
     rival: Callable[[pd.DataFrame, Truth, Array], Array], evidence: Evidence
 ) -> tuple[Tally, Tally, Tally] | None:
-    """The losses of a quick rival, the model and the baseline, on the first fold."""
-    rows, validation, loss = evidence.development, evidence.validation, evidence.loss
+    """The losses of a quick rival, the model and the baseline, on the first fold and the test."""
+    development, loss, task = evidence.development, evidence.loss, evidence.task
     train, held_out = evidence.first_fold
-    train, judged = quick.some(train), quick.some(np.arange(len(held_out)))
-    if len(judged) < FEWEST_ROWS:
+    train, validation, test = quick.some(train), evidence.validation, evidence.test
+    first, second = (quick.some(np.arange(len(rows))) for rows in (held_out, test.units))
+    if len(first) + len(second) < FEWEST_ROWS:
         return None
-    both = np.concatenate([train, held_out[judged]])
-    inputs, truth = rows.inputs.iloc[both], validation.truth.take(judged)
-    theirs = rival(inputs, rows.truth.take(both), np.arange(len(train)))[len(train) :]
-    theirs = evidence.task.adjust(theirs, evidence.task.calibrate(theirs, truth, loss))
-    constant = np.tile(evidence.task.baseline(truth, loss), (len(judged), 1))
-    first, second, third = (
-        Tally.of(loss, predictions, truth, validation.units[judged])
-        for predictions in (theirs, validation.predictions[judged], constant)
+    parts = (development, train), (validation, first), (test, second)
+    inputs = pd.concat([side.inputs.iloc[rows] for side, rows in parts], ignore_index=True)
+    everyone = Truth.joined([side.truth.take(rows) for side, rows in parts])
+    truth = everyone.take(slice(len(train), None))
+    theirs = rival(inputs, everyone, np.arange(len(train)))[len(train) :]
+    theirs = task.adjust(theirs, task.calibrate(theirs, truth, loss))
+    ours = np.concatenate([validation.predictions[first], test.predictions[second]])
+    constant = np.tile(task.baseline(truth, loss), (len(truth), 1))
+    units = np.concatenate([validation.units[first], -1 - test.units[second]])
+    return (
+        Tally.of(loss, theirs, truth, units),
+        Tally.of(loss, ours, truth, units),
+        Tally.of(loss, constant, truth, units),
     )
-    return first, second, third

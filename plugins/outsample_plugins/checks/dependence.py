@@ -10,8 +10,10 @@ from outsample_plugins.checks import quick
 from outsample_plugins.checks.suspects import Suspect, clocks, entities
 
 FEWEST_ROWS = 60
+FEWEST_ON_A_SIDE = 10
 ENTITIES = 400
 LATEST = 0.3
+FALSE_ALARMS = 0.002
 
 Splits = Sequence[tuple[Array, Array]]
 """Pairs of masks: rows to train on, and rows to predict."""
@@ -28,51 +30,45 @@ class Dependence(Check):
             return []
         findings = []
         for suspects, compare, unseen, flag in (
-            (entities(evidence), _by_entity, "a {} that it has not seen", "--group"),
-            (clocks(evidence), _by_clock, "the latest {}", "--time"),
+            (entities(evidence), _by_entity, 'a "{}" that it has not seen', "--group"),
+            (clocks(evidence), _by_clock, 'the latest "{}"', "--time"),
         ):
             for suspect in suspects:
-                if not (losses := compare(suspect, evidence)):
-                    continue
-                at_random, apart = losses
-                message = (
-                    f'Rows are tied together by "{suspect.column}": a quick model\'s '
-                    f"{evidence.loss.name} is {figure(at_random)} on random rows, but "
-                    f"{figure(apart)} on {unseen.format(f'{chr(34)}{suspect.column}{chr(34)}')}. "
-                    "If the model will meet such rows, the loss reported here is too low: run "
-                    f"again with {flag} {shlex.quote(suspect.column)}."
-                )
-                figures = {"random_loss": at_random, "split_loss": apart}
-                findings.append(
-                    (apart - at_random, self.found(message, [suspect.column], **figures))
-                )
-                break
-        return [finding for _, finding in sorted(findings, key=lambda pair: -pair[0])]
+                if losses := compare(suspect, evidence):
+                    name, (at_random, apart) = suspect.column, losses
+                    message = (
+                        f'Rows are tied together by "{name}": a quick model\'s loss is '
+                        f"{figure(at_random)} on random rows, but {figure(apart)} on "
+                        f"{unseen.format(name)}. If the model will meet such rows, the loss "
+                        f"reported here is too low: run again with {flag} {shlex.quote(name)}."
+                    )
+                    findings.append(
+                        self.found(message, [name], random_loss=at_random, split_loss=apart)
+                    )
+                    break
+        return sorted(findings, key=lambda f: f.figures["random_loss"] - f.figures["split_loss"])
 
 
 def _by_entity(suspect: Suspect, evidence: Evidence) -> tuple[float, float] | None:
     # Whole entities are sampled first, or a sample of a large table would hold no two rows of one.
     chosen = quick.some(np.arange(suspect.values.max() + 1), ENTITIES)
     rows = quick.some(np.flatnonzero(np.isin(suspect.values, chosen)))
-    entity = suspect.values[rows]
 
     def halves(units: Array) -> Splits:
-        first = _coin(units)
+        first = _coin(units[rows])
         return [(first, ~first), (~first, first)]
 
-    at_random = halves(evidence.development.units[rows])
-    return _compare(suspect, evidence, rows, at_random, halves(entity), entity)
+    return _compare(
+        suspect, evidence, rows, halves(evidence.development.units), halves(suspect.values)
+    )
 
 
 def _by_clock(suspect: Suspect, evidence: Evidence) -> tuple[float, float] | None:
     rows = quick.some(np.arange(len(suspect.values)))
-    readings, units = suspect.values[rows], evidence.development.units[rows]
-    late = readings > np.quantile(readings, 1 - LATEST)
+    late = suspect.values[rows] > np.quantile(suspect.values[rows], 1 - LATEST)
     # Both models are judged on the same late rows, and learn from about as many.
-    judged = late & _coin(units)
-    return _compare(
-        suspect, evidence, rows, [(~judged, judged)], [(~late, judged)], units, margin=1.1
-    )
+    judged = late & _coin(evidence.development.units[rows])
+    return _compare(suspect, evidence, rows, [(~judged, judged)], [(~late, judged)])
 
 
 def _coin(units: Array) -> Array:
@@ -81,52 +77,39 @@ def _coin(units: Array) -> Array:
 
 
 def _compare(
-    suspect: Suspect,
-    evidence: Evidence,
-    rows: Array,
-    at_random: Splits,
-    apart: Splits,
-    units: Array,
-    margin: float = 1.0,
+    suspect: Suspect, evidence: Evidence, rows: Array, at_random: Splits, apart: Splits
 ) -> tuple[float, float] | None:
     """Both losses, if they differ materially and beyond chance."""
-    task, loss = evidence.task, evidence.loss
-    inputs = evidence.development.inputs.iloc[rows].drop(
-        columns=list(suspect.hidden), errors="ignore"
-    )
-    everyone = evidence.development.truth.take(rows)
-    if not inputs.shape[1] or any(
-        mask.sum() < 10 for pair in (*at_random, *apart) for mask in pair
-    ):
+    task, loss, development = evidence.task, evidence.loss, evidence.development
+    inputs = development.inputs.iloc[rows].drop(columns=list(suspect.hidden), errors="ignore")
+    if inputs.empty or np.sum([*at_random, *apart], axis=-1).min() < FEWEST_ON_A_SIDE:
         return None
-    judged = np.logical_or.reduce([mask for _, mask in apart])
-    truth = everyone.take(judged)
+    everyone, judged = development.truth.take(rows), np.any([mask for _, mask in apart], axis=0)
+    truth, units = everyone.take(judged), development.units[rows][judged]
 
     def predicted(splits: Splits) -> Array:
-        predictions = np.zeros(everyone.values.shape)
+        """The forest's predictions, and the best constant's."""
+        predictions = np.zeros((2, *everyone.values.shape))
         for train, held_out in splits:
-            predictions[held_out] = quick.forest(inputs, everyone, np.flatnonzero(train))[held_out]
-        return predictions[judged]
+            trees = quick.forest(inputs, everyone, np.flatnonzero(train))
+            predictions[0, held_out] = trees[held_out]
+            predictions[1, held_out] = task.baseline(everyone.take(train), loss)
+        return predictions[:, judged]
 
-    flattered = predicted(at_random)
+    (flattered, constant), (honest, constant_apart) = predicted(at_random), predicted(apart)
     calibration = task.calibrate(flattered, truth, loss)
-    before, after = (
-        Tally.of(loss, task.adjust(predictions, calibration), truth, units[judged])
-        for predictions in (flattered, predicted(apart))
-    )
-    constant = np.tile(task.baseline(everyone, loss), (len(truth), 1))
-    trivial, lost = float(loss.risk(constant, truth)), after.mean - before.mean
-    skill = max(
-        trivial - before.mean, evidence.validation.baseline.mean - evidence.validation.losses.mean
-    )
-    ratio = lost / max(abs(before.mean), 1e-12) + 1
-    much = (ratio > 1.15 * margin and lost > 0.25 * skill) or (ratio > 2 and lost > 0.1 * skill)
+    before = Tally.of(loss, task.adjust(flattered, calibration), truth, units)
+    after = Tally.of(loss, task.adjust(honest, calibration), truth, units)
+    trivial, shift = float(loss.risk(constant, truth)), 0.0
+    if suspect.hidden:  # holding out an ordinary category's levels moves even the best constant
+        shift = max(0.0, float(loss.risk(constant_apart, truth)) - trivial)
+    validation = evidence.validation
+    skill = max(trivial - before.mean, (validation.baseline - validation.losses).mean)
+    lost = after.mean - before.mean - shift
+    rise = lost / max(abs(before.mean), 1e-12)
+    material = (rise > 0.2 and lost > 0.2 * skill) or (rise > 1 and lost > 0.1 * skill)
     if suspect.named:
-        much = ratio > 1.15 and lost > 0.03 * skill
-    if (
-        much
-        and before.mean < trivial
-        and (after - before).chance() < (0.01 if suspect.named else 0.003)
-    ):
+        material = rise > 0.15 and lost > 0.03 * skill
+    if material and before.mean < trivial and (after - before).chance(shift) < FALSE_ALARMS:
         return before.mean, after.mean
     return None

@@ -9,8 +9,8 @@ from outsample_plugins.checks import quick
 ROWS = 4000
 FEWEST_ROWS = 30
 CERTAIN = 0.985
-SUSPICIOUS = {"class": 0.8, "number": 0.96}  # where no other column comes near
-NEAR = 0.5
+OF_CLASSES, OF_NUMBERS = 0.78, 0.96  # enough, for a column that leaves FAR less than any other
+FAR = 0.3
 BY_ABSENCE = 0.75
 COPIED_SHARE = 0.02
 
@@ -24,43 +24,28 @@ class Leakage(Check):
         return [*self._columns(evidence), *self._copies(evidence)]
 
     def _columns(self, evidence: Evidence) -> list[Finding]:
-        development = evidence.development
-        rows = np.random.default_rng(0).permutation(
-            quick.some(np.arange(len(development.truth)), ROWS)
-        )
-        if "time" not in development.roles:
-            # Rows of one group, and copies, agree with each other for no fault of any column.
-            rows = (
-                rows[np.sort(np.unique(development.units[rows], return_index=True)[1])]
-                if "group" not in development.roles
-                else rows
-            )
-        answers = development.truth.values[rows]
-        classes = bool(development.truth.labels)
+        development, classes = evidence.development, bool(evidence.development.truth.labels)
+        rows = quick.some(np.arange(len(development.truth)), ROWS)
+        rows = np.random.default_rng(0).permutation(rows)  # or ties would keep the file's order
+        answers, units = development.truth.values[rows], development.units[rows]
         answers = answers if classes else pd.DataFrame(answers).rank(pct=True).to_numpy()
         if len(rows) < FEWEST_ROWS or not (variance := answers.var(axis=0).sum()):
             return []
         if "time" in development.roles:
             # A target that moves slowly is told by anything else that does, such as its own past.
-            keys = [
-                development.roles[r].iloc[rows]
-                for r in ("time", "series")
-                if r in development.roles
-            ]
-            order = np.lexsort([pd.factorize(key, sort=True)[0] for key in keys])
-            variance = min(variance, _jumps(answers[order]).mean())
-        groups = development.units[rows] if "group" in development.roles else np.arange(len(rows))
+            keys = [development.roles.get(role) for role in ("time", "series")]
+            order = np.lexsort([pd.factorize(k.iloc[rows], True)[0] for k in keys if k is not None])
+            variance, units = min(variance, _jumps(answers[order]).mean()), rows
 
         shares, absences = {}, {}
         for name, kind in evidence.kinds.items():
             values = quick.numbers(development.inputs[name].iloc[rows])
-            left = _unexplained(values, answers, groups, ordered=kind not in ("category", "text"))
+            left = _unexplained(values, answers, units, ordered=kind not in ("category", "text"))
             shares[name] = 1 - left / max(variance, 1e-12)
             absences[name] = _told_by_absence(np.isnan(values), answers)
-        bar = SUSPICIOUS["class" if classes else "number"]
         # In an easy problem, several columns each say much. A leak stands far above the rest.
-        alone = max((s for s in shares.values() if s < bar), default=0) < NEAR
-        alone = alone and sum(s >= bar for s in shares.values()) <= 2
+        best, runner_up = sorted([0, 0, *(s for s in shares.values() if s < CERTAIN)])[::-1][:2]
+        alone = best >= (OF_CLASSES if classes else OF_NUMBERS) and 1 - best < FAR * (1 - runner_up)
         findings = []
         advice = "If it is not known before the answer is, the loss here is too low: use --drop."
         if absent := [name for name, share in absences.items() if share >= BY_ABSENCE]:
@@ -70,7 +55,7 @@ class Leakage(Check):
                 f"explains {share:.0%} of {'one class' if answers.shape[1] > 2 else 'it'}. {advice}"
             )
             findings.append(self.found(message, absent, explained_by_absence=share))
-        least = bar if alone else CERTAIN
+        least = best if alone else CERTAIN
         if leaks := [name for name, s in shares.items() if s >= least and name not in absent]:
             share = max(shares[name] for name in leaks)
             message = (
@@ -96,13 +81,13 @@ def _jumps(answers: Array) -> Array:
     return np.sum(np.diff(answers, axis=0) ** 2, axis=1) / 2
 
 
-def _unexplained(values: Array, answers: Array, groups: Array, ordered: bool) -> float:
+def _unexplained(values: Array, answers: Array, units: Array, ordered: bool) -> float:
     """The variance of the answers among rows that are neighbours in this column."""
     order = np.argsort(values, kind="stable")
-    pairs = np.diff(groups[order]) != 0
+    pairs = np.diff(units[order]) != 0  # copies, and rows of one group, agree anyway
     if not ordered:
         pairs &= np.diff(np.nan_to_num(values[order], nan=-1)) == 0
-    if pairs.sum() < max(FEWEST_ROWS / 2, len(values) / 2):
+    if pairs.sum() < max(FEWEST_ROWS, 0 if ordered else len(values)) / 2:
         return np.inf
     return float(_jumps(answers[order])[pairs].mean())
 

@@ -3,7 +3,7 @@
 from outsample.api import Check, Evidence, Finding, figure
 
 ON_TEST_ROWS = 0.015
-ON_VALIDATION_ROWS = 0.0005  # stricter, because those rows chose the model and stopped its fits
+ON_ALL_ROWS = 0.003  # stricter, because the validation rows chose the model
 AGREEING = 0.3
 
 
@@ -13,13 +13,16 @@ class NoSignal(Check):
     name = "no_signal"
 
     def examine(self, evidence: Evidence) -> list[Finding]:
+        from scipy.special import ndtr, ndtri
+
         test, validation = evidence.test, evidence.validation
         luck = (test.baseline - test.losses).chance()
         if luck < ON_TEST_ROWS:
             return []
         # A few test rows cannot show even a clear signal. Many more were held out in validation.
         earlier = (validation.baseline - validation.losses).chance(above=evidence.optimism)
-        if earlier < ON_VALIDATION_ROWS and luck < AGREEING:
+        together = ndtr((ndtri(luck) + ndtri(earlier)) / 2**0.5)
+        if together < ON_ALL_ROWS and luck < AGREEING:
             return []
         ours, trivial = test.losses.mean, test.baseline.mean
         verdict = "a gain that luck could explain" if ours < trivial else "so it is no better"

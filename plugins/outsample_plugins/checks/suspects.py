@@ -64,7 +64,7 @@ def entities(evidence: Evidence) -> list[Suspect]:
         if (likeness := _likeness(codes, ranks[:, rest])) > 0.5:
             twins = [other for other in others if _is_twin(inputs[other].iloc[rows], codes)]
             crowd = levels >= 100 and known < 30 * levels
-            hidden = () if crowd else (name, *twins)
+            hidden = () if crowd else tuple({name, *twins})
             suspect = Suspect(name, pd.factorize(values)[0], hidden)
             ranked.append((round(likeness, 1), levels, suspect))
     ranked.sort(key=lambda entry: entry[:2], reverse=True)

@@ -172,7 +172,7 @@ def _spare(clock: Clock) -> float:
 
 def _interval(loss: Loss, test: Scored, validation: Scored) -> tuple[float, float]:
     risk, truth = float(loss.risk(test.predictions, test.truth)), validation.truth
-    low, high = interval(test.losses)
+    low, high = interval(test.losses, validation.losses)
     # A resample holds no mistake that the test rows happened to miss, so allow for a few. The
     # validation rows show how bad one is. Among classes it is at least a guess of the wrong one.
     share, worst, least = UNSEEN / (len(test.truth) + UNSEEN), 2 * test.baseline.mean, 0.0

@@ -46,6 +46,8 @@ class Start:
     """How much it usually adds to a blend: 1 for an ordinary learner, 30 for the best."""
     optimizers: Sequence[str] = ()
     """Optimizers that suit it, as `name:key=value`, best first. Empty means any."""
+    loss: str | None = None
+    """A surrogate to train under. The start is skipped where that loss does not suit the target."""
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ class KernelRidge(HypothesisClass):
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         worth = 8 * min(1, 1.5 * self.centres / shape.rows) ** 2
-        return [Start({"refits": 2}, 2 * worth), Start({"ridge": 0.01}, worth / 2)]
+        return [Start({"ridge": 0.01, "centres": 4000}, worth), Start({"refits": 2}, worth / 2)]
 
     def seconds(self, shape: Shape) -> float:
         rows = min(shape.rows, self.centres)

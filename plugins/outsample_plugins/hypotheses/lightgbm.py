@@ -11,6 +11,8 @@ from pydantic import Field, PositiveInt
 from outsample.api import Array, Features, Problem, Sample, Shape, Start, Trial
 from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton
 
+FEWEST_FEATURES = 5  # that a tree sees; with fewer it cannot find how they interact
+
 
 class LightGBM(Booster):
     name = "lightgbm"
@@ -38,25 +40,25 @@ class LightGBM(Booster):
         trial.suggest_categorical("pairs", [0, 20, 60])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
-        slow = {"rate": 0.04, "features": 0.4, "target_means": True}
+        varied = {"rate": 0.06, "features": 0.4, "target_means": True}
+        random = {"rate": 0.08, "random_splits": True}
         return [
             Start({"rate": 0.12, "bins": 127}, 30),
-            Start(slow | {"rate": 0.08, "leaves": 5, "bins": 1023}, 8),
-            Start(
-                {"rate": 0.06, "leaves": 24, "features": 0.35, "pairs": 60, "random_splits": True},
-                16,
-            ),
-            Start(slow | {"leaves": 50, "rows": 0.8}, 10),
-            Start({"rate": 0.05, "leaves": 64, "leaf_rows": 4, "random_splits": True}, 6),
+            Start(varied | random | {"leaves": 24, "pairs": 40, "bins": 63}, 25),
+            Start(varied | {"rate": 0.12, "leaves": 6, "bins": 1023}, 9),
+            # The log link suits a target whose effects multiply, such as a price.
+            Start(varied | {"rate": 0.08, "bins": 511}, 12, loss="poisson"),
+            Start(varied | {"rows": 0.8, "leaf_rows": 20, "l2": 5.0}, 10),
+            Start(random | {"leaves": 64, "leaf_rows": 4}, 6),
         ]
 
     def seconds(self, shape: Shape) -> float:
-        columns = (shape.width + self.pairs) * self.features
+        columns = max(5, (shape.width + self.pairs) * self.features)
         leaves = min(self.leaves, shape.rows / self.leaf_rows / 2)
-        rounds = 1.5 * shape.rows**0.3 / self.rate * (31 / self.leaves) ** 0.4
+        rounds = min(self.rounds, 3.5 * shape.rows**0.3 / self.rate * (31 / self.leaves) ** 0.4)
         scanning = shape.rows * (8e-9 + 3e-10 * columns * math.log2(self.leaves))
         splitting = leaves * (3e-6 + columns * min(self.bins, 255) * 3e-9)
-        return float(0.005 + shape.outputs**0.8 * rounds * (scanning + splitting + 3e-5))
+        return float(0.005 + shape.outputs**0.9 * rounds * (scanning + splitting + 3e-5))
 
     def built_in(self, problem: Problem) -> dict[str, Any] | None:
         """LightGBM's own version of the training loss: quicker, and otherwise the same."""
@@ -69,6 +71,7 @@ class LightGBM(Booster):
         import lightgbm
 
         newton, built_in = Newton(problem), self.built_in(problem)
+        width = problem.train.features.matrix.shape[1]
         options = {
             **(built_in or {"objective": "none"}),
             "num_class": newton.outputs,
@@ -76,9 +79,7 @@ class LightGBM(Booster):
             "num_leaves": self.leaves,
             "min_data_in_leaf": min(self.leaf_rows, max(1, len(newton.weights) // 20)),
             "min_data_in_bin": 1 if len(newton.weights) < 200 else 3,
-            "feature_fraction": 1.0
-            if problem.train.features.matrix.shape[1] < 4
-            else self.features,
+            "feature_fraction": min(1.0, max(self.features, FEWEST_FEATURES / width)),
             "bagging_fraction": self.rows if len(newton.weights) >= 20 else 1.0,
             "bagging_freq": 1,
             "lambda_l2": self.l2,

@@ -34,23 +34,30 @@ class Network(Parametric):
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         batch = 64 if shape.rows < 2000 else 128 if shape.rows < 8000 else 256
-        epochs = int(np.clip(300_000 / shape.rows, 12, 80))
-        wide = {"hidden": 128, "layers": 2, "dropout": 0.1, "penalty": 0.0}
+
+        def start(worth: float, rate: float, decay: float, **parameters: float) -> Start:
+            parameters = {"layers": 2, "dropout": 0.1, "penalty": 0.0, **parameters}
+            epochs = self.configured(parameters)._epochs(shape)
+            optimizer = f"adamw:rate={rate},decay={decay},batch={batch},epochs={epochs}"
+            return Start(parameters, worth, [optimizer])
+
         many = shape.classes > 2
         return [
-            Start(
-                wide | {"pieces": True},
-                12,
-                [f"adamw:rate=0.004,batch={batch},epochs={epochs}"],
-            ),
-            Start(wide, 30 if many else 10, [f"adamw:rate=0.01,batch={batch},epochs={2 * epochs}"]),
+            start(8 if many else 16, 0.008, 0.2, hidden=64, dropout=0.05, pieces=True),
+            start(60 if many else 25, 0.015, 0.2, hidden=128, layers=3),
+            start(15 if many else 5, 0.01, 0.02, hidden=128),
+            start(6, 0.004, 0.02, hidden=128, pieces=True),
         ]
+
+    def _epochs(self, shape: Shape) -> int:
+        """Pieces make the inputs wide, and need fewer passes."""
+        passes = np.clip(300_000 / shape.rows, 12, 80) * (self.hidden / 128 if self.pieces else 2)
+        return max(8, int(passes))
 
     def seconds(self, shape: Shape) -> float:
         inputs = shape.width * 2 + (min(12 * shape.width, 480) if self.pieces else 0)
         weights = self.hidden * (inputs + self.hidden * (self.layers - 1) + shape.outputs)
-        passes = shape.rows * np.clip(300_000 / shape.rows, 12, 80) * (1 if self.pieces else 2)
-        return float(passes * (6e-7 + 7e-11 * weights))
+        return shape.rows * self._epochs(shape) * (4e-7 + 5.5e-11 * weights)
 
     def _sizes(self, inputs: int, outputs: int) -> list[tuple[int, int]]:
         return list(pairwise([inputs, *[self.hidden] * self.layers, outputs]))

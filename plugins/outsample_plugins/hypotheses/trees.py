@@ -102,7 +102,7 @@ class ExtraTrees(Forest):
     bias = "Many deep trees that split at random thresholds average into a smooth rule."
 
     def starts(self, shape: Shape) -> Sequence[Start]:
-        return [Start(worth=2)]
+        return [Start(worth=7)]
 
     def seconds(self, shape: Shape) -> float:
         return self.trees * (5e-4 + 1.5e-7 * shape.rows * shape.width * self.features)

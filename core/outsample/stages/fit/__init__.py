@@ -1,10 +1,8 @@
 """The fit stage: from trials to one blended, calibrated model."""
 
-import pickle
 import timeit
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -12,11 +10,11 @@ from outsample.api import Array, Loss
 from outsample.blending import Yardstick, greedy_weights, mix, thinned
 from outsample.dataset import Rows
 from outsample.errors import SearchError
-from outsample.execution import JobError
-from outsample.model import Member, Model, for_prediction
+from outsample.model import Model, for_prediction
 from outsample.optimism import optimism
 from outsample.probe import probe_rows
 from outsample.spec import Spec
+from outsample.stages.fit.members import member_of, retrained
 from outsample.stages.fit.profile import profile
 from outsample.stages.search import Search
 from outsample.trials import TrialRecord
@@ -61,7 +59,9 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
         calibration = question.task.calibrate(blend, truth, question.loss)
         predictions = question.task.adjust(blend, calibration)
         loss = question.loss.tuned(predictions, truth)
-        members = tuple(_member(trial, weight) for trial, weight in chosen)
+        # Where a refit is to come, one fold's model stands in for it.
+        folds = 1 if development.refit else None
+        members = tuple(member_of(trial, weight, trial.fits[:folds]) for trial, weight in chosen)
         encoding = workbench.encoding.only([m.hypothesis.representation for m in members])
         task = question.task.with_intervals(predictions, truth, spec.coverage)
         shipped = for_prediction(replace(question, task=task, loss=loss))
@@ -73,7 +73,10 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
     fitted = build(contenders)
     if spec.max_latency is not None and not given:
         fitted = _quick_enough(fitted, contenders, build, spec.max_latency)
-    model = _retrained(fitted, search, workbench) if development.refit else fitted.model
+    model = fitted.model
+    if development.refit:
+        members = retrained(fitted.weights, search.trials, workbench, or_folds=True)
+        model = replace(model, members=members)
     tried = [trial.predictions for trial in search.trials if trial.predictions is not None]
     return replace(
         fitted,
@@ -87,7 +90,8 @@ def refit(fitted: Fit, search: Search, rows: Rows, spec: Spec) -> Model:
     old = search.workbench
     development = replace(old.development, rows=rows, folds=())
     workbench = Workbench(development, old.encoding, old.executor, spec.job_timeout)
-    return replace(_retrained(fitted, search, workbench), refitted=True)
+    members = retrained(fitted.weights, search.trials, workbench, or_folds=False)
+    return replace(fitted.model, members=members, refitted=True)
 
 
 def _weigh(predictions: Sequence[Array], yardstick: Yardstick, blendable: bool) -> Array:
@@ -124,24 +128,3 @@ def _quick_enough(
 def _milliseconds(model: Model) -> float:
     row = model.example()
     return 1000 * float(np.median(timeit.repeat(lambda: model.predict(row), number=1, repeat=7)))
-
-
-def _member(trial: TrialRecord, weight: float) -> Member:
-    triple = trial.plan.triple
-    states = tuple(pickle.loads(fit.pickled_state) for fit in trial.fits)
-    return Member(triple.hypothesis, triple.link, weight, trial.calibration, states)
-
-
-def _retrained(fitted: Fit, search: Search, workbench: Workbench) -> Model:
-    futures = []
-    for number in fitted.weights:
-        trial = next(trial for trial in search.trials if trial.number == number)
-        steps = [fit.steps for fit in trial.fits if fit.steps is not None]
-        typical = max(1, round(float(np.mean(steps)))) if steps else None
-        futures.append(workbench.submit(trial.plan, None, steps=typical))
-    try:
-        states: list[Any] = [pickle.loads(future.result().pickled_state) for future in futures]
-    except JobError as error:
-        raise SearchError(f"Training on all rows failed: {error}") from None
-    pairs = zip(fitted.model.members, states, strict=True)
-    return replace(fitted.model, members=tuple(replace(m, states=(s,)) for m, s in pairs))

@@ -13,13 +13,14 @@ from outsample.execution import JobError
 from outsample.optimism import seconds_allowed
 from outsample.stages.search.history import History
 from outsample.stages.search.proposals import Proposer
+from outsample.stages.search.reserve import Shipping
 from outsample.stages.search.running import Running
 from outsample.stages.search.standings import Standings
 from outsample.trials import FoldFit, Listener, State, TrialRecord
 from outsample.workbench import Workbench
 
 LAG = 4  # untimed, trial n is proposed knowing exactly the trials up to n - LAG
-TRIAL_SHARE = 0.4  # the most of the whole budget that one trial may take
+TRIAL_SHARE = 0.6  # the most of the whole budget that one trial, with its refit, may take
 PATIENCE = 100  # trials in a row that gain the blend next to nothing, before a timed search ends
 RUNNERS_UP = 6  # trials outside the running blend whose fold models are kept
 GRACE = 0.6  # seconds past the budget that the first trial may take
@@ -72,6 +73,8 @@ class Driver:
         self._adopt_the_past()
         if not self._standings.shares:
             raise self._why_nothing_worked()
+        left = self._clock.left() + GRACE / 2 - self._seconds_besides_shipping()
+        self._keep_only(self._shipping.affordable(self._contenders(), self._standings.shares, left))
         return tuple(self._records[number] for number in sorted(self._records))
 
     def _adopt_the_past(self) -> None:
@@ -91,8 +94,9 @@ class Driver:
 
     def _allowance(self, jobs: int) -> float:
         """The seconds that each of `jobs` more jobs may take."""
-        whole = TRIAL_SHARE * self._clock.budget / math.ceil(self._folds / self._slots)
-        return min(whole, 0.8 * self._left() / math.ceil(jobs / self._slots))
+        refit = self._development.refit
+        whole = TRIAL_SHARE * self._clock.budget / (math.ceil(self._folds / self._slots) + refit)
+        return min(whole, 0.85 * self._left() / (math.ceil(jobs / self._slots) + refit))
 
     def _fill(self) -> bool:
         """Give each idle worker a job, older trials first. False when nothing is left to run."""
@@ -178,30 +182,39 @@ class Driver:
             if helped:
                 self._last_gain = number
             if record.state == "complete":
-                self._release_models()
-                self._reserve = self._seconds_to_finish()
+                self._review_contenders()
 
     def _contenders(self) -> list[TrialRecord]:
         return [r for n, r in self._records.items() if r.fits and n not in self._untold]
 
-    def _release_models(self) -> None:
-        outside = [r for r in self._contenders() if r.number not in self._standings.shares]
-        outside.sort(key=lambda record: (record.validation_loss, record.number))
-        for record in outside[RUNNERS_UP:]:
-            self._records[record.number] = replace(record, fits=())
-            self._history.released(record.number)
+    def _keep_only(self, kept: Sequence[TrialRecord]) -> None:
+        """Release the other contenders' models."""
+        numbers = {record.number for record in kept}
+        for record in self._contenders():
+            if record.number not in numbers:
+                self._records[record.number] = replace(record, fits=())
+                self._history.released(record.number)
 
-    def _seconds_to_finish(self) -> float:
-        """What blending, refitting and scoring the model will take."""
+    def _review_contenders(self) -> None:
+        """Keep the blend's members and a few runners-up, and reserve the time to ship them."""
+        shares, contenders = self._standings.shares, self._contenders()
+        members = [record for record in contenders if record.number in shares]
+        outside = [record for record in contenders if record.number not in shares]
+        outside.sort(key=lambda record: (record.validation_loss, record.number))
+        self._keep_only(members + outside[:RUNNERS_UP])
+        seconds = self._seconds_besides_shipping() + self._shipping.seconds(members)
+        self._reserve = min(seconds, self._clock.budget / 2)
+
+    @property
+    def _shipping(self) -> Shipping:
+        return Shipping(self._development, self._slots, self._rows_to_score)
+
+    def _seconds_besides_shipping(self) -> float:
+        """What blending, and then the estimates and the report, will take."""
         began = time.monotonic()
         self._yardstick(self._standings.blend / 1)
         blending = (time.monotonic() - began) * (STEPS + 2) * (len(self._contenders()) + 1)
-        fits = [fit for number in self._standings.shares for fit in self._records[number].fits]
-        scoring = self._rows_to_score * sum(fit.seconds_to_predict for fit in fits) / self._slots
-        unpickling = sum(len(fit.pickled_state) for fit in fits) * 1e-8
-        refitting = 1.5 * sum(fit.seconds for fit in fits) / self._folds * self._development.refit
-        afterwards = seconds_allowed(self._clock.budget) + self._clock.kept
-        return min(blending + scoring + unpickling + refitting + afterwards, self._clock.budget / 2)
+        return blending + seconds_allowed(self._clock.budget) + self._clock.kept
 
     def _why_nothing_worked(self) -> SearchError:
         failed = [record for record in self._records.values() if record.state == "failed"]

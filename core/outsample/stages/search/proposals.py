@@ -52,7 +52,7 @@ class Proposer:
         while self._starts:
             candidate = self._starts.pop(0)
             rows = self._rows(candidate.triple, allowance)
-            affordable = self.seconds(candidate.triple, rows) < 2 * allowance or not number
+            affordable = self.seconds(candidate.triple, rows) < 1.5 * allowance or not number
             if affordable and candidate.origin in self._triples:
                 return self._plan(number, candidate, allowance, tune=False)
         if tuned := self._next_to_tune(allowance, shares):
@@ -132,7 +132,8 @@ class Proposer:
         self._spent[family] = max(self._spent[family], self._spent[family] + cost - expected)
         if self._timed and folds and cost:
             name = plan.triple.hypothesis.name
-            self._pace[name] = self._pace.get(name, 1.0) * math.sqrt(cost / folds / expected)
+            error = cost / folds / expected
+            self._pace[name] = self._pace[name] * math.sqrt(error) if name in self._pace else error
         best, leader = self._leaders.get(family, (math.inf, candidate))
         if not helped:
             self._setbacks.update(set(plan.triple.names) - set(leader.triple.names))

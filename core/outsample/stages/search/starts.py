@@ -50,6 +50,8 @@ def _realise(start: Start, options: Sequence[Triple]) -> Candidate | None:
     wanted = dict(parse_part(written) for written in start.optimizers)
     if wanted:
         options = [triple for triple in options if triple.optimizer.name in wanted]
+    if start.loss:
+        options = [triple for triple in options if triple.names[1] == start.loss]
     if not options:
         return None
 

@@ -1,5 +1,6 @@
 """The split stage: seals the test rows, and deals the rest into folds."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -14,8 +15,8 @@ from outsample.table.identity import name_hashes, row_hashes
 from outsample.timeline import with_moments
 
 FOLDS = 5
-TINY_ROWS = 100  # below this a fold model misses too much of the data, so one refit ships
-LARGE_ROWS = 100_000  # above this one held-out sample ranks trials as well as five folds do
+ENOUGH_HELD_OUT = 5000  # to rank and blend trials; the folds that would add more are not run
+LARGE_ROWS = 100_000  # above this one fold runs, and its model ships: a refit would not pay
 MOST_HELD_OUT = 50_000
 NATURAL_COPIES = 0.05  # chance copies of a row, above which copies are separate draws
 
@@ -109,8 +110,9 @@ def _deal(question: Question, rows: Rows, units: Array) -> Development:
     hand_of_unit = np.empty(len(distinct), np.int64)
     hand_of_unit[order] = np.arange(len(distinct)) % hands
     hand = hand_of_unit[unit_of_row]
-    folds = tuple(
-        Fold(np.flatnonzero(hand != fold), np.flatnonzero(hand == fold))
-        for fold in range(1 if large else hands)
-    )
-    return Development(question, rows, folds, refit=len(rows) < TINY_ROWS)
+    informative = len(distinct)
+    if rows.truth.labels:  # where one class dominates, it is the other rows that tell trials apart
+        informative = min(informative, 10 * (len(rows) - rows.truth.values.sum(axis=0).max()))
+    run = 1 if large else np.clip(math.ceil(hands * ENOUGH_HELD_OUT / (informative + 1)), 2, hands)
+    folds = tuple(Fold(np.flatnonzero(hand != k), np.flatnonzero(hand == k)) for k in range(run))
+    return Development(question, rows, folds, refit=not large)

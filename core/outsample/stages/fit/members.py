@@ -1,0 +1,53 @@
+"""Turns the chosen trials into a model's members."""
+
+import math
+import pickle
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+
+import numpy as np
+
+from outsample.errors import SearchError
+from outsample.execution import JobError
+from outsample.model import Member
+from outsample.trials import FoldFit, TrialRecord
+from outsample.workbench import Workbench
+
+MORE_STEPS = 1.1  # more rows than a fold has bear a little more training
+
+
+def member_of(trial: TrialRecord, weight: float, fits: Sequence[FoldFit]) -> Member:
+    triple = trial.plan.triple
+    states = tuple(pickle.loads(fit.pickled_state) for fit in fits)
+    return Member(triple.hypothesis, triple.link, weight, trial.calibration, states)
+
+
+def retrained(
+    weights: Mapping[int, float], trials: Sequence[TrialRecord], bench: Workbench, or_folds: bool
+) -> tuple[Member, ...]:
+    """Each weighted trial, trained once on all the bench's rows.
+
+    One that fails keeps its fold models if `or_folds`, and otherwise raises SearchError.
+    """
+    chosen = [trial for trial in trials if trial.number in weights]
+    slowest_first = sorted(chosen, key=lambda trial: -trial.seconds)
+    jobs = {trial.number: _submit(trial, bench) for trial in slowest_first}
+
+    def fits(trial: TrialRecord) -> Sequence[FoldFit]:
+        try:
+            return [jobs[trial.number].result()]
+        except JobError as error:
+            if or_folds:
+                return trial.fits
+            raise SearchError(f"Training {trial.plan.triple} on all rows failed: {error}") from None
+
+    return tuple(member_of(trial, weights[trial.number], fits(trial)) for trial in chosen)
+
+
+def _submit(trial: TrialRecord, bench: Workbench) -> Future[FoldFit]:
+    steps = [fit.steps for fit in trial.fits if fit.steps is not None]
+    typical = max(1, round(MORE_STEPS * float(np.mean(steps)))) if steps else None
+    # A fold's clock readings bound the work as its deadline did, and leave the refit repeatable.
+    readings = max((fit.readings for fit in trial.fits), key=len)
+    seconds = 5 + 4 * max(fit.seconds for fit in trial.fits) if readings else math.inf
+    return bench.submit(trial.plan, None, seconds, steps=typical, replay=readings)

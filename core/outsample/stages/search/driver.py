@@ -23,6 +23,7 @@ LAG = 4  # untimed, trial n is proposed knowing exactly the trials up to n - LAG
 TRIAL_SHARE = 0.6  # the most of the whole budget that one trial, with its refit, may take
 PATIENCE = 100  # trials in a row that gain the blend next to nothing, before a timed search ends
 RUNNERS_UP = 6  # trials outside the running blend whose fold models are kept
+RESTART = 1.0  # about the seconds that a new worker takes to import its libraries
 GRACE = 0.6  # seconds past the budget that the first trial may take
 
 
@@ -51,6 +52,8 @@ class Driver:
         self._untold: dict[int, int] = {}
         self._proposed = self._last_gain = 0
         self._reserve = 0.0
+        self._due: dict[Future[FoldFit], float] = {}
+        """Each running job's deadline."""
 
     @property
     def _slots(self) -> int:
@@ -65,7 +68,9 @@ class Driver:
                 for future in wait(self._jobs, max(timeout, 0), FIRST_COMPLETED).done:
                     self._collect(future)
         finally:
-            self._workbench.executor.abandon()
+            # Ending a job ends its worker, which the refit would then have to wait for.
+            if self._history.stopped or max([0, *self._due.values()]) > time.monotonic() + RESTART:
+                self._workbench.executor.abandon()
         reason = "the search was stopped" if self._history.stopped else "the budget ran out"
         for running in list(self._running.values()):
             self._finish(running, "pruned", reason)
@@ -110,6 +115,7 @@ class Driver:
                 fold = ready.waiting.pop(0)
                 future = self._workbench.submit(ready.plan, fold, seconds, 0.9 * self._left())
                 self._jobs[future] = ready, fold, time.monotonic()
+                self._due[future] = time.monotonic() + seconds
         return bool(self._jobs)
 
     def _open_trial(self) -> bool:
@@ -138,6 +144,7 @@ class Driver:
 
     def _collect(self, future: Future[FoldFit]) -> None:
         running, fold, submitted = self._jobs.pop(future)
+        del self._due[future]
         if running.plan.number not in self._running:
             return
         try:

@@ -32,7 +32,10 @@ FEW = {
     "trials": 2,
     "hypothesis": ["linear:curves=false,interactions=false", "lightgbm:rate=0.2,leaves=6"],
 }
-MANY = {"trials": 30, "hypothesis": ["linear", "knn", "decision_tree", "kernel_ridge", "lightgbm"]}
+MANY = {
+    "trials": 30,
+    "hypothesis": ["linear", "knn", "decision_tree", "kernel_ridge", "lightgbm:rate=0.2,pairs=0"],
+}
 TIMED = {"time": "day"}
 
 
@@ -58,6 +61,9 @@ CASES = {
     "noise": Case(worlds.noise, 400, planted=("no_signal", ""), stationary=False),
     "random_walk": Case(
         worlds.random_walk, 1000, TIMED | {"labeler": "triple_barrier"}, ("no_signal", ""), False
+    ),
+    "walk_returns": Case(
+        worlds.random_walk, 1000, TIMED | {"labeler": "return:horizon=20"}, ("no_signal", ""), False
     ),
     "leak": Case(worlds.leak, 400, {}, ("leakage", "planted"), False),
     "shift": Case(worlds.shift, 800, TIMED, ("drift", "planted"), False),

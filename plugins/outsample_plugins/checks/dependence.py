@@ -107,7 +107,7 @@ def _compare(
     skill = max(trivial - before.mean, (validation.baseline - validation.losses).mean)
     lost = after.mean - before.mean - shift
     rise = lost / max(abs(before.mean), 1e-12)
-    material = (rise > 0.2 and lost > 0.2 * skill) or (rise > 1 and lost > 0.1 * skill)
+    material = rise > 0.2 and lost > (0.1 if suspect.hidden or rise > 1 else 0.2) * skill
     if suspect.named:
         material = rise > 0.15 and lost > 0.03 * skill
     if material and before.mean < trivial and (after - before).chance(shift) < FALSE_ALARMS:

@@ -21,10 +21,14 @@ class Drift(Check):
     name = "drift"
 
     def examine(self, evidence: Evidence) -> list[Finding]:
-        if len(evidence.test.inputs) < FEWEST_IN_TEST:
+        if len(evidence.test.inputs) < FEWEST_IN_TEST or not evidence.profile:
             return []
         advice = "The test loss includes this change. Expect more of it, and retrain often."
-        return self._moved(evidence.profile, evidence.test.inputs, "The test rows", advice)
+        # Sampled as thinly as the profile was, so that a group or a period has as many rows here.
+        tested, counted = evidence.test.inputs, sum(evidence.profile[0].counts)
+        most = max(FEWEST_IN_BATCH, len(tested) * counted // len(evidence.development.units))
+        inputs = tested.iloc[quick.some(np.arange(len(tested)), most)]
+        return self._moved(evidence.profile, inputs, "The test rows", advice)
 
     def watch(self, profile: Sequence[Spread], inputs: pd.DataFrame) -> list[Finding]:
         if len(inputs) < FEWEST_IN_BATCH:

@@ -20,6 +20,7 @@ SORTING = re.compile(r"categor|type|class|kind|status|region|state|country|city|
 CLOCK = re.compile(r"(^|_)(t|ts|time|timestamp|date|epoch|day|week|month|year|period|step)(_|$)")
 NOT_NOW = re.compile(r"birth|born|dob|built|founded|release|expir")
 FEWEST_ENTITIES = 10
+LARGEST_SHARE = 0.2  # of the rows, in one value; counts and codes often have a usual one
 SCREENED_ROWS = 10_000
 SCREENED_COLUMNS = 60
 MOST_ENTITIES, MOST_CLOCKS = 3, 2
@@ -56,11 +57,15 @@ def entities(evidence: Evidence) -> list[Suspect]:
         levels, known = codes.max() + 1, np.sum(codes >= 0)
         if levels < FEWEST_ENTITIES or known < max(1.5 * levels, len(codes) / 2):
             continue
+        if not called and np.bincount(codes[codes >= 0]).max() > LARGEST_SHARE * known:
+            continue
         if called and (ENTITY.search(words) or levels >= 3 * FEWEST_ENTITIES):
             ranked.append((2.0, levels, Suspect(name, codes, named=True)))
             continue
         codes = codes[rows] if called else codes
         rest = [at for at, other in enumerate([*others, None]) if other != name]
+        if types.is_numeric_dtype(values) and _follows(codes, ranks[:, rest]):
+            continue
         if (likeness := _likeness(codes, ranks[:, rest])) > 0.5:
             twins = [other for other in others if _is_twin(inputs[other].iloc[rows], codes)]
             crowd = levels >= 100 and known < 30 * levels
@@ -99,6 +104,13 @@ def _words(name: str) -> str:
 
 def _discrete(values: pd.Series) -> bool:
     return values.dtype.kind != "f" or bool((values.iloc[:500].dropna() % 1 == 0).all())
+
+
+def _follows(codes: Array, ranks: Array) -> bool:
+    """Whether another column rises or falls with these numbers, as it would with a measurement."""
+    ours, theirs = pd.Series(codes).rank().to_numpy() - len(codes) / 2, ranks - ranks.mean(axis=0)
+    sizes = np.linalg.norm(ours) * np.linalg.norm(theirs, axis=0)
+    return bool(np.any(np.abs(ours @ theirs) > 0.7 * sizes))
 
 
 def _likeness(codes: Array, ranks: Array) -> float:

@@ -29,6 +29,7 @@ LONGEST_CURVES = 20.0
 UNTIMED_PREDICTIONS = 5000
 SECONDS_TO_CHECK = 1.0
 SECONDS_TO_DRAW = 1.5
+MOST_OF_THE_BUDGET = 0.4
 UNSEEN = 3  # a sample of any size may by chance lack this many of the worst mistakes
 
 
@@ -106,9 +107,10 @@ def rows_to_score(split: Split) -> int:
 def seconds_to_explain(split: Split, spec: Spec) -> float:
     """What the findings and the report will take, for which the search must leave time too."""
     checking = SECONDS_TO_CHECK + 2e-8 * float(split.development.rows.inputs.size)
-    if spec.no_report or spec.seconds is None:
-        return checking
-    return checking + sum(_shares(spec.seconds)) + SECONDS_TO_DRAW
+    if spec.seconds is None:
+        return 0.0
+    wanted = checking + (0 if spec.no_report else sum(_shares(spec.seconds)) + SECONDS_TO_DRAW)
+    return min(wanted, MOST_OF_THE_BUDGET * spec.seconds)
 
 
 def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evaluation:

@@ -11,7 +11,7 @@ from outsample.blending import Yardstick, greedy_weights, mix, thinned
 from outsample.dataset import Rows
 from outsample.errors import SearchError
 from outsample.model import Model, for_prediction
-from outsample.optimism import optimism
+from outsample.optimism import optimism, stopping_optimism
 from outsample.probe import probe_rows
 from outsample.spec import Spec
 from outsample.stages.fit.members import member_of, retrained
@@ -78,10 +78,11 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
         members = retrained(fitted.weights, search.trials, workbench, or_folds=True)
         model = replace(model, members=members)
     tried = [trial.predictions for trial in search.trials if trial.predictions is not None]
+    stopping = sum(fitted.weights.get(t.number, 0) * stopping_optimism(t) for t in contenders)
     return replace(
         fitted,
         model=replace(model, profile=profile(development)),
-        optimism=optimism(tried, development, spec.seconds),
+        optimism=optimism(tried, development, spec.seconds) + stopping,
     )
 
 

@@ -24,8 +24,8 @@ def profile(development: Development) -> tuple[Spread, ...]:
     order = None if times is None else np.argsort(times.to_numpy(), kind="stable")
     if times is not None:
         units = (times.rank(method="min").to_numpy(np.int64) - 1) * PERIODS // len(rows)
-    elif "group" in rows.roles:
-        units = units_of(rows)
+    elif (found := units_of(rows)).max() + 1 < len(rows):  # groups, or copies of a row
+        units = found
     spreads = []
     for column in schema.given[:COLUMNS]:
         if column.kind not in ("number", "boolean", "category") or CALENDAR.search(column.name):
@@ -60,5 +60,9 @@ def _spread(name: str, values: pd.Series, units: Array | None) -> Spread:
         # Chi-square over its degrees of freedom is 1 where units differ by chance alone.
         excess = np.sum((table - expected) ** 2 / np.maximum(expected, 1e-12))
         inflation = excess / max(1, (len(distinct) - 1) * (filled - 1))
-        measured |= {"inflation": max(1.0, float(inflation)), "units": len(distinct)}
+        # That is for a unit of the mean size, but a typical row is in a larger one.
+        sizes = table.sum(axis=1)
+        alike = np.clip((inflation - 1) / max(sizes.mean() - 1, 1e-9), 0, 1)
+        inflation = 1 + alike * (sizes @ sizes / len(bins) - 1)
+        measured |= {"inflation": float(inflation), "units": len(distinct)}
     return spread.model_copy(update=measured)

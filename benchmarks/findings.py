@@ -1,0 +1,56 @@
+"""Prints the findings on real tables, after a short search through the real stages.
+
+    python benchmarks/findings.py FOLDER [NAME ...] [--trials 1] [--seed 0]
+
+FOLDER holds Parquet files and a manifest.json that lists each one's name and target.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from outsample import Spec
+from outsample.clock import Clock
+from outsample.execution.inline import InlineExecutor
+from outsample.registry import Registry
+from outsample.stages.evaluate import Inquiry, evaluate
+from outsample.stages.fit import fit
+from outsample.stages.load import load
+from outsample.stages.search import search
+from outsample.stages.split import split
+
+
+def measure(spec, registry):
+    dataset, clock = load(spec, registry), Clock(None)
+    sides = split(dataset, spec)
+    searched = search(sides.development, spec, registry, InlineExecutor(), clock)
+    return evaluate(fit(searched, spec), sides, Inquiry(searched, spec, registry, clock, dataset))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("names", nargs="*")
+    parser.add_argument("--trials", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=0)
+    options, registry = parser.parse_args(), Registry()
+    for table in json.loads((options.folder / "manifest.json").read_text()):
+        if options.names and table["name"] not in options.names:
+            continue
+        spec = Spec(
+            data=options.folder / f"{table['name']}.parquet",
+            target=table["target"],
+            task="regression" if table.get("task") == "regression" else None,
+            trials=options.trials,
+            seed=options.seed,
+            no_report=True,
+        )
+        measured = measure(spec, registry)
+        lines = [f"{finding.kind}: {finding.message}" for finding in measured.findings]
+        print(
+            table["name"], *(lines + measured.failures or ["no findings"]), sep="\n  ", flush=True
+        )
+
+
+if __name__ == "__main__":
+    main()

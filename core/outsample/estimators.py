@@ -60,6 +60,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         optimizer: Several = None,
         training_loss: Several = None,
         workers: int | None = None,
+        cluster: str | None = None,
         max_latency: float | None = None,
         id: str | None = None,
         weight: str | None = None,
@@ -84,6 +85,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.optimizer = optimizer
         self.training_loss = training_loss
         self.workers = workers
+        self.cluster = cluster
         self.max_latency = max_latency
         self.id = id
         self.weight = weight

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from outsample.dataset import Dataset, Split
 from outsample_flows.journal import Journal
+from outsample_flows.result import Result
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Foreground:
     """Begun already, so that a kill during the start can be resumed; or one to resume."""
     task_runs: set[str] = field(default_factory=set)
     """Filled with the id of each task run that starts."""
+    results: list[Result] = field(default_factory=list)
+    """Filled before Prefect hears of the end, which may fail."""
 
 
 FOREGROUND: ContextVar[Foreground] = ContextVar("foreground")

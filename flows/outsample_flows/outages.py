@@ -17,16 +17,20 @@ def without_credentials(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
+def why(error: BaseException) -> str:
+    """The first line of the deepest cause. Clients wrap it in several layers of their own."""
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    return (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
+
+
 @contextmanager
 def reaching(service: str, address: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        cause: BaseException = error
-        while deeper := cause.__cause__ or cause.__context__:
-            cause = deeper
-        why = (str(cause).strip() or type(cause).__name__).splitlines()[0][:200].rstrip(".")
-        raise Outage(without_credentials(f"Cannot use {service} at {address}: {why}.")) from None
+        message = f"Cannot use {service} at {address}: {why(error)}."
+        raise Outage(without_credentials(message)) from None
 
 
 def promptly(call: Callable[[], object]) -> None:

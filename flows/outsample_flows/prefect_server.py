@@ -94,7 +94,7 @@ class PrivateServer(PrefectService):
         os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
         # Links outlive this server, so they are to where `outsample ui --prefect` shows its runs.
         os.environ["PREFECT_UI_URL"] = f"http://127.0.0.1:{self._order['port'] or UI_PORT}"
-        self._log = folder / "server.log"
+        self._log, self._creating = folder / "server.log", folder / "creating"
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "outsample_flows.prefect_process"],
             stdin=subprocess.PIPE,
@@ -125,6 +125,10 @@ class PrivateServer(PrefectService):
         # Two servers must not create or migrate the database at once.
         self._starting = lock("prefect")
         self._starting.acquire()
+        if self._creating.exists() or not self._log.with_name("prefect.db").exists():
+            for unfinished in self._log.parent.glob("prefect.db*"):  # a kill cut its making short
+                unfinished.unlink()
+            self._creating.touch()
         print(
             json.dumps(self._order | {"log": str(self._log)}), file=self._process.stdin, flush=True
         )
@@ -141,6 +145,7 @@ class PrivateServer(PrefectService):
     def _wait_until_ready(self) -> None:
         try:
             self._request("GET", "/health", SECONDS_TO_START)  # queued until the server is up
+            self._creating.unlink(missing_ok=True)
         except Exception:
             raise Outage(f"The Prefect server did not start. See {self._log}.") from None
         finally:

@@ -92,6 +92,7 @@ def train(spec: Spec) -> Result:
             else:
                 challenger = _learn(spec, dataset, sides, registry, executor, recorder)
         result = outbox.deliver(recorder, Contest(dataset, sides.test, challenger))
+        given.results.append(result)
         announce(result)
         return result
 

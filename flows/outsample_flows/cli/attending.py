@@ -13,9 +13,10 @@ from outsample.stages.load import load
 from outsample.stages.split import split
 from outsample.trials import TrialRecord
 from outsample.triples import searchable
-from outsample_flows.cli.conduct import say
+from outsample_flows.cli.conduct import importing, say
 from outsample_flows.foreground import FOREGROUND, Foreground
 from outsample_flows.journal import Journal
+from outsample_flows.outages import Outage
 from outsample_flows.prefect_server import PrefectService
 from outsample_flows.result import Result
 from outsample_flows.summary import summary
@@ -35,24 +36,27 @@ def attend(
     prefect.start()
     from outsample_flows.cli.progress import Progress
 
-    given = Foreground(dataset, sides, journal)
+    given, past = Foreground(dataset, sides, journal), journal.stored_trials()
     with ExitStack() as stack:
-        stack.enter_context(_interruptible(journal))
-        ended = len(journal.stored_trials())
-        progress = stack.enter_context(Progress(spec, dataset.question.loss.name, ended))
-        journal.listeners.append(progress.trial_ended)
+        stack.enter_context(_interruptible(journal, any(t.state == "complete" for t in past)))
+        progress = Progress(spec, journal.header, dataset.question.loss.name, past)
+        journal.listeners.append(stack.enter_context(progress).trial_ended)
         # These imports, and the making of MLflow's database, overlap the server's start.
-        from outsample_flows.tracking.store import open_store
+        with importing():
+            from outsample_flows.tracking.store import open_store
 
-        open_store()
-        from outsample_flows.training import train
+            open_store()
+            from outsample_flows.training import train
 
-        stack.enter_context(prefect.in_use(given.task_runs))
         stack.callback(FOREGROUND.reset, FOREGROUND.set(given))
-        result = train(spec)
-    if journal.unstored:
-        say(f"The disk had no room for {journal.unstored} trials, which MLflow has even so.")
-    return result
+        try:
+            with prefect.in_use(given.task_runs):
+                train(spec)
+        except Outage as outage:
+            if not given.results:
+                raise
+            say(f"{outage} It has no record of the run's end.")
+    return given.results[0]
 
 
 def show(result: Result, json: bool, output: TextIO) -> None:
@@ -62,9 +66,8 @@ def show(result: Result, json: bool, output: TextIO) -> None:
 
 
 @contextmanager
-def _interruptible(journal: Journal) -> Iterator[None]:
+def _interruptible(journal: Journal, shippable: bool) -> Iterator[None]:
     """Once there is a model to ship, the first Ctrl-C only ends the search."""
-    shippable = any(trial.state == "complete" for trial in journal.stored_trials())
 
     def noted(trial: TrialRecord) -> None:
         nonlocal shippable

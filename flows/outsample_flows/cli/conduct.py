@@ -1,6 +1,8 @@
 """How every command behaves: its exit codes, and no library's chatter."""
 
+import atexit
 import errno
+import gc
 import logging
 import os
 import sys
@@ -12,7 +14,7 @@ from typing import TYPE_CHECKING, TextIO
 import typer
 
 from outsample.errors import InputError, SearchError
-from outsample_flows.outages import Outage
+from outsample_flows.outages import Outage, why, without_credentials
 
 if TYPE_CHECKING:
     from outsample.registry import Registry
@@ -47,9 +49,26 @@ def command() -> Iterator[TextIO]:
             raise
         say(f"Cannot write: {error.strerror}. What was stored is whole. Make room, then resume.")
         raise typer.Exit(1) from None
+    except Exception as error:
+        if not type(error).__module__.startswith("mlflow."):
+            raise
+        say(without_credentials(f"Cannot use MLflow: {why(error)}."))
+        raise typer.Exit(1) from None
     except KeyboardInterrupt:
         say("Stopped.")
         raise typer.Exit(130) from None
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """Imports make no garbage, yet looking for it slows them by a fifth, and the exit as much."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        atexit.register(gc.freeze)
 
 
 def say(line: str) -> None:

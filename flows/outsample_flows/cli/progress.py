@@ -3,6 +3,7 @@
 import math
 import sys
 import time
+from collections.abc import Sequence
 from typing import Self
 
 from rich.console import Console
@@ -12,13 +13,15 @@ from rich.progress import Progress as Bar
 from outsample.errors import figure
 from outsample.spec import Spec
 from outsample.trials import TrialRecord
+from outsample_flows.journal import Header
+from outsample_flows.journal.stored import StoredTrial
 
 QUIET_SECONDS = 10  # the longest that plain output says nothing while trials end
 
 
 class Progress:
-    def __init__(self, spec: Spec, loss: str, ended: int = 0) -> None:
-        self._spec, self._loss = spec, loss
+    def __init__(self, spec: Spec, header: Header, loss: str, past: Sequence[StoredTrial]) -> None:
+        self._trials, self._seconds, self._loss = spec.trials, header.budget, loss
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
         self._live = sys.stderr.isatty()
         self._bar = Bar(
@@ -31,8 +34,12 @@ class Progress:
             refresh_per_second=4,
         )
         self._task = self._bar.add_task("Starting", total=1)
-        self._ended, self._best, self._leader = ended, math.inf, ""
-        self._last_line = time.monotonic()
+        complete = [trial for trial in past if trial.state == "complete"]
+        self._best, self._leader = min(
+            ((t.figures["validation_loss"], t.parameters["hypothesis"]) for t in complete),
+            default=(math.inf, ""),
+        )
+        self._ended, self._last_line = len(past), -math.inf if past else time.monotonic()
         self._failures: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -58,7 +65,7 @@ class Progress:
         if self._leader:
             line += f", best {self._loss} {figure(self._best)} ({self._leader})"
         if self._live:
-            seconds, trials = self._spec.seconds or math.inf, self._spec.trials or math.inf
+            seconds, trials = self._seconds or math.inf, self._trials or math.inf
             done = max(trial.ended / seconds, self._ended / trials)
             self._bar.update(self._task, description=line, completed=min(done, 0.99))
         elif improved or time.monotonic() - self._last_line > QUIET_SECONDS:

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from outsample_flows.cli.conduct import command, installed_parts, say
+from outsample_flows.cli.conduct import command, importing, installed_parts, say
 from outsample_flows.cli.flags import spec_from, with_spec_flags
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -22,9 +22,10 @@ def run(
         from outsample_flows.prefect_server import prefect_service
 
         with prefect_service() as prefect:
-            from outsample_flows.cli.attending import attend, checked, show
-            from outsample_flows.journal import Journal
-            from outsample_flows.naming import run_name
+            with importing():
+                from outsample_flows.cli.attending import attend, checked, show
+                from outsample_flows.journal import Journal
+                from outsample_flows.naming import run_name
 
             # Every mistake that can be found now is, before anything is written.
             name = run_name(spec)

@@ -1,5 +1,6 @@
 """A run's own folder. It holds all finished work until MLflow has it, and then goes."""
 
+import logging
 import shutil
 import time
 import uuid
@@ -61,13 +62,13 @@ class Journal(History):
         """Told of a trial only once it is on disk; so is `on_stored`."""
         self.on_stored: Callable[[StoredTrial], None] = lambda _: None
         self._done = False
-        self.unstored = 0
-        """How many trials the disk had no room for."""
+        self._warned = False
         # One thread writes, so that the search never waits for the disk.
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="journal")
 
     @classmethod
     def begin(cls, name: str, spec: Spec) -> Self:
+        _sweep()
         folder = home() / "runs" / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
         (folder / "trials").mkdir(parents=True)
         written = spec.model_dump(mode="json", exclude_defaults=True)
@@ -137,8 +138,11 @@ class Journal(History):
                     np.savez(file, allow_pickle=False, **fit_arrays(trial))
             with durably(self._path(trial.number, "json")) as file:  # last: it commits the trial
                 file.write(stored.model_dump_json().encode())
-        except OSError:
-            self.unstored += 1
+        except OSError as error:
+            if not self._warned:
+                self._warned = True
+                message = "Cannot store trials: %s. The search goes on, but a kill would lose them."
+                logging.getLogger("outsample").warning(message, error.strerror)
         self.on_stored(stored)
         for listener in self.listeners:
             listener(trial)
@@ -176,6 +180,14 @@ class Journal(History):
             (self.folder / HEADER).unlink(missing_ok=True)
             shutil.rmtree(self.folder, ignore_errors=True)
         self._lock.release()
+
+
+def _sweep() -> None:
+    """Delete what is left of journals that a kill caught as they were being deleted."""
+    for folder in (home() / "runs").glob("[0-9]*-*"):
+        with suppress(FileNotFoundError):
+            if not (folder / HEADER).exists() and time.time() - folder.stat().st_mtime > 3600:
+                shutil.rmtree(folder, ignore_errors=True)
 
 
 def _headers(name: str | None) -> Iterator[tuple[Path, Header]]:

@@ -10,8 +10,8 @@ from outsample.api import Array, Loss, Truth
 from outsample.dataset import Dataset, Rows, draw
 from outsample.errors import InputError, listed
 from outsample.model import Model
+from outsample.resampling import units_of
 from outsample.stages.split import repeats_by_nature
-from outsample.timeline import blocks
 
 FEWEST_ROWS = 20
 FEWEST_UNITS = 5
@@ -63,7 +63,7 @@ def compare(contest: Contest, champion: Model, champion_keys: Array) -> Comparis
     reigning = _answers(champion, inputs.iloc[at].reset_index(drop=True), theirs, rows.truth, loss)
     if loss.overrides(Loss, "decide"):
         loss = loss.tuned(rows.truth.values, rows.truth)  # a rule that leaves decisions as they are
-    comparison = paired(loss, ours, reigning, rows.truth, _units(rows))
+    comparison = paired(loss, ours, reigning, rows.truth, units_of(rows))
     return comparison.model_copy(update={"loss": str(dataset.question.loss)})
 
 
@@ -107,7 +107,9 @@ def _as_the_champion_reads(
     if schema == dataset.question.schema:
         return dataset.rows.inputs, dict(dataset.rows.truth.columns)
     try:
-        return schema.parse(dataset.table), schema.loss_columns(dataset.table)
+        whole = all(column.name in dataset.table for column in schema.columns)
+        table = dataset.table if whole else schema.frame(dataset.table)
+        return schema.parse(table), schema.loss_columns(table)
     except InputError as error:
         raise Unfair(f"it cannot read the data as it now is. {str(error).rstrip('.')}") from None
 
@@ -129,13 +131,6 @@ def _unseen(rows: Rows, inputs: pd.DataFrame, champion_keys: Array, test: Array)
             f"needs {FEWEST_ROWS}. New rows will allow one"
         )
     return unseen
-
-
-def _units(rows: Rows) -> Array:
-    if "time" in rows.roles and (periods := blocks(rows.roles)) is not None:
-        return periods
-    groups = rows.roles.get("group", rows.roles.get("identity"))
-    return np.arange(len(rows)) if groups is None else pd.factorize(groups, False, False)[0]
 
 
 def _answers(

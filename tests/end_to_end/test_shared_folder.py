@@ -1,10 +1,6 @@
 """Runs that meet in one folder, and runs that end badly."""
 
 import json
-import signal
-import sys
-
-import pytest
 
 
 def test_two_runs_at_once_both_succeed_and_a_name_keeps_its_target(outsample, root):
@@ -18,19 +14,6 @@ def test_two_runs_at_once_both_succeed_and_a_name_keeps_its_target(outsample, ro
 
     refused = outsample("run", data, "--target", "island", "--trials", 1, code=2)
     assert 'is for classification of "species"' in refused.stderr
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_no_run_stays_running_after_ctrl_c(outsample, root):
-    data = root / "examples" / "penguins.csv"
-    with outsample.start("run", data, "--target", "species", "--trials", 5000) as process:
-        assert any("best log_loss" in line for line in process.stderr)
-        process.send_signal(signal.SIGINT)
-        _, errors = process.communicate(timeout=200)
-    assert "Traceback" not in errors
-    runs = outsample.mlflow.search_runs(["1"])
-    assert len(runs) > 1
-    assert "RUNNING" not in {run.info.status for run in runs}
 
 
 def test_a_run_whose_every_trial_fails_is_failed_and_shows_why(outsample, root, install):

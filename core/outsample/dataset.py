@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Loss, Task, Truth
+from outsample.api import Array, Loss, Shape, Task, Truth
 from outsample.table.schema import Schema
 
 
@@ -94,6 +94,16 @@ class Development:
     @cached_property
     def held_out_truth(self) -> Truth:
         return self.rows.truth.take(self.held_out)
+
+    @cached_property
+    def shape(self) -> Shape:
+        kinds = [column.kind for column in self.question.schema.columns]
+        return Shape(
+            rows=max(len(fold.train) for fold in self.folds),
+            columns={kind: kinds.count(kind) for kind in dict.fromkeys(kinds)},
+            classes=len(self.rows.truth.labels),
+            distinct=self.rows.sample(5000).inputs.nunique(dropna=False).tolist(),
+        )
 
 
 @dataclass(frozen=True)

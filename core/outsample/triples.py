@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from outsample.api import HypothesisClass, Link, Loss, Optimizer, Shape
+from outsample.api import HypothesisClass, Link, Loss, Optimizer
 from outsample.dataset import Development
 from outsample.errors import InputError
 from outsample.registry import Registry
@@ -55,23 +55,12 @@ def valid_triples(
     ]
 
 
-def shape_of(development: Development) -> Shape:
-    columns = development.question.schema.columns
-    kinds = [column.kind for column in columns]
-    return Shape(
-        rows=max(len(fold.train) for fold in development.folds),
-        columns={kind: kinds.count(kind) for kind in dict.fromkeys(kinds)},
-        classes=len(development.rows.truth.labels),
-        distinct=development.rows.sample(5000).inputs.nunique(dropna=False).tolist(),
-    )
-
-
 def searchable(development: Development, spec: Spec, registry: Registry) -> list[Triple]:
     """The triples that the spec allows on this data, the likeliest training losses first.
 
     Raises InputError if a part that the user named can be in none of them.
     """
-    shape, task = shape_of(development), development.question.task
+    shape, task = development.shape, development.question.task
 
     def objection(hypothesis: HypothesisClass) -> str | None:
         if task.outcome not in hypothesis.outcomes:

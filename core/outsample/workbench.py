@@ -15,7 +15,8 @@ from outsample.execution import Executor, JobError
 from outsample.jobs import Encoded, FoldJob
 from outsample.trials import FoldFit, Plan
 
-MOST_CELLS = 50_000_000  # in one representation; beyond it, large tables train on a sample
+BLOCK_CELLS = 1_000_000
+MOST_CELLS = 40_000_000  # in one representation; beyond it, large tables train on a sample
 
 
 class Workbench:
@@ -37,10 +38,13 @@ class Workbench:
         """Train on one fold, or on all rows, in about `seconds` and within `left` from now."""
         finish_by = time.time() + left
         representation = plan.triple.hypothesis.representation
-        key = f"{representation} of {len(self.development.rows)} rows"
+        rows = len(self.development.rows)
+        # Plans that train on samples of about one size share one encoding.
+        most = min(rows, 2 ** math.ceil(math.log2(plan.rows or rows)))
+        key = f"{representation} of {rows} rows, for {most}"
         if key not in self.executor.shared:
             try:
-                self.executor.share(key, self._encode(representation))
+                self.executor.share(key, self._encode(representation, most))
             except InputError as error:
                 failed: Future[FoldFit] = Future()
                 failed.set_exception(JobError(str(error)))
@@ -49,22 +53,21 @@ class Workbench:
         job = FoldJob(plan, task, key, fold, seconds, finish_by, steps, replay)
         return self.executor.submit(job, min(self._timeout, 2 * seconds + 1))
 
-    def _encode(self, representation: str) -> Encoded:
+    def _encode(self, representation: str, most: int) -> Encoded:
+        """The held-out rows, and at most `most` others."""
         rows, folds = self.development.rows, self.development.folds
-        origins = np.arange(len(rows))
-        if folds and len(held_out := self.development.held_out) < len(rows):
-            matrix = self._features(origins[:100], representation).matrix
-            most = max(len(held_out), int(MOST_CELLS / (matrix.size / matrix.shape[0])))
-            origins = np.union1d(held_out, draw(np.setdiff1d(origins, held_out), most))
-            folds = tuple(
-                Fold(
-                    np.flatnonzero(np.isin(origins, fold.train)),
-                    np.searchsorted(origins, fold.held_out),
-                )
-                for fold in folds
-            )
-        sample = Sample(self._features(origins, representation), rows.truth.take(origins))
-        return Encoded(sample, folds, origins)
+        matrix = self._features(np.arange(min(100, len(rows))), representation).matrix
+        width = max(1, matrix.size // matrix.shape[0])
+        kept = np.zeros(len(rows), bool)
+        for fold in folds:
+            kept[fold.held_out] = True
+        kept[draw(np.flatnonzero(~kept), min(most, MOST_CELLS // width))] = True
+        origins, place = np.flatnonzero(kept), np.cumsum(kept) - 1
+        folds = tuple(Fold(place[f.train[kept[f.train]]], place[f.held_out]) for f in folds)
+        # Blocks keep the encoders' temporary arrays small.
+        blocks = np.array_split(origins, min(len(origins), 1 + len(origins) * width // BLOCK_CELLS))
+        features = Features.stacked([self._features(block, representation) for block in blocks])
+        return Encoded(Sample(features, rows.truth.take(origins)), folds, origins)
 
     def _features(self, positions: np.ndarray, representation: str) -> Features:
         inputs = self.development.rows.inputs.iloc[positions]

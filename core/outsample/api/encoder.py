@@ -40,6 +40,16 @@ class Features:
 
         return Features(sparse.hstack([sparse.csr_array(m) for m in matrices], "csr"), levels)
 
+    @staticmethod
+    def stacked(blocks: Sequence["Features"]) -> "Features":
+        """The blocks' rows, one after another."""
+        matrices = [block.matrix for block in blocks]
+        if isinstance(matrices[0], np.ndarray):
+            return Features(np.concatenate(matrices), blocks[0].levels)
+        from scipy import sparse
+
+        return Features(sparse.vstack(matrices, "csr"), blocks[0].levels)
+
 
 class Encoder(Part):
     """Encodes the columns of one kind. It never sees the target.

@@ -17,14 +17,14 @@ from outsample.spec import Spec
 from outsample.stages.split import develop
 from outsample.testing import examples
 from outsample.testing.examples import require
-from outsample.triples import shape_of, valid_triples
+from outsample.triples import valid_triples
 
 
 def _cases(part: HypothesisClass, seconds: float = math.inf) -> Iterator[tuple[Problem, Optimizer]]:
     """A problem of each task that it suits, with the optimizer that needs the most of it."""
     registry, found = Registry(), False
     for dataset in (d for outcome in part.outcomes for d in examples.datasets(outcome)):
-        task, shape = dataset.question.task, shape_of(develop(dataset, Spec()))
+        task, shape = dataset.question.task, develop(dataset, Spec()).shape
         for start in part.starts(shape):
             part.configured(start.parameters)
         require(part.seconds(shape) > 0, "its guess at its seconds is not positive")

@@ -29,9 +29,11 @@ class Numbers(Encoder):
         shares = np.concatenate([[0.25, 0.5, 0.75], np.linspace(0, 1, pieces + 1)])
         summaries, cuts = [], []
         for position, column in enumerate(values.T):
-            known = column[~np.isnan(column)]
-            low, middle, high, *edges = np.quantile(known if len(known) else [0.0], shares)
-            spread = high - low or (np.ptp(known) / 2 if len(known) else 0) or 1.0
+            known = np.sort(column[~np.isnan(column)])
+            known = known if len(known) else np.zeros(1)
+            quantiles = np.interp(shares * (len(known) - 1), np.arange(len(known)), known)
+            low, middle, high, *edges = quantiles
+            spread = high - low or (known[-1] - known[0]) / 2 or 1.0
             summaries.append((middle, spread))
             if len(knots := (np.unique(edges) - middle) / spread) > 2:
                 cuts += [(position, start, end - start) for start, end in pairwise(knots)]
@@ -46,7 +48,8 @@ class Numbers(Encoder):
             "length": np.maximum(length, 1e-12).astype(np.float32),
             "mean": np.zeros(len(source), np.float32),
         }
-        state["mean"] = _pieces(state, _standard(state, values[:5000])).mean(axis=0)
+        if len(source):
+            state["mean"] = _pieces(state, _standard(state, values[:5000])).mean(axis=0)
         return state
 
     def transform(self, state: Arrays, columns: pd.DataFrame, representation: str) -> Features:
@@ -57,15 +60,20 @@ class Numbers(Encoder):
             shifted = values - state["centre"] * far
             return Features(np.clip(shifted, -LARGEST, LARGEST).astype(np.float32))
         standard = _standard(state, values)
-        blocks = [standard / np.hypot(1, standard / CLIP), np.isnan(values[:, state["gappy"]])]
+        blocks = [
+            standard / np.sqrt(1 + (standard / CLIP) ** 2),
+            np.isnan(values[:, state["gappy"]]),
+        ]
         if representation != "scaled":
             blocks.append(_pieces(state, standard))
         return Features(np.concatenate(blocks, axis=1, dtype=np.float32))
 
 
 def _standard(state: Arrays, values: Array) -> Array:
-    standard = np.clip((values - state["centre"]) / state["spread"], -LARGEST, LARGEST)
-    return np.where(np.isnan(standard), 0, standard).astype(np.float32)
+    standard = values - state["centre"]
+    standard /= state["spread"]
+    standard[np.isnan(standard)] = 0
+    return np.clip(standard, -1e15, 1e15, out=standard).astype(np.float32)  # so its square fits
 
 
 def _pieces(state: Arrays, standard: Array) -> Array:

@@ -4,6 +4,8 @@ import numpy as np
 
 from outsample.api import Array, Arrays, Features, Problem
 
+MOST_FEATURES = 300
+MOST_LEVELS = 250  # of a category that trees split on directly; more are always replaced by means
 INNER_FOLDS = 5
 PRIOR_ROWS = 10.0
 MOST_OUTPUTS = 4  # classes whose frequency is encoded
@@ -12,7 +14,8 @@ OPERATIONS = (np.multiply, np.divide, np.subtract)
 
 def learn(problem: Problem, pairs: int, target_means: bool) -> tuple[Arrays, Features]:
     """The state for `derive`, and the training rows, whose means never use a row's own target."""
-    features, truth = problem.train.features, problem.train.truth
+    kept, truth = _screened(problem), problem.train.truth
+    features = _columns(problem.train.features, kept)
     matrix, random = features.matrix, np.random.default_rng(problem.seed)
     varied = [len(np.unique(column)) > 6 for column in matrix[:: 1 + len(matrix) // 1000].T]
     numbers = np.flatnonzero((features.levels == 0) & varied)
@@ -21,8 +24,8 @@ def learn(problem: Problem, pairs: int, target_means: bool) -> tuple[Arrays, Fea
         operands = np.sort(random.choice(numbers, (2 * pairs, 2)), axis=1)
         drawn = np.column_stack([random.integers(len(OPERATIONS), size=2 * pairs), operands])
         recipes = random.permutation(np.unique(drawn[drawn[:, 1] != drawn[:, 2]], axis=0))[:pairs]
-    encoded = np.flatnonzero((features.levels > 2) & target_means)
-    state = {"recipes": recipes, "encoded": encoded}
+    encoded = np.flatnonzero(features.levels > (2 if target_means else MOST_LEVELS))
+    state = {"kept": kept, "recipes": recipes, "encoded": encoded}
 
     commonest = np.argsort(-problem.constant)[: 1 if problem.classes == 2 else MOST_OUTPUTS]
     weights = truth.weights / truth.weights.mean()
@@ -38,7 +41,32 @@ def learn(problem: Problem, pairs: int, target_means: bool) -> tuple[Arrays, Fea
     return state, _assembled(state, features, means)
 
 
+def _screened(problem: Problem) -> Array:
+    """Of very many features, those whose value or distance from the mean goes with the target."""
+    features = problem.train.features
+    if len(features.levels) <= 2 * MOST_FEATURES:
+        return np.arange(len(features.levels))
+    sample = problem.train.take(slice(None, None, 1 + len(features.matrix) // 5000))
+    target = (sample.truth.values - sample.truth.values.mean(axis=0)).astype(np.float32)
+
+    def strength(block: Array) -> Array:
+        block = block - block.mean(axis=0)
+        return np.linalg.norm(target.T @ block, axis=0) / (np.linalg.norm(block, axis=0) + 1e-20)
+
+    values = np.clip(np.nan_to_num(sample.features.matrix), -1e15, 1e15)
+    scores = np.maximum(strength(values), strength(np.abs(values - values.mean(axis=0))))
+    scores[features.levels > 2] = np.inf  # a code's size says little about its worth
+    return np.sort(np.argsort(-scores, kind="stable")[:MOST_FEATURES])
+
+
+def _columns(features: Features, kept: Array) -> Features:
+    if len(kept) == len(features.levels):
+        return features
+    return Features(features.matrix[:, kept], features.levels[kept])
+
+
 def derive(state: Arrays, features: Features) -> Features:
+    features = _columns(features, state["kept"])
     means = [state[f"means{c}"][_codes(features.matrix[:, c])] for c in state["encoded"]]
     return _assembled(state, features, means)
 

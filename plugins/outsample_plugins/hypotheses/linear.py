@@ -42,23 +42,21 @@ class Linear(Parametric):
         trial.suggest_categorical("curves", [False, True])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
-        dense = not shape.columns.get("text") and max(shape.distinct) < MOST_EQUATIONS
-        solvers = ["closed_form", "lbfgs"] if dense else ["lbfgs"]
+        solvers = ["closed_form", "lbfgs"] if shape.width <= 300 else ["lbfgs"]
         starts = [
-            Start({"penalty": 2.0}, 4, ["closed_form", "lbfgs"]),
-            Start({"penalty": 30.0, "curves": True}, 3, solvers),
+            Start({"penalty": 2.0}, 4, solvers),
+            Start({"penalty": 30.0, "curves": True}, 3, ["lbfgs"]),
         ]
         if shape.columns.get("text"):
-            starts.append(Start({"penalty": 1.0, "curves": True}, 40, solvers))
+            starts.append(Start({"penalty": 1.0, "curves": True}, 40, ["lbfgs"]))
         if shape.width <= MOST_INTERACTING:
-            starts.append(
-                Start({"penalty": 1.0, "interactions": True}, 2, ["closed_form", "lbfgs"])
-            )
+            starts.append(Start({"penalty": 1.0, "interactions": True}, 2, solvers))
         return starts
 
     def seconds(self, shape: Shape) -> float:
-        width = shape.width * (shape.width / 2 if self.interactions else 10 if self.curves else 2)
-        return 0.01 + shape.rows * (2e-8 * min(width, 3000) + 2e-6) * math.pow(shape.outputs, 0.7)
+        products = min(shape.width, MOST_INTERACTING) ** 2 / 2 if self.interactions else 0
+        width = 2 * shape.width + products + (min(12 * shape.width, 480) if self.curves else 0)
+        return 0.01 + shape.rows * (2e-8 * width + 2e-6) * math.pow(shape.outputs, 0.7)
 
     def offers(self, loss: Loss | None) -> set[Offer]:
         solvable = {Offer.NORMAL_EQUATIONS} if loss and loss.quadratic else set()

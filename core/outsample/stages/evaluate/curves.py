@@ -13,7 +13,6 @@ from outsample.dataset import draw
 from outsample.execution.inline import InlineExecutor
 from outsample.stages.search import Search
 from outsample.trials import FoldFit, Plan, TrialRecord
-from outsample.triples import shape_of
 from outsample.workbench import Workbench
 
 DIAL_ROWS = 1000  # few rows are quick to fit, and are overfitted sooner
@@ -55,7 +54,7 @@ class Curves:
         self._development = development = search.workbench.development
         self._encoding, self._executor = search.workbench.encoding, InlineExecutor()
         self._executor.shared.update(search.workbench.executor.shared)
-        self._shape, self._fold = shape_of(development), development.folds[0]
+        self._shape, self._fold = development.shape, development.folds[0]
         judged = [trial for trial in search.trials if trial.validation_loss is not None]
         self._ranked = sorted(judged, key=lambda t: (t.state != "complete", t.validation_loss))
 

@@ -13,7 +13,7 @@ from outsample.stages.search.driver import Driver
 from outsample.stages.search.history import History
 from outsample.stages.search.proposals import Proposer
 from outsample.trials import Listener, TrialRecord
-from outsample.triples import searchable, shape_of
+from outsample.triples import searchable
 from outsample.workbench import Workbench
 
 
@@ -41,6 +41,6 @@ def search(
     triples = searchable(development, spec, registry)
     encoding = Encoding.fit(development.rows, development.question.schema, registry)
     workbench = Workbench(development, encoding, executor, spec.job_timeout)
-    proposer = Proposer(triples, shape_of(development), spec, clock.timed)
+    proposer = Proposer(triples, development.shape, spec, clock.timed)
     driver = Driver(workbench, proposer, clock, spec.trials, listeners, rows_to_score, history)
     return Search(driver.run(), workbench)

@@ -19,6 +19,7 @@ EXPLORATION = 0.12  # the share of tuned trials that change the training loss or
 IDLE_SHARE = 0.02  # what a class outside the blend still counts for
 FAILURES_TO_DROP = 3
 SMALLEST_SAMPLE = 10_000
+MANY_ROWS = 80_000
 
 
 class Proposer:
@@ -32,6 +33,7 @@ class Proposer:
         self._random = np.random.default_rng(spec.seed)
         self._proposed: dict[int, Candidate] = {}
         self._leaders: dict[str, tuple[float, Candidate]] = {}
+        self._rows_tried: dict[str, int] = {}
         self._pace: dict[str, float] = {}
         self._spent: defaultdict[str, float] = defaultdict(float)
         self._failures: Counter[str] = Counter()
@@ -49,15 +51,21 @@ class Proposer:
 
         `shares` is each finished trial's weight in the blend so far.
         """
+        # On a large table, the starts run on samples, and only what they earn runs on more.
+        first = allowance / 10 if self._shape.rows > MANY_ROWS else allowance
         while self._starts:
             candidate = self._starts.pop(0)
-            rows = self._rows(candidate.triple, allowance)
+            rows = self._rows(candidate.triple, first)
             affordable = self.seconds(candidate.triple, rows) < 1.5 * allowance or not number
             if affordable and candidate.origin in self._triples:
-                return self._plan(number, candidate, allowance, tune=False)
-        if tuned := self._next_to_tune(allowance, shares):
-            return self._plan(number, tuned, allowance, tune=True)
-        return None
+                return self._plan(number, candidate, first, tune=False)
+        if (base := self._next_to_tune(allowance, shares)) is None:
+            return None
+        rows = self._rows(base.triple, allowance) or self._shape.rows
+        if rows > 1.5 * self._rows_tried.get(repr(base.triple), rows):
+            return self._plan(number, base, allowance, tune=False)
+        explored = self._explore(base) if self._random.random() < EXPLORATION else base
+        return self._plan(number, explored, allowance, tune=True)
 
     def adopt(self, plan: Plan) -> None:
         """Count a plan from before an interruption as proposed."""
@@ -72,6 +80,7 @@ class Proposer:
             self.refused[number] = f"its search space raised {JobError.of(error)}"
         self._proposed[number] = candidate
         rows = self._rows(candidate.triple, allowance)
+        self._rows_tried[repr(candidate.triple)] = rows or self._shape.rows
         self._spent[_family(candidate)] += self.seconds(candidate.triple, rows)
         seed = int(np.random.default_rng([self._seed, number]).integers(2**30))
         return Plan(number, candidate.triple, seed, rows)
@@ -97,8 +106,7 @@ class Proposer:
         ]
         if not affordable:
             return None
-        base = bases[max(affordable, key=lambda family: earned[family] / self._spent[family])]
-        return self._explore(base) if self._random.random() < EXPLORATION else base
+        return bases[max(affordable, key=lambda family: earned[family] / self._spent[family])]
 
     def _explore(self, base: Candidate) -> Candidate:
         """Change the loss or the optimizer, favouring those with the fewest setbacks."""

@@ -22,10 +22,11 @@ class Candidate:
 def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list[Candidate]:
     """Each class's own starts, and a plain one for each part that the user named."""
     ranked: list[tuple[float, Candidate]] = []
+    sampled = replace(shape, rows=min(shape.rows, 20_000))  # large tables start on samples
 
     def add(start: Start, options: Sequence[Triple]) -> None:
         if candidate := _realise(start, options):
-            seconds = OVERHEAD + candidate.triple.hypothesis.seconds(shape)
+            seconds = OVERHEAD + candidate.triple.hypothesis.seconds(sampled)
             ranked.append((seconds / start.worth, candidate))
 
     for name, hypothesis in {str(t.hypothesis): t.hypothesis for t in triples}.items():

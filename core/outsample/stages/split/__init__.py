@@ -17,7 +17,7 @@ from outsample.timeline import with_moments
 FOLDS = 5
 ENOUGH_HELD_OUT = 5000  # to rank and blend trials; the folds that would add more are not run
 LARGE_ROWS = 100_000  # above this one fold runs, and its model ships: a refit would not pay
-MOST_HELD_OUT = 50_000
+MOST_HELD_OUT = 25_000
 NATURAL_COPIES = 0.05  # chance copies of a row, above which copies are separate draws
 
 

@@ -73,7 +73,7 @@ def _standard(state: Arrays, values: Array) -> Array:
     standard = values - state["centre"]
     standard /= state["spread"]
     standard[np.isnan(standard)] = 0
-    return np.clip(standard, -1e15, 1e15, out=standard).astype(np.float32)  # so its square fits
+    return np.clip(standard, -1e15, 1e15, out=standard).astype(np.float32)  # square must fit
 
 
 def _pieces(state: Arrays, standard: Array) -> Array:

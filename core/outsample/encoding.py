@@ -46,7 +46,9 @@ class Encoding:
     ) -> dict[str, Features]:
         blocks: dict[str, list[Features]] = {name: [] for name in representations}
         for fitted in self.encoders:
-            encoder, columns = fitted.encoder, inputs[fitted.columns]
+            # By position, which for one row takes a third of the time.
+            encoder = fitted.encoder
+            columns = inputs.take(list(map(inputs.columns.get_loc, fitted.columns)), axis=1)
             for name in blocks.keys() & encoder.representations:
                 blocks[name].append(encoder.transform(fitted.state, columns, name))
         for name, found in blocks.items():

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -27,6 +28,11 @@ Location = Annotated[str | None, BeforeValidator(_location)]
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
+
+
+def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings that have not been validated, made safe to record."""
+    return {k: _token(v) if k == "token" else _location(v) for k, v in settings.items()}
 
 
 def file_name(location: str) -> str:

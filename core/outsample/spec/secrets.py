@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from urllib.parse import quote, unquote
 
@@ -17,9 +18,10 @@ MOVED = "OUTSAMPLE_SECRET_"
 REFERENCE = re.compile(r"\$\{(\w+)\}")
 # A password may hold an unescaped "@" or "/", so it runs to the last "@". Digits are a port.
 PASSWORD = re.compile(r"://[^:/?#\[]*:(?!\d+[/?]|[/\\])(?P<secret>.+)@")
-LONE_USER = re.compile(r"https?://(?P<secret>[^:/?#@]+|[^:/?#@]{20,}(?=:))(?=@|:[^/]*@)", re.I)
+LONE_USER = re.compile(r"https?://(?P<secret>[^:/?#@]+(?=:?@)|[^:/?#@]{20,}(?=:[^/]*@))", re.I)
 PARAMETER = re.compile(r"[?&;#](?P<name>[^=&;#?]+)=(?P<secret>[^&#]+)")
 SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|sig|auth|cred|code|session|jwt|sas", re.I)
+SHORT = 10
 TOKEN_LENGTH = 16  # a parameter this long is taken for a token, whatever its name
 
 
@@ -77,7 +79,10 @@ def revealed(location: str) -> str:
 def scrubbed(message: str, *locations: str) -> str:
     """The message without any secret that these locations refer to."""
     secrets = set()
-    for location in locations:
+    for location in filter(REFERENCE.search, locations):
+        with suppress(InputError):
+            if "://" in (whole := revealed(location)):
+                message = message.replace(whole, location)
         for match in REFERENCE.finditer(location):
             value = os.environ.get(match[1], "")
             if match.start() == 0 and "://" in value:
@@ -88,5 +93,7 @@ def scrubbed(message: str, *locations: str) -> str:
     secrets |= {part for secret in secrets for part in re.split("[@/#?]", secret) if len(part) > 3}
     spellings = {s for each in secrets for s in (each, unquote(each), quote(each, safe="")) if s}
     for spelling in sorted(spellings, key=len, reverse=True):
-        message = message.replace(spelling, "***")
+        # Striking a short one out of the middle of words would show what it is.
+        edge = r"(?<![^\W_]){}(?![^\W_])" if len(spelling) < SHORT else "{}"
+        message = re.sub(edge.format(re.escape(spelling)), "***", message)
     return message

@@ -24,7 +24,7 @@ MARKERS = NOT_AVAILABLE | {
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 }
 """In lower case: what stands for no value among numbers and dates."""
-SAMPLE = 200
+SAMPLE = 120
 ARROW_TAKES = {"string", "floating", "integer", "mixed-integer-float", "decimal", "boolean"}
 ARROW_TAKES |= {"timedelta", "time", "bytes"}
 
@@ -139,7 +139,8 @@ def as_text(values: pd.Series) -> Text:
         values = pd.Series([_whole(value) for value in values.astype(float).tolist()], dtype="str")
     elif values.dtype.kind not in "iu" and not is_text(values):
         values = values.astype("str")
-    return pa.array(values, from_pandas=True).cast(pa.large_string())
+    text = values.array.__arrow_array__() if is_text(values) else pa.array(values)
+    return text if text.type == pa.large_string() else text.cast(pa.large_string())
 
 
 def _whole(number: float) -> str | None:
@@ -162,7 +163,7 @@ def sample(text: Text) -> Text:
         # Slices, because `take` would first copy every chunk into one.
         starts = range(0, len(text), max(SAMPLE // 4, len(text) // 4))
         some = [word for at in starts for word in text.slice(at, SAMPLE // 4).to_pylist() if word]
-        kept = [word.strip() for word in some if word.strip().lower() not in MARKERS]
+        kept = [word for word in map(str.strip, some) if word.lower() not in MARKERS]
         return pa.array(kept, pa.large_string())
 
     some = spread(text)
@@ -181,6 +182,10 @@ def without(text: Text, markers: Collection[str]) -> Text:
 
 
 def matches(text: Text, pattern: str) -> Array:
+    """Which values match as a whole. The pattern must suit both Python and RE2."""
+    if len(text) <= 2 * SAMPLE:  # Arrow compiles it anew each time, which takes longer
+        match = re.compile(pattern, re.A).fullmatch
+        return np.array([w is not None and bool(match(w)) for w in text.to_pylist()], bool)
     return flags(pc.match_substring_regex(text, f"^(?:{pattern})$"))
 
 

@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict
 from outsample.api import Array
 from outsample.spec.data import DateOrder, DecimalMark
 from outsample.table.cells import MARKERS, as_text, matches, typed, without, wrong_cell
-from outsample.table.dates import IN_DOUBT, in_utc, likeliest_orders, read_dates
+from outsample.table.dates import IN_DOUBT, from_serials, in_utc, likeliest_orders, read_dates
 from outsample.table.numbers import CURRENCY, Numbers, read_numbers
-from outsample.table.words import LONGEST_LEVEL, key, levels_of, passages, recoded
+from outsample.table.words import LONGEST_LEVEL, key, levels_of, passages, recoded, text_levels
 
 ColumnKind = Literal["number", "boolean", "date", "category", "text"]
 TRUE, FALSE = r"(?i:true|t|yes|y)|1(?:\.0)?", r"(?i:false|f|no|n)|0(?:\.0)?"
@@ -32,6 +32,8 @@ class Column(BaseModel):
     largest_share: float | None = None
     """In a column of percentages, above which a bare number cannot be a fraction."""
     date_order: DateOrder | None = None
+    serial: bool = False
+    """Whether dates may come as a spreadsheet's counts of days."""
     folded: bool = False
     """Whether words that differ only in letter case are one category."""
     digits: int = 0
@@ -43,7 +45,7 @@ class Column(BaseModel):
         if self.kind == "category":
             return self.categories(*levels_of(values))
         if self.kind == "text":
-            return passages(as_text(values), self.missing)
+            return passages(*text_levels(values), self.missing)
         if self.kind == "date":
             return self._dates(values)
         if values.dtype.kind in "fiub":
@@ -89,7 +91,9 @@ class Column(BaseModel):
         words, codes = levels_of(values)
         text = without(as_text(pd.Series(words, dtype="str")), MARKERS.union(self.missing))
         truths = np.select(
-            [matches(text, TRUE), matches(text, FALSE), matches(text, "(?s).*")], [1, 0, -1], np.nan
+            [matches(text, TRUE), matches(text, FALSE), matches(text, r"[\s\S]*")],
+            [1, 0, -1],
+            np.nan,
         )
         parsed = np.append(truths, np.nan)[codes]
         if (parsed < 0).any():
@@ -100,6 +104,11 @@ class Column(BaseModel):
         if values.dtype.kind == "M":
             return in_utc(values)
         text = as_text(values)
+        if (
+            self.serial
+            and (days := read_numbers(text, self.decimal or ".", self.missing)).wrong is None
+        ):
+            return from_serials(self.numbers(days, values))
         # Where training saw no date such as 01/02/2024, only the values can prove an order.
         orders = [self.date_order] if self.date_order else likeliest_orders(text)
         moments, wrong = read_dates(text, orders[0] if orders else None, self.missing)

@@ -41,6 +41,18 @@ def in_utc(values: pd.Series) -> Array:
     return values.to_numpy().astype("datetime64[us]", copy=False)
 
 
+def from_serials(days: Array) -> Array:
+    """A spreadsheet's counts of days."""
+    seconds = np.round(np.clip(days, -1e6, 1e7) * 86_400)
+    return np.datetime64("1899-12-30", "us") + seconds.astype("timedelta64[s]")
+
+
+def could_be_serials(days: Array) -> bool:
+    """Whether all fall from 1930 to 2100."""
+    known = days[~np.isnan(days)]
+    return bool(len(known) and known.min() > 11_000 and known.max() < 73_000)
+
+
 def read_dates(text: Text, order: str | None, missing: Collection[str] = ()) -> tuple[Array, Array]:
     """The moments, and which rows hold something else. With no order, 01/02/2024 is such a row."""
     if missing:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,11 +13,17 @@ from outsample.api import Array, DataSpec
 from outsample.table import cells
 from outsample.table.cells import NOT_AVAILABLE, Text, as_text, matches, sample, wrong_cell
 from outsample.table.column import Column
-from outsample.table.dates import likeliest_orders, look_like_dates, read_dates
+from outsample.table.dates import (
+    could_be_serials,
+    from_serials,
+    likeliest_orders,
+    look_like_dates,
+    read_dates,
+)
 from outsample.table.limits import LONGEST_CELL
-from outsample.table.names import names_a_code
+from outsample.table.names import names_a_code, names_a_date
 from outsample.table.numbers import Numbers, has_padded_codes, read_numbers, spelled_with
-from outsample.table.words import case_matters, is_prose, levels_of
+from outsample.table.words import case_matters, is_prose, passages, text_levels
 
 Parsed = tuple[Column, Array]
 FEW_LEVELS = 20  # so few numbers, with a word among them such as "5+", are categories
@@ -30,12 +37,22 @@ class Reader:
 
     def __init__(self, frame: pd.DataFrame, spec: DataSpec, separator: str | None = None) -> None:
         self.frame, self.spec, self.separator = frame, spec, separator
+        self.beside: list[pd.Series] = []
+        """Columns of the same file that are not in the frame: the target."""
+        self.notes: list[str] = []
+        """Decisions that the user may not expect."""
 
     def read(self, name: str, values: pd.Series, as_category: bool = False) -> Parsed:
         """What the column is, and its parsed values."""
         values = cells.typed(values)
         if as_category:
             return self._words(name, values, prose=False)
+        column, parsed = self._read(name, values)
+        if column.kind == "number" and names_a_date(name) and could_be_serials(parsed):
+            return column.model_copy(update={"kind": "date", "serial": True}), from_serials(parsed)
+        return column, parsed
+
+    def _read(self, name: str, values: pd.Series) -> Parsed:
         kinds: dict[str, Any] = {"b": "boolean", "M": "date", **dict.fromkeys("fiu", "number")}
         if kind := kinds.get(values.dtype.kind):
             column = Column(name=name, kind=kind, missing=self.spec.missing)
@@ -49,7 +66,7 @@ class Reader:
 
     def number(self, name: str, values: pd.Series) -> Parsed:
         """Read a column that has to hold numbers."""
-        column, parsed = self.read(name, values)
+        column, parsed = self._read(name, cells.typed(values))
         if column.kind != "number":
             column = Column(name=name, kind="number", decimal=self.spec.decimal or self.mark)
             parsed = column.parse(values)
@@ -62,7 +79,9 @@ class Reader:
     @cached_property
     def mark(self) -> Any:
         """The decimal mark that the table's numbers agree on, or None."""
-        shown = {mark for _, some in self._number_columns() for mark in _marks_shown(some)}
+        shown = set[str]()
+        for _, some in self._number_columns():
+            shown.update(_marks_shown(spelled_with(some, "."), spelled_with(some, ",")))
         return shown.pop() if len(shown) == 1 else None
 
     def among_numbers(self, word: str) -> bool:
@@ -73,8 +92,8 @@ class Reader:
         )
 
     def _number_columns(self) -> Iterator[tuple[Text, Text]]:
-        for name in self.frame:
-            if cells.is_text(values := cells.typed(self.frame[name])):
+        for values in map(cells.typed, chain(self.beside, map(self.frame.get, self.frame))):
+            if cells.is_text(values):
                 some = self._sample(values)
                 if len(some) and _look_like_numbers(some).mean() >= MOSTLY:
                     yield as_text(values), some
@@ -84,13 +103,18 @@ class Reader:
         return sample(cells.without(text, self.spec.missing) if self.spec.missing else text)
 
     def _numbers(self, name: str, values: pd.Series, some: Text) -> Parsed | None:
-        if not len(some) or _look_like_numbers(some).mean() < 0.5:
+        point, comma = spelled_with(some, "."), spelled_with(some, ",")
+        if not len(some) or (point | comma).mean() < 0.5:
             return None
         text = as_text(values)
-        if not matches(some, r"\d*[.,]\d+").any() and has_padded_codes(text):
+        if not cells.holds(some, b".,") and has_padded_codes(text):
             return None
-        mark, read = self._mark_and_numbers(name, values, text, some)
+        mark, read = self._mark_and_numbers(name, values, text, _marks_shown(point, comma))
         if read.wrong is not None:
+            if _look_like_numbers(text.filter(read.wrong)).all():
+                raise wrong_cell(
+                    name, f'numbers whose decimal mark is "{mark}"', values, read.wrong
+                )
             self._refuse_strays(name, "numbers", values, read.values, read.wrong)
             return None
         if len(read.units) > 1 and _few(read.values):
@@ -109,9 +133,9 @@ class Reader:
         return column, column.numbers(read, values)
 
     def _mark_and_numbers(
-        self, name: str, values: pd.Series, text: Text, some: Text
+        self, name: str, values: pd.Series, text: Text, shown: list[str]
     ) -> tuple[Any, Numbers]:
-        missing, shown = self.spec.missing, _marks_shown(some)
+        missing = self.spec.missing
         if mark := self.spec.decimal or (shown[0] if len(shown) == 1 else None):
             return mark, read_numbers(text, mark, missing)
         if not cells.holds(text, b".,"):
@@ -142,12 +166,14 @@ class Reader:
         if wrong.any() and not self.spec.date_order and (likeliest := likeliest_orders(text)):
             orders = likeliest
             moments, wrong = read_dates(text, orders[0], missing)
-        if wrong.any():
+        # Dates in two orders are no set of labels. Parsing them names the first that differs.
+        mixed = wrong.any() and np.array_equal(wrong, wrong & _dates_in_some_order(text))
+        if wrong.any() and not mixed:
             self._refuse_strays(name, "dates", values, moments, wrong)
             return None
         order = orders[0] if len(orders) == 1 else None
         column = Column(name=name, kind="date", missing=missing, date_order=order)
-        return column, moments if len(orders) == 1 else column.parse(values)
+        return column, moments if len(orders) == 1 and not mixed else column.parse(values)
 
     def _booleans(self, name: str, values: pd.Series, some: Text) -> Parsed | None:
         if not len(some) or not matches(some, "(?i:true|false)").all():
@@ -164,9 +190,8 @@ class Reader:
         """Raise, unless the values that did not parse show the column to hold labels or codes."""
         good, strays = np.count_nonzero(~np.isnan(parsed)), as_text(values).filter(wrong)
         one_word = len(pc.unique(strays)) <= 3
-        two_marks = wanted == "numbers" and _look_like_numbers(strays).all()
         labels = _few(parsed) or matches(strays, CODE).all()
-        if two_marks or (not labels and (one_word or good >= MOSTLY * (good + len(strays)))):
+        if not labels and (one_word or good >= MOSTLY * (good + len(strays))):
             raise wrong_cell(
                 name,
                 f"{wanted}, as {good:,} of its rows do",
@@ -175,21 +200,22 @@ class Reader:
                 f'Correct it, or give --missing "{strays[0].as_py().strip():.80}" if it means no '
                 f'value, or --category "{name}" if the column holds labels.',
             )
+        if good >= MOSTLY * (good + len(strays)):
+            example = strays[0].as_py()
+            self.notes.append(
+                f'Read "{name}" as labels, since it has "{example:.80}" among {wanted}.'
+            )
 
     def _words(self, name: str, values: pd.Series, prose: bool) -> Parsed:
         missing = self.spec.missing
-        if cells.is_text(values):
-            found, codes = cells.distinct(as_text(values))
-        else:
-            words, codes = levels_of(values)
-            found = as_text(pd.Series(words, dtype="str"))
+        found, codes = text_levels(values)
         long = cells.flags(pc.greater(pc.binary_length(found), LONGEST_CELL))
         if long.any():
             wanted = f"at most {LONGEST_CELL:,} bytes in a cell"
             raise wrong_cell(name, wanted, values, np.append(long, False)[codes])
         if prose and is_prose(found, int(np.count_nonzero(codes >= 0))):
             column = Column(name=name, kind="text", missing=missing)
-            return column, column.parse(values)
+            return column, passages(found, codes, missing)
         words = found.to_pylist()
         # NA is missing where the file writes it so, unless that would merge it with empty cells,
         # or it stands among codes like itself.
@@ -218,12 +244,23 @@ def infer_column(name: str, values: pd.Series, spec: DataSpec | None = None) -> 
     return Reader(pd.DataFrame(), spec or DataSpec()).read(name, values)[0]
 
 
+def are_words(levels: pd.Index) -> bool:
+    """Whether text with these values can only be labels or prose, however often each occurs."""
+    text = cells.without(as_text(pd.Series(levels)), cells.MARKERS).drop_null()
+    others = _look_like_numbers(text) | look_like_dates(text) | matches(text, "(?i:true|false)")
+    return not others.any()
+
+
+def _dates_in_some_order(text: Text) -> Array:
+    return ~(read_dates(text, "dmy")[1] & read_dates(text, "mdy")[1])
+
+
 def _look_like_numbers(text: Text) -> Array:
     return spelled_with(text, ".") | spelled_with(text, ",")
 
 
-def _marks_shown(text: Text) -> list[str]:
-    point, comma = spelled_with(text, "."), spelled_with(text, ",")
+def _marks_shown(point: Array, comma: Array) -> list[str]:
+    """From which values are numbers under each decimal mark."""
     return [mark for mark, only in ((".", point & ~comma), (",", comma & ~point)) if only.any()]
 
 

@@ -2,21 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.api import Array
 from outsample.errors import listed
-from outsample.table.cells import NOT_AVAILABLE, as_text, is_text, matches, sample, typed
+from outsample.table.cells import NOT_AVAILABLE, as_text, is_text, matches, typed
 from outsample.table.column import Column
-from outsample.table.inference import Reader
+from outsample.table.inference import Parsed, Reader
 from outsample.table.names import names_a_counter, names_an_id
 
 NEARLY_ALL = 0.95  # of an id's values differ: a file may repeat a few of its rows
 ROWS_FOR_AN_ID = 20  # in fewer, the labels of an ordinary category can all differ
+THREADED_ROWS = 50_000  # from which columns are parsed side by side
+CODE = r"[A-Za-z][-\w]*|[-0-9a-fA-F]{24,}"
 EMPTY, NESTED = "no row has a value there", "lists and objects are not read"
 ID = "an id or a row number teaches nothing"
 
@@ -32,25 +36,23 @@ def read_inputs(
     frame: pd.DataFrame, aside: Collection[str], categories: Collection[str], reader: Reader
 ) -> Inputs:
     """Parse every column that is not set aside, and that can teach something."""
+    given = {name: frame[name] for name in frame.columns.tolist() if name not in aside}
+
+    def read(name: str) -> Parsed | str:
+        return _read(name, given[name], name in categories, reader)
+
+    if len(frame) < THREADED_ROWS:
+        outcomes = list(map(read, given))
+    else:
+        with ThreadPoolExecutor(pa.cpu_count()) as threads:
+            outcomes = list(threads.map(read, given))
     columns, parsed, left_out = [], {}, defaultdict(list)
-    for name in frame.columns.tolist():
-        if name in aside:
-            continue
-        values = typed(frame[name])
-        if values.dtype == object:
-            left_out[NESTED].append(name)
-            continue
-        if name not in categories and _is_text_id(values):
-            left_out[ID].append(name)
-            continue
-        column, array = reader.read(name, values, as_category=name in categories)
-        if _is_empty(array):
-            left_out[EMPTY].append(name)
-        elif name not in categories and _is_id(column, array):
-            left_out[ID].append(name)
+    for name, outcome in zip(given, outcomes, strict=True):
+        if isinstance(outcome, str):
+            left_out[outcome].append(name)
         else:
-            columns.append(column)
-            parsed[name] = array
+            columns.append(outcome[0])
+            parsed[name] = outcome[1]
     # A column of whole numbers may meet fractions later, written as the table's others are.
     marks = {column.decimal for column in columns} - {None}
     if marks == {","}:
@@ -61,7 +63,20 @@ def read_inputs(
         f"Dropped the column{'s' * (len(names) > 1)} {listed(names)}: {reason}."
         for reason, names in left_out.items()
     ]
-    return Inputs(tuple(columns), pd.DataFrame(parsed, copy=False), tuple(notes))
+    return Inputs(tuple(columns), pd.DataFrame(parsed, copy=False), (*sorted(reader.notes), *notes))
+
+
+def _read(name: str, values: pd.Series, as_category: bool, reader: Reader) -> Parsed | str:
+    """The parsed column, or the reason to leave it out."""
+    values = typed(values)
+    if values.dtype == object:
+        return NESTED
+    if not as_category and _is_text_id(values):
+        return ID
+    column, array = reader.read(name, values, as_category)
+    if _is_empty(array):
+        return EMPTY
+    return ID if not as_category and _is_id(column, array) else (column, array)
 
 
 def _is_empty(array: Array) -> bool:
@@ -77,9 +92,9 @@ def _is_text_id(values: pd.Series) -> bool:
     if not is_text(values) or len(values) < 10_000:
         return False
     text = as_text(values)
-    some = sample(text)
-    coded = matches(some, r"[A-Za-z][-\w]*|[-0-9a-fA-F]{24,}").all()
-    if not coded or len(pc.unique(some)) < max(100, NEARLY_ALL * len(some)):
+    if not all(matches(text.slice(0, rows), CODE).all() for rows in (1, 200)):
+        return False
+    if len(pc.unique(text.slice(0, 200))) < NEARLY_ALL * 200:
         return False
     return _nearly_all(pc.count_distinct(text).as_py(), len(text) - text.null_count)
 

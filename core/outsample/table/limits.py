@@ -1,6 +1,7 @@
 """How large a table may be. Past a limit it is refused, before it can exhaust the machine."""
 
 import sys
+from functools import cache
 
 from outsample.errors import InputError
 
@@ -28,10 +29,15 @@ def check_size(size: float, what: str) -> None:
         )
 
 
-def _memory() -> int:
+@cache
+def _machine() -> int:
     from outsample.execution.resources import usable_memory
 
-    caps = [usable_memory()]
+    return usable_memory()
+
+
+def _memory() -> int:
+    caps = [_machine()]
     if sys.platform != "win32":
         import resource
 

@@ -9,6 +9,7 @@ from outsample.errors import InputError, nearest
 ID_WORDS = {"id", "uuid", "guid", "rowid", "identifier", "pk"}
 COUNTER_WORDS = {"index", "idx", "row", "rownames", "rownum", "no", "nr", "number", "num", "key"}
 COUNTER_WORDS |= {"record", "obs", "observation", "serial", "seq", "sno", "序号", "编号"}
+COUNTER_WORDS |= {"line", "case", "entry", "sample", "patient", "customer", "respondent"}
 COUNTED = r"(row|record|line|case|serial|sl|sr|s|obs|customer|order|invoice|account|ticket) \w+"
 CODE_WORDS = ID_WORDS | {"code", "key", "sku", "hash", "token"}
 
@@ -80,6 +81,10 @@ def names_a_counter(name: str) -> bool:
     words = _words(name)
     unnamed = re.fullmatch(r"Unnamed: \d+|\.\.\.1|level_0|(?i:(user|customer|order|item)id)", name)
     return bool(unnamed or (len(words) == 1 and words[0] in COUNTER_WORDS))
+
+
+def names_a_date(name: str) -> bool:
+    return bool({"date", "datetime", "timestamp", "created"}.intersection(_words(name)[-1:]))
 
 
 def names_a_code(name: str) -> bool:

@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.api.arrays import Array
-from outsample.table.cells import MARKERS, Text, distinct, flags, matches, without
+from outsample.table.cells import MARKERS, Text, distinct, flags, matches, raw_bytes, without
 
-CURRENCY = r"(?:US|R|C|A)?\p{Sc}"
+SIGNS = "[$\u00a2-\u00a5\u0e3f\u20a0-\u20c0]"
+CURRENCY = f"(?:US|R|C|A)?{SIGNS}"
 # Only units that are not also the ending of a code, as "A" is in "12A". A letter needs its space.
 UNITS = (
-    r"%|\p{Sc}|USD|EUR|GBP|CHF|kr|[mk]g|[mck]m|ms|min|ml|lbs?|oz|ft|mi|kWh?|[KMG]B|[kM]?Hz|°[CF]?"
+    rf"%|{SIGNS}|USD|EUR|GBP|CHF|kr|[mk]g|[mck]m|ms|min|ml|lbs?|oz|ft|mi|kWh?|[KMG]B|[kM]?Hz|°[CF]?"
 )
 UNITS += r"|km/h|mph|m2|sq ?ft|sec|hours|days|months|years"
 DIGITS = {
@@ -95,7 +96,7 @@ def _plain(text: Text) -> Array | None:
 
 def _regular(text: Text) -> Text:
     """With ordinary digits, spaces and minus signs."""
-    if flags(pc.invert(pc.string_is_ascii(text))).any():
+    if any(piece.max(initial=0) > 127 for piece in raw_bytes(text)):
         text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[\u2212\u2013]", "-")
         text = pc.replace_substring(text, "\u2019", "'")
     return text
@@ -130,4 +131,5 @@ def _seconds(clocks: Text) -> Array:
 
 def has_padded_codes(text: Text) -> bool:
     """Whether some value is like 00123, whose zeros no quantity would have."""
-    return bool(matches(pc.unique(text.filter(pc.starts_with(text, "0"))), r"0\d+\s*").any())
+    padded = pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))
+    return bool(pc.any(padded).as_py() and matches(text.filter(padded), r"0\d+\s*").any())

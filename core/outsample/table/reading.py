@@ -12,7 +12,9 @@ from outsample.errors import InputError, SourceUnavailableError
 from outsample.registry import Registry
 from outsample.spec.data import file_name
 from outsample.spec.secrets import concealed, revealed, scrubbed
+from outsample.table.cells import as_text
 from outsample.table.frames import as_frame
+from outsample.table.inference import are_words
 from outsample.table.names import find_column, renaming
 
 T = TypeVar("T")
@@ -90,6 +92,10 @@ def _table(read: Any) -> Table:
     if said:
         frame = frame.copy(deep=False)
         frame.attrs = {}
+    # A source may hand text over as categories, which is quicker. Only words can stay so.
+    for name in said.get("text", ()):
+        if frame[name].dtype == "category" and not are_words(frame[name].dtype.categories):
+            frame[name] = as_text(frame[name]).to_pandas()
     return Table(frame, said.get("separator"), tuple(said.get("notes", ())))
 
 

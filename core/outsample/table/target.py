@@ -27,6 +27,7 @@ def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: b
     Labels that a program passed in memory are never taken for numbers or for missing values.
     """
     name, values = str(values.name), typed(values).rename(values.name)
+    reader.beside.append(values)
     if values.dtype == object:
         nested = values.map(pd.api.types.is_list_like).to_numpy(bool)
         raise wrong_cell(name, "one label or number in a row", values, nested)

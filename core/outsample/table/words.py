@@ -10,19 +10,22 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from outsample.api.arrays import Array
-from outsample.table.cells import Text, as_text, distinct, typed, without
+from outsample.table.cells import Text, as_text, distinct, holds, is_text, typed, without
 
 LONGEST_LEVEL = 200  # characters that tell one category from another
-WORD = re.compile(r"(?<!\S)(?:[^\W\d_]{3}\D*|no|on|ok|s[ií]|ja)(?!\S)", re.I)
+WORD = re.compile(r"(?<!\S)(?:[^\W\d_]{3}\D*|no|on|ok|s[ií]|ja)\.?(?!\S)", re.I)
 INNER_CAPITAL = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]")
+TYPESET = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
 WHOLE = re.compile(r"-?\d+\.0")
 
 
 def tidied(word: str) -> str:
     """Without the differences that no one can see."""
-    return " ".join((word if word.isascii() else unicodedata.normalize("NFC", word)).split())
+    word = word if word.isascii() else unicodedata.normalize("NFC", word)
+    return " ".join(word.rstrip("\0").split())
 
 
 def key(word: str, folded: bool) -> str:
@@ -31,7 +34,8 @@ def key(word: str, folded: bool) -> str:
     if word.endswith(".0") and WHOLE.fullmatch(word):
         return word[:-2]
     if folded and WORD.search(word) and not INNER_CAPITAL.search(word):
-        return unicodedata.normalize("NFKC", word).casefold()
+        word = word if word.isascii() else unicodedata.normalize("NFKC", word).translate(TYPESET)
+        return word.casefold().removesuffix(".")
     return word
 
 
@@ -79,10 +83,25 @@ def _dtype(levels: tuple[str, ...]) -> pd.CategoricalDtype:
     return pd.CategoricalDtype(pd.Index(levels, dtype="str"))
 
 
-def passages(text: Text, missing: Iterable[str]) -> pd.Categorical:
-    """Free text, which is only trimmed."""
-    words, codes = distinct(without(text, ["", *missing]))
-    return pd.Categorical.from_codes(codes, pd.Index(words.to_pandas()), validate=False)
+def text_levels(values: pd.Series) -> tuple[Text, Array]:
+    """As `levels_of`, for when the values may be very many."""
+    if is_text(values):
+        return distinct(as_text(values))
+    words, codes = levels_of(values)
+    return as_text(pd.Series(words, dtype="str")), codes
+
+
+def passages(found: Text, codes: Array, missing: Iterable[str]) -> pd.Categorical:
+    """Free text, trimmed, and with the quotes and dashes of a keyboard."""
+    for typeset, typed_as in TYPESET.items() if holds(found, b"\xe2") else ():
+        found = pc.replace_substring(found, chr(typeset), chr(typed_as))
+    found = without(found, ["", *missing])
+    # In the order of their first rows, which is the same however the column was stored.
+    order = pd.unique(codes[codes >= 0])
+    words, merged = distinct(found.take(order))
+    new = np.full(len(found) + 1, -1, np.int32)
+    new[order] = merged
+    return pd.Categorical.from_codes(new[codes], pd.Index(words.to_pandas()), validate=False)
 
 
 def is_prose(words: Text, rows: int) -> bool:

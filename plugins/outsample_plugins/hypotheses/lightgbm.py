@@ -104,7 +104,7 @@ class LightGBM(Booster):
             return lightgbm.Dataset(
                 sample.features.matrix,
                 values.argmax(axis=1) if problem.classes else unit_scale,
-                init_score=np.tile(start, (len(values), 1)).squeeze(),
+                init_score=np.atleast_1d(np.tile(start, (len(values), 1)).squeeze()),
                 categorical_feature=np.flatnonzero(sample.features.levels > 2).tolist(),
                 params=options,
                 **more,

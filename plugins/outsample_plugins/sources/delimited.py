@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import pandas as pd
@@ -17,6 +18,7 @@ from outsample_plugins.sources.header import HEAD_ROWS, column_names, find_heade
 
 SEPARATORS = [",", ";", "\t", "|"]
 SNIFFED_LINES, SNIFFED_CHARACTERS = 40, 10_000
+BYTES_FOR_A_CELL = 8  # besides its text
 BLOCK = 2**20  # bytes parsed at a time. A row must fit in one, so wide tables get more.
 
 
@@ -31,6 +33,8 @@ class Layout:
     fields: int
     """In each row. Any beyond the header's must be empty."""
     block: int
+    row_length: float
+    """The mean over the first rows."""
 
 
 class CSV(FileSource):
@@ -41,22 +45,20 @@ class CSV(FileSource):
 
     def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
         layout = self._layout(path, name, spec)
-        blocks, size = [], 0
-        for block in _without_blank_end(_blocks(layout)):
-            blocks.append(block)
-            self.check_size(name, size := size + block.nbytes)
-        frame = self._frame(blocks, layout)
-        blank = (at for at, cell in enumerate(layout.header) if not cell.strip())
-        frame = frame.drop(
-            columns=[frame.columns[at] for at in blank if not frame.iloc[:, at].count()]
-        )
+        size = path.stat().st_size
+        self.check_size(name, size + BYTES_FOR_A_CELL * layout.fields * size / layout.row_length)
+        frame = self._frame(list(_without_blank_end(_blocks(layout, whole=True))), layout)
+        if blank := [at for at, cell in enumerate(layout.header) if not cell.strip()]:
+            frame = frame.drop(
+                columns=[frame.columns[at] for at in blank if not frame.iloc[:, at].count()]
+            )
         frame.attrs["separator"] = layout.separator
         return frame
 
     def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
         layout = self._layout(path, name, spec)
         blocks: list[Any] = []
-        for block in _without_blank_end(_blocks(layout)):
+        for block in _without_blank_end(_blocks(layout, whole=False)):
             if sum(map(len, blocks)) >= batch_rows(layout.fields) or len(blocks) >= 8:
                 yield self._frame(blocks, layout)
                 blocks = []
@@ -85,8 +87,9 @@ class CSV(FileSource):
         fields = max(widths, key=lambda n: (widths[n], n == len(header)), default=len(header))
         if any(cell.strip() for cell in header[fields:]):
             fields = len(header)
+        length = max(1, fmean(len(row) + sum(map(len, row)) for row, _ in head[at:] if row))
         block = BLOCK + 64 * fields + 2 * sum(map(len, header))
-        return Layout(path, name, separator, header[:fields], skipped, fields, block)
+        return Layout(path, name, separator, header[:fields], skipped, fields, block, length)
 
 
 def _separator(path: Path, name: str, spec: DataSpec) -> str:
@@ -99,7 +102,7 @@ def _separator(path: Path, name: str, spec: DataSpec) -> str:
 
     with path.open(encoding="utf-8-sig") as file:
         lines = file.read(SNIFFED_CHARACTERS).splitlines(keepends=True)
-    sample = "".join(lines[:SNIFFED_LINES])
+    sample = "".join(lines[:SNIFFED_LINES]).replace("\0", "")  # the sniffer refuses these
     if not sample.strip():
         raise InputError(f"{name} is empty.")
     dialect = Sniffer().sniff(sample, delimiters=SEPARATORS)
@@ -129,41 +132,55 @@ def _schema(layout: Layout) -> Any:
     return pa.schema([(str(at), pa.large_string()) for at in range(layout.fields)])
 
 
-def _blocks(layout: Layout) -> Iterator[Any]:
+def _blocks(layout: Layout, whole: bool) -> Iterator[Any]:
     import pyarrow as pa
     from pyarrow import csv as arrow
 
     with _rows(layout.path, layout.separator) as reader:
         if not any(reader.line_num > layout.skipped and row for row in reader):
             return  # Arrow takes a file with no rows for a damaged one
-    schema, checked = _schema(layout), False
+    schema, checked, quoted = _schema(layout), False, _has_quotes(layout.path)
 
     def irregular(row: Any) -> str:
         return "skip" if _is_filler(row.text.split(layout.separator)) else "error"
 
+    options = (
+        arrow.ReadOptions(
+            use_threads=whole,
+            block_size=layout.block,
+            skip_rows=layout.skipped,
+            column_names=schema.names,
+        ),
+        arrow.ParseOptions(
+            delimiter=layout.separator,
+            newlines_in_values=quoted,
+            invalid_row_handler=irregular,
+            ignore_empty_lines=layout.fields > 1,  # in a lone column, one is a missing value
+        ),
+        arrow.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
+    )
     try:
-        with arrow.open_csv(
-            pa.OSFile(str(layout.path)),
-            arrow.ReadOptions(
-                use_threads=False,
-                block_size=layout.block,
-                skip_rows=layout.skipped,
-                column_names=schema.names,
-            ),
-            arrow.ParseOptions(
-                delimiter=layout.separator, newlines_in_values=True, invalid_row_handler=irregular
-            ),
-            arrow.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
-        ) as blocks:
+        with pa.OSFile(str(layout.path)) as file:
+            blocks = (
+                arrow.read_csv(file, *options).to_batches()
+                if whole
+                else arrow.open_csv(file, *options)
+            )
             for block in blocks:
                 # A quote that was left open swallows the rows below it, and Arrow says nothing.
-                if not checked and (_spans_lines(block) or _overflows(block, layout)):
+                if not checked and ((quoted and _spans_lines(block)) or _overflows(block, layout)):
                     _check_rows(layout)
                     checked = True
                 yield block
     except pa.ArrowInvalid:
         _check_rows(layout)
         raise
+
+
+def _has_quotes(path: Path) -> bool:
+    """Without any, a line is a row, and Arrow cuts the file into blocks much sooner."""
+    with path.open("rb") as file:
+        return any(b'"' in piece for piece in iter(lambda: file.read(2**18), b""))
 
 
 def _spans_lines(block: Any) -> bool:

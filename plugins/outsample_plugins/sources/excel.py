@@ -48,11 +48,11 @@ def _sheet(book: Any, name: str, wanted: str | None) -> Any:
         found = [each for each in book.sheet_names if each.casefold() == wanted.casefold()]
         if not found:
             raise InputError(f'No sheet "{wanted}" in {name}. {nearest(wanted, book.sheet_names)}')
-        return book.get_sheet_by_name(found[0])
+        return book.get_sheet_by_name(found[0], load_merged_cells=False)
     sheets = []
     for about in book.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible and about.typ == SheetTypeEnum.WorkSheet:
-            sheets.append(sheet := book.get_sheet_by_name(about.name))
+            sheets.append(sheet := book.get_sheet_by_name(about.name, load_merged_cells=False))
             if sheet.width > 1:
                 return sheet
     if not sheets:

@@ -8,7 +8,8 @@ from outsample.api import InputError
 
 HEAD_ROWS = 60
 VALUE = re.compile(r"[-+(]?[$€£]?\d[-\d.,:/ T]*(e[-+]?\d+)?[%)]?", re.I)
-YEAR_OR_POSITION = re.compile(r"(0|[1-9]\d*)([-/:].*)?")
+DATED = re.compile(r"(19|20)\d\d([-/].*)?")
+LONG_SERIES = 8
 UNNAMED = "Unnamed: {}"  # as pandas calls it, so that a file matches the frame made of it
 
 Row = Sequence[str]
@@ -65,6 +66,8 @@ def _all_differ(row: Row) -> bool:
 
 
 def _could_name_columns(numbers: list[str]) -> bool:
-    """As 0, 1, 2 do, or years, or dates."""
-    whole = all(YEAR_OR_POSITION.fullmatch(number) for number in numbers)
-    return whole and numbers == sorted(set(numbers), key=lambda number: (len(number), number))
+    """As 0, 1, 2 do, or years, or dates, or a long rising series such as wavelengths."""
+    if numbers == [str(position) for position in range(len(numbers))]:
+        return True
+    rising = numbers == sorted(set(numbers), key=lambda number: (len(number), number))
+    return rising and (len(numbers) > LONG_SERIES or all(map(DATED.fullmatch, numbers)))

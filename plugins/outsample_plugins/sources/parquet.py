@@ -11,6 +11,7 @@ from outsample.api import DataSpec
 from outsample_plugins.sources.files import FileSource, batch_rows
 
 NAMELESS_INDEX = re.compile(r"__index_level_\d+__")
+BYTES_FOR_A_CODE = 3
 
 
 class Parquet(FileSource):
@@ -23,18 +24,15 @@ class Parquet(FileSource):
     def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
         import pyarrow.parquet as pq
 
-        with pq.ParquetFile(path) as file:
-            about = file.metadata
-            stored = sum(about.row_group(at).total_byte_size for at in range(about.num_row_groups))
-            # Text that repeats is stored once, so only some rows can tell how large it will be.
-            head = (
-                next(file.iter_batches(64, use_threads=False), None)
-                if about.num_rows > 1000
-                else None
-            )
-            row = max(8 * about.num_columns, head.nbytes / len(head) / 2 if head else 0)
-            self.check_size(name, max(stored, row * about.num_rows), about.num_columns)
-            return self._frame(file.read(), file, 0)
+        about = pq.read_metadata(path)
+        self.check_size(name, 8 * about.num_columns * about.num_rows, about.num_columns)
+        groups = [about.row_group(at) for at in range(about.num_row_groups)]
+        self.check_size(name, sum(group.total_byte_size for group in groups))
+        repeated = list(_repeated_text(about, groups))
+        with pq.ParquetFile(path, metadata=about, read_dictionary=repeated) as file:
+            frame = self._frame(file.read(), file, 0)
+        frame.attrs["text"] = [name for name in repeated if name in frame.columns]
+        return frame
 
     def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
         import pyarrow.parquet as pq
@@ -61,3 +59,14 @@ class Parquet(FileSource):
                 if len(numbers) == file.metadata.num_rows:
                     frame.insert(0, str(index["name"]), numbers[start : start + len(frame)])
         return frame
+
+
+def _repeated_text(about: Any, groups: list[Any]) -> Iterator[str]:
+    """The text columns that are stored as a few values and a code for each row."""
+    fields = about.schema.to_arrow_schema()
+    texts = {field.name for field in fields if str(field.type) in ("string", "large_string")}
+    for at in range(about.num_columns):
+        if (name := about.schema.column(at).path) in texts:
+            size = sum(group.column(at).total_uncompressed_size for group in groups)
+            if size < BYTES_FOR_A_CODE * about.num_rows:
+                yield name

@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -45,10 +45,10 @@ class Classification(Task):
 
     def claim(self, target: pd.Series) -> Claim | None:
         if not types.is_numeric_dtype(target) or types.is_bool_dtype(target):
-            return Claim(3, f'"{target.name}" holds {len(_labels(target)[0])} labels')
+            return Claim(3, f'"{target.name}" holds {len(_labels(target))} labels')
         if target.head(10 * MOST_CLASSES).nunique() > MOST_CLASSES:
             return None
-        values = _labels(target)[0]
+        values = _labels(target)
         distinct = len(values)
         if distinct <= 2:
             return Claim(3, f'"{target.name}" has only two values')
@@ -60,7 +60,7 @@ class Classification(Task):
         return Claim(2 if few else 0, f'"{target.name}" holds only {distinct} whole numbers')
 
     def bind(self, target: pd.Series, positive: Label | None) -> Self:
-        values = _labels(target)[0]
+        values = _labels(target)
         if types.is_float_dtype(values) and len(values) > 2 and not (values % 1 == 0).all():
             raise InputError(
                 f'Unknown label type: "{target.name}" is continuous. It suits regression.'
@@ -84,8 +84,8 @@ class Classification(Task):
         return self.configured({"labels": labels, "positive": _position(positive, labels)})
 
     def encode(self, target: pd.Series) -> Array:
-        values, codes = _labels(target)
-        positions = pd.Index(self.labels).get_indexer(values)
+        codes, found = pd.factorize(target, use_na_sentinel=False)
+        positions = pd.Index(self.labels).get_indexer(_plain(found))
         return (positions[:, None] == np.arange(len(self.labels))).astype(np.float32).take(codes, 0)
 
     @property
@@ -149,11 +149,16 @@ class Classification(Task):
         )
 
 
-def _labels(target: pd.Series) -> tuple[pd.Series, Array]:
-    """The labels, as the booleans, numbers or text that a manifest can hold, and each row's."""
-    codes, found = pd.factorize(target, use_na_sentinel=False)
-    values = pd.Series(found.tolist())
-    return values if types.is_numeric_dtype(values) else values.astype("str"), codes
+def _labels(target: pd.Series) -> pd.Series:
+    if target.dtype.kind in "iub" and int(high := target.max()) - int(low := target.min()) == 1:
+        return _plain([low, high])  # many times quicker than hashing every row
+    return _plain(target.unique())
+
+
+def _plain(labels: Any) -> pd.Series:
+    """Labels as booleans, numbers or text, which a manifest can hold."""
+    values = pd.Series(pd.Series(labels).tolist())
+    return values if types.is_numeric_dtype(values) else values.astype("str")
 
 
 def _position(positive: Label | None, labels: list[Label]) -> int | None:

@@ -23,7 +23,7 @@ from outsample.api import (
 )
 
 MOST_ROWS = 50_000  # enough to place one number
-MANY_NUMBERS = 1000
+COUNTED_ROWS = 20_000
 ROWS_TO_A_KNOT = 150
 MOST_KNOTS = 10
 PLOTTED_ROWS = 800
@@ -47,8 +47,9 @@ class Regression(Task):
         if not types.is_numeric_dtype(target) or types.is_bool_dtype(target):
             return None
         # Counting them all would take longer than reading a large file.
-        many = target.head(MOST_ROWS).nunique() > MANY_NUMBERS
-        count = f"over {MANY_NUMBERS:,}" if many else target.nunique()
+        count = "at least " * (len(target) > COUNTED_ROWS) + str(
+            target.head(COUNTED_ROWS).nunique()
+        )
         return Claim(1, f'"{target.name}" holds {count} different numbers')
 
     def bind(self, target: pd.Series, positive: Label | None) -> Self:

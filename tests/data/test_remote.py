@@ -1,0 +1,208 @@
+"""Tables behind a URL or in a database, and the secrets that open them."""
+
+import base64
+import gzip
+import os
+import shutil
+import socket
+import sqlite3
+import subprocess
+import tempfile
+import threading
+import traceback
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import quote
+
+import pytest
+import sqlalchemy as sa
+from hypothesis import given
+from hypothesis import strategies as st
+
+from outsample import InputError, Spec
+from outsample.errors import SourceUnavailableError
+from outsample.spec.secrets import MOVED, concealed, revealed
+
+pytestmark = pytest.mark.xdist_group("remote")
+SECRET = "Zq7xWv9Kp2Lm"
+PASSWORD = f"p@ss/{SECRET}"
+
+
+@pytest.fixture(autouse=True)
+def forget_moved_secrets():
+    yield
+    for name in [name for name in os.environ if name.startswith(MOVED)]:
+        del os.environ[name]
+
+
+@pytest.fixture
+def closed_port():
+    """Bound, so that nothing else can take it, but refusing connections."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield held.getsockname()[1]
+
+
+@pytest.fixture
+def web(homes):
+    """A server on loopback. What lies under /private needs the secret, in any of three ways."""
+    text = homes.to_csv(index=False).encode()
+    files = {"homes.csv": text, "export": text, "my%20homes.csv.gz": gzip.compress(text)}
+    files["homes.parquet"] = homes.to_parquet()
+    logins = (f"Bearer {SECRET}", "Basic " + base64.b64encode(f"ann:{SECRET}".encode()).decode())
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            path, _, query = self.path.partition("?")
+            name = path.rpartition("/")[2]
+            known = self.headers["Authorization"] in logins or f"token={SECRET}" in query
+            if path.startswith("/private") and not known:
+                return self.send_error(401)
+            if name not in files and name != "cut.csv":
+                return self.send_error(503 if name == "busy.csv" else 404)
+            body = files.get(name, text)
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body) + 9 * (name == "cut.csv")))
+            self.end_headers()
+            return self.wfile.write(body)
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    installed = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not (initdb := shutil.which("initdb") or (installed and installed[-1])):
+        assert not os.environ.get("CI"), "PostgreSQL is not installed"
+        pytest.skip("PostgreSQL is not installed")
+    user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(folder, user)
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            port = probe.getsockname()[1]
+
+        def call(program, *arguments):
+            command = [Path(initdb).resolve().with_name(program), "-D", "data", *arguments]
+            subprocess.run(command, cwd=folder, user=user, check=True, stdout=subprocess.DEVNULL)
+
+        call("initdb", "-U", "ann", "--pwfile=password", "-A", "scram-sha-256", "-N", "-E", "UTF8")
+        call("pg_ctl", "-w", "-o", f"-p {port} -h 127.0.0.1 -k {folder}", "-l", "log", "start")
+        try:
+            yield f"127.0.0.1:{port}/postgres"
+        finally:
+            call("pg_ctl", "-m", "immediate", "stop")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, homes, tmp_path):
+    url, types = f"sqlite:///{tmp_path}/homes.db", {}
+    if request.param == "postgresql":
+        host = request.getfixturevalue("postgres")
+        url = f"postgresql://ann:{quote(PASSWORD, safe='')}@{host}"
+        types = {"area": sa.Numeric(8, 2), "sold": sa.Date()}
+    engine = sa.create_engine(url, poolclass=sa.NullPool)
+    homes.to_sql("Homes", engine, index=False, if_exists="replace", dtype=types)
+    return url
+
+
+@pytest.mark.parametrize(
+    "path", ["homes.csv", "homes.parquet?raw=1", "my%20homes.csv.gz", "export?format=csv"]
+)
+def test_a_url_gives_the_files_rows(web, read, clean, path):
+    assert read(f"http://{web}/{path}").fingerprint == clean
+
+
+def test_a_secret_is_typed_or_taken_from_the_environment(web, read, clean, monkeypatch):
+    monkeypatch.setenv("KEY", SECRET)
+    monkeypatch.setenv("WHOLE", f"http://ann:{SECRET}@{web}/private/homes.csv")
+    assert read("${WHOLE}").fingerprint == clean
+    for secret in (SECRET, "${KEY}"):
+        assert read(f"http://ann:{secret}@{web}/private/homes.csv").fingerprint == clean
+        assert read(f"http://{web}/private/homes.csv?token={secret}").fingerprint == clean
+        assert read(f"http://{web}/private/homes.csv", token=secret).fingerprint == clean
+    with pytest.raises(InputError, match="needs the environment variable ABSENT"):
+        read(f"http://ann:${{ABSENT}}@{web}/private/homes.csv")
+
+
+@pytest.mark.parametrize(
+    ("location", "kind", "message"),
+    [
+        ("http://bob:{secret}@{web}/private/homes.csv", InputError, "401"),
+        ("http://{web}/absent.csv?token={secret}", InputError, "No file"),
+        ("http://{web}/busy.csv?sig={secret}", SourceUnavailableError, "503"),
+        ("http://{secret}@{web}/cut.csv", SourceUnavailableError, "Cannot reach"),
+        ("http://ann:{secret}@{down}/homes.csv", SourceUnavailableError, "Cannot reach"),
+        ("postgresql://ann:a@{secret}@{down}/homes", SourceUnavailableError, "Cannot reach"),
+        ("postgresql://{down}/homes?password={secret}", SourceUnavailableError, "Cannot reach"),
+        ("unheard+of://ann:{secret}@{down}/homes", InputError, "unheard"),
+        ("unheard://ann:{secret}@{down}/homes.csv", InputError, "unheard"),
+    ],
+)
+def test_an_outage_is_told_from_a_mistake_and_shows_no_secret(
+    web, closed_port, read, location, kind, message
+):
+    with pytest.raises(InputError, match=message) as caught:
+        read(location.format(secret=SECRET, web=web, down=f"127.0.0.1:{closed_port}"), query="t")
+    assert caught.type is kind
+    assert caught.value.__context__ is None
+    assert SECRET not in "".join(traceback.format_exception(caught.value))
+
+
+@given(st.text("ab@:/#?&%+= 1", min_size=1).map(lambda text: f"Q{text}Z"))
+def test_any_typed_password_is_concealed_and_comes_back(password):
+    location = f"postgresql://ann:{password}@localhost:5432/homes?sslmode=require"
+    hidden = concealed(location)
+    assert hidden.startswith("postgresql://ann:${")
+    assert hidden.endswith("}@localhost:5432/homes?sslmode=require")
+    assert (concealed(hidden), revealed(hidden)) == (hidden, location)
+
+
+def test_a_query_or_a_table_gives_the_files_rows(database, read, clean):
+    assert read(database, query="Homes").fingerprint == clean
+    query = """SELECT * FROM "Homes" WHERE town LIKE '%o' AND town <> ':x';"""
+    assert set(read(database, query=query).rows.inputs["town"]) == {"oslo", "san remo"}
+
+
+def test_a_wrong_query_is_explained_and_changes_nothing(database, read, clean):
+    for query, message in {
+        None: 'Give --query.*"Homes"',
+        "SELECT * FROM absent": "refused.*absent",
+        'SELECT price, price FROM "Homes"': '2 columns are named "price"',
+        'SELECT * FROM "Homes" WHERE rooms < 0': "no rows",
+        'DELETE FROM "Homes" RETURNING *': "refused",
+    }.items():
+        with pytest.raises(InputError, match=message) as caught:
+            read(database, query=query)
+        assert caught.type is InputError
+    assert read(database, query="Homes").fingerprint == clean
+
+
+@pytest.mark.parametrize("database", ["postgresql"], indirect=True)
+def test_a_password_needs_no_escaping(database, postgres, read, clean, monkeypatch):
+    monkeypatch.setenv("KEY", PASSWORD)
+    for password in (PASSWORD, "${KEY}"):
+        assert read(f"postgres://ann:{password}@{postgres}", query="Homes").fingerprint == clean
+    with pytest.raises(InputError, match="password authentication failed") as caught:
+        read(f"postgres://ann:wrong@{postgres}", query="Homes")
+    assert caught.type is InputError
+
+
+def test_an_sqlite_file_is_found_beside_its_spec_and_never_created(read, save, homes, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "my homes.db")) as connection:
+        homes.to_sql("homes", connection, index=False)
+    for data in ("my homes.db", "sqlite:///my homes.db"):
+        spec = Spec.from_toml(save(f'data = "{data}"', "spec.toml"))
+        assert len(read(spec.data, query="homes").rows) == 120
+    with pytest.raises(InputError, match="No file"):
+        read(tmp_path / "absent.db", query="homes")
+    assert not (tmp_path / "absent.db").exists()

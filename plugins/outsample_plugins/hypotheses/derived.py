@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from outsample.api import Array, Arrays, Features, Problem
+from outsample.api import Array, Arrays, Features, Problem, Shape
 
 MOST_FEATURES = 300
 MOST_LEVELS = 250  # of a category that trees split on directly; more are always replaced by means
@@ -39,6 +39,11 @@ def learn(problem: Problem, pairs: int, target_means: bool) -> tuple[Arrays, Fea
         state[f"means{column}"] = _shrunk(sums.sum(axis=0))
         means.append(_shrunk(sums.sum(axis=0) - sums)[inner, codes])
     return state, _assembled(state, features, means)
+
+
+def width(shape: Shape) -> int:
+    """About how many features are left after screening."""
+    return shape.width if shape.width <= 2 * MOST_FEATURES else MOST_FEATURES
 
 
 def _screened(problem: Problem) -> Array:

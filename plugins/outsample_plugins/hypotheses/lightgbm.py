@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 
 from outsample.api import Array, Features, Problem, Sample, Shape, Start, Trial
+from outsample_plugins.hypotheses import derived
 from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton
 
 FEWEST_FEATURES = 5  # that a tree sees; with fewer it cannot find how they interact
@@ -53,7 +54,7 @@ class LightGBM(Booster):
         ]
 
     def seconds(self, shape: Shape) -> float:
-        columns = max(5, (shape.width + self.pairs) * self.features)
+        columns = max(FEWEST_FEATURES, (derived.width(shape) + self.pairs) * self.features)
         leaves = min(self.leaves, shape.rows / self.leaf_rows / 2)
         rounds = min(self.rounds, 3.5 * shape.rows**0.3 / self.rate * (31 / self.leaves) ** 0.4)
         scanning = shape.rows * (8e-9 + 3e-10 * columns * math.log2(self.leaves))

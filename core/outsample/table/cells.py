@@ -193,12 +193,17 @@ def flags(mask: Any) -> Array:
     return mask.fill_null(False).to_numpy(zero_copy_only=False)
 
 
-def raw_bytes(text: Text) -> Iterator[Array]:
-    """The bytes of all values, end to end, in pieces."""
+def raw_pieces(text: Text) -> Iterator[tuple[Array, Array]]:
+    """For each chunk, its bytes, and where in them each value starts and the last one ends."""
     for chunk in text.chunks if isinstance(text, pa.ChunkedArray) else [text]:
         if len(chunk) and (data := chunk.buffers()[2]):
-            offsets = np.frombuffer(chunk.buffers()[1], np.int64)[chunk.offset :]
-            yield np.frombuffer(data, np.uint8)[offsets[0] : offsets[len(chunk)]]
+            offsets = np.frombuffer(chunk.buffers()[1], np.int64, len(chunk) + 1, 8 * chunk.offset)
+            yield np.frombuffer(data, np.uint8), offsets
+
+
+def raw_bytes(text: Text) -> Iterator[Array]:
+    """The bytes of all values, end to end, in pieces."""
+    return (data[offsets[0] : offsets[-1]] for data, offsets in raw_pieces(text))
 
 
 def holds(text: Text, characters: bytes) -> bool:

@@ -1,8 +1,9 @@
 """Turns a table in memory, of whatever library, into a pandas frame."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,9 @@ import pyarrow as pa
 from outsample.errors import InputError
 from outsample.table.cells import series_of
 from outsample.table.limits import check_columns, check_size
+
+T = TypeVar("T")
+THREADED_ROWS = 50_000
 
 
 def has_names(data: object) -> bool:
@@ -35,8 +39,16 @@ def as_frame(data: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
         return _tidy(pd.DataFrame([data] if one_row else data, dtype=object))
     table = pa.table(data)
     check_names(table.column_names)
-    columns = zip(table.column_names, table.columns, strict=True)
-    return pd.DataFrame({name: series_of(column) for name, column in columns}, copy=False)
+    columns = each_column(series_of, table.columns, len(table))
+    return pd.DataFrame(dict(zip(table.column_names, columns, strict=True)), copy=False)
+
+
+def each_column(work: Callable[[Any], T], columns: Iterable[Any], rows: int) -> list[T]:
+    """Do the work for each column: side by side, if there are rows enough to repay it."""
+    if rows < THREADED_ROWS:
+        return list(map(work, columns))
+    with ThreadPoolExecutor(pa.cpu_count()) as threads:
+        return list(threads.map(work, columns))
 
 
 def _from_array(data: Any, names: Sequence[str] | None) -> pd.DataFrame:

@@ -2,24 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.api import Array
 from outsample.errors import listed
 from outsample.table.cells import NOT_AVAILABLE, as_text, is_text, matches, typed
 from outsample.table.column import Column
+from outsample.table.frames import each_column
 from outsample.table.inference import Parsed, Reader
 from outsample.table.names import names_a_counter, names_an_id
 
 NEARLY_ALL = 0.95  # of an id's values differ: a file may repeat a few of its rows
 ROWS_FOR_AN_ID = 20  # in fewer, the labels of an ordinary category can all differ
-THREADED_ROWS = 50_000  # from which columns are parsed side by side
 CODE = r"[A-Za-z][-\w]*|[-0-9a-fA-F]{24,}"
 EMPTY, NESTED = "no row has a value there", "lists and objects are not read"
 ID = "an id or a row number teaches nothing"
@@ -41,11 +39,7 @@ def read_inputs(
     def read(name: str) -> Parsed | str:
         return _read(name, given[name], name in categories, reader)
 
-    if len(frame) < THREADED_ROWS:
-        outcomes = list(map(read, given))
-    else:
-        with ThreadPoolExecutor(pa.cpu_count()) as threads:
-            outcomes = list(threads.map(read, given))
+    outcomes = each_column(read, given, len(frame))
     columns, parsed, left_out = [], {}, defaultdict(list)
     for name, outcome in zip(given, outcomes, strict=True):
         if isinstance(outcome, str):

@@ -9,7 +9,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.api.arrays import Array
-from outsample.table.cells import MARKERS, Text, distinct, flags, matches, raw_bytes, without
+from outsample.table.cells import (
+    MARKERS,
+    Text,
+    distinct,
+    flags,
+    matches,
+    raw_bytes,
+    raw_pieces,
+    without,
+)
 
 SIGNS = "[$\u00a2-\u00a5\u0e3f\u20a0-\u20c0]"
 CURRENCY = f"(?:US|R|C|A)?{SIGNS}"
@@ -131,5 +140,7 @@ def _seconds(clocks: Text) -> Array:
 
 def has_padded_codes(text: Text) -> bool:
     """Whether some value is like 00123, whose zeros no quantity would have."""
-    padded = pc.and_(pc.starts_with(text, "0"), pc.greater(pc.binary_length(text), 1))
-    return bool(pc.any(padded).as_py() and matches(text.filter(padded), r"0\d+\s*").any())
+    firsts = (data[at[:-1][np.diff(at) > 1]] for data, at in raw_pieces(text))
+    if not any((first == ord("0")).any() for first in firsts):
+        return False
+    return bool(matches(text.filter(pc.starts_with(text, "0")), r"0\d+\s*").any())

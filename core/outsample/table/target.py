@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array
-from outsample.table.cells import CellError, is_text, typed, wrong_cell
+from outsample.table.cells import CellError, as_text, is_text, raw_bytes, typed, wrong_cell
 from outsample.table.inference import Reader
 from outsample.table.names import names_a_code
 from outsample.table.words import case_matters, key, levels_of, recoded, tidied
@@ -60,6 +60,9 @@ def _numbers(name: str, values: pd.Series, numbers: Array, reader: Reader) -> Ta
     if series.head(2 * MOST_LABELS).nunique() > MOST_LABELS:
         return Target(series)
     known = series.notna()
+    digits = (((piece - ord("0")) < 10).all() for piece in raw_bytes(as_text(values)))
+    if reader.separator and known.all() and numbers.max() < 2**53 and all(digits):
+        return Target(series.astype("int64"))
     words, codes = levels_of(values if known.all() else values.where(known))
     if not any("." in word for word in words) and (np.abs(numbers[known]) < 2**53).all():
         whole = (numbers[known] == np.floor(numbers[known])).all()

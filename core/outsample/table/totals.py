@@ -17,7 +17,7 @@ def ends_in_totals(frame: pd.DataFrame) -> bool:
     """Whether the last row is called a total, and holds the sum of some column."""
     if len(frame) < 3:
         return False
-    last = frame.iloc[-1:, :3].to_numpy(object)[0]
+    last = [frame.iat[-1, column] for column in range(min(3, frame.shape[1]))]
     if not any(isinstance(cell, str) and LABEL.fullmatch(cell) for cell in last):
         return False
     readings = (read_numbers(as_text(frame[name]), mark).values for name in frame for mark in ".,")

@@ -73,7 +73,11 @@ def recoded(words: list[str], codes: Array, spell: Callable[[str], str]) -> pd.C
     levels = tuple(sorted(set(spelled) - {""}))
     position = {level: number for number, level in enumerate(levels)}
     kind = np.min_scalar_type(-len(levels) - 2)
-    new = np.array([*(position.get(word, -1) for word in spelled), -1], kind).take(codes)
+    table = np.array([*(position.get(word, -1) for word in spelled), -1], kind)
+    if codes.itemsize == table.itemsize == 1:  # ten times quicker than indexing
+        new = np.frombuffer(bytearray(codes).translate(table.tobytes().ljust(256, b"\xff")), kind)
+    else:
+        new = table.take(codes)
     dtype = _dtype(levels) if len(levels) < 2 else _dtype.__wrapped__(levels)
     return pd.Categorical.from_codes(new, dtype=dtype, validate=False)
 

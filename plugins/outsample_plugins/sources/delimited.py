@@ -17,7 +17,7 @@ from outsample_plugins.sources.files import FileSource, batch_rows
 from outsample_plugins.sources.header import HEAD_ROWS, column_names, find_header
 
 SEPARATORS = [",", ";", "\t", "|"]
-SNIFFED_LINES, SNIFFED_CHARACTERS = 40, 10_000
+SNIFFED_LINES, SNIFFED_CHARACTERS = 25, 10_000
 BYTES_FOR_A_CELL = 8  # besides its text
 BLOCK = 2**20  # bytes parsed at a time. A row must fit in one, so wide tables get more.
 

@@ -84,6 +84,10 @@ class Classification(Task):
         return self.configured({"labels": labels, "positive": _position(positive, labels)})
 
     def encode(self, target: pd.Series) -> Array:
+        if len(self.labels) == 2 and target.dtype.kind in "iubf":  # needs no hashing
+            return np.stack(
+                [target.to_numpy() == label for label in self.labels], axis=1, dtype=np.float32
+            )
         codes, found = pd.factorize(target, use_na_sentinel=False)
         positions = pd.Index(self.labels).get_indexer(_plain(found))
         return (positions[:, None] == np.arange(len(self.labels))).astype(np.float32).take(codes, 0)

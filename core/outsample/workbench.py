@@ -16,7 +16,8 @@ from outsample.jobs import Encoded, FoldJob
 from outsample.trials import FoldFit, Plan
 
 BLOCK_CELLS = 1_000_000
-MOST_CELLS = 40_000_000  # in one representation; beyond it, large tables train on a sample
+SMALL_SAMPLE = 60_000  # rows; plans that train on no more share an encoding of just that many
+MOST_CELLS = 32_000_000  # in one representation; beyond it, large tables train on a sample
 
 
 class Workbench:
@@ -39,8 +40,7 @@ class Workbench:
         finish_by = time.time() + left
         representation = plan.triple.hypothesis.representation
         rows = len(self.development.rows)
-        # Plans that train on samples of about one size share one encoding.
-        most = min(rows, 2 ** math.ceil(math.log2(plan.rows or rows)))
+        most = min(rows, SMALL_SAMPLE) if plan.rows and plan.rows <= SMALL_SAMPLE else rows
         key = f"{representation} of {rows} rows, for {most}"
         if key not in self.executor.shared:
             try:

@@ -24,6 +24,7 @@ from outsample.execution.resources import usable_cores, usable_memory
 from outsample.execution.seam import Executor, Job, JobError, T
 
 SECONDS_TO_START = 120.0
+ROOMY = 400 * 2**20  # bytes; a worker that holds more drops its other data before it takes new
 WATCH_INTERVAL = 0.05
 THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL")
 
@@ -63,7 +64,9 @@ class Worker:
         new = {key: shared[key] for key in job.needs if key not in self._has}
         try:
             self._limit = time.monotonic(), SECONDS_TO_START
-            pickle.dump((new, cloudpickle.dumps(job)), process.stdin, protocol=5)
+            if new and process.memory_info().rss > ROOMY:
+                self._has.intersection_update(job.needs)
+            pickle.dump((self._has, new, cloudpickle.dumps(job)), process.stdin, protocol=5)
             process.stdin.flush()
             self._has.update(new)
             reply = pickle.load(process.stdout)

@@ -45,7 +45,7 @@ class Executor(ABC):
         self.shared: dict[str, Any] = {}
 
     def share(self, key: str, value: Any) -> None:
-        """Make a value available to jobs. It goes to each worker at most once."""
+        """Make a value available to jobs. A worker gets it once, unless it is short of memory."""
         self.shared[key] = value
 
     @abstractmethod

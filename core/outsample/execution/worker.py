@@ -35,8 +35,8 @@ def main() -> None:
         replies.flush()
 
     while True:
-        new, packed = inbox.get()
-        shared.update(new)
+        kept, new, packed = inbox.get()
+        shared = {key: shared[key] for key in kept} | new
         try:
             job = pickle.loads(packed)
             for library in job.libraries:

@@ -43,9 +43,10 @@ class LightGBM(Booster):
     def starts(self, shape: Shape) -> Sequence[Start]:
         varied = {"rate": 0.06, "features": 0.4, "target_means": True}
         random = {"rate": 0.08, "random_splits": True}
+        few = shape.width <= 100  # among more, random pairs and splits rarely hit what matters
         return [
             Start({"rate": 0.12, "bins": 127}, 30),
-            Start(varied | random | {"leaves": 24, "pairs": 40, "bins": 63}, 25),
+            Start(varied | random | {"leaves": 24, "pairs": 40, "bins": 63}, 25 if few else 5),
             Start(varied | {"rate": 0.12, "leaves": 6, "bins": 1023}, 9),
             # The log link suits a target whose effects multiply, such as a price.
             Start(varied | {"rate": 0.08, "bins": 511}, 12, loss="poisson"),

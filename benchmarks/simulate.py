@@ -28,10 +28,8 @@ from outsample.stages.search import search
 from outsample.stages.split import develop, split
 
 FRESH_ROWS = 10_000  # on which a model's true risk is measured
-FEW = {
-    "trials": 2,
-    "hypothesis": ["linear:curves=false,interactions=false", "lightgbm:rate=0.2,leaves=6"],
-}
+LINEAR = "linear:curves=false,interactions=false,penalty=2"
+FEW = {"trials": 2, "hypothesis": [LINEAR, "extra_trees:trees=16,leaf_rows=3"]}
 MANY = {
     "trials": 30,
     "hypothesis": ["linear", "knn", "decision_tree", "kernel_ridge", "lightgbm:rate=0.2,pairs=0"],

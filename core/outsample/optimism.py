@@ -30,8 +30,10 @@ def seconds_allowed(budget: float) -> float:
     return min(LONGEST, BUDGET_SHARE * budget)
 
 
-def optimism(each: Sequence[Array], development: Development, budget: float | None) -> float:
-    """`each` holds the out-of-fold predictions of every complete trial."""
+def optimism(
+    each: Sequence[Array], chosen: Array, development: Development, budget: float | None
+) -> float:
+    """From the out-of-fold predictions of `each` complete trial, and of the blend `chosen`."""
     deadline = math.inf if budget is None else time.monotonic() + seconds_allowed(budget)
     task, loss = development.question.task, development.question.loss
     everyone = units_of(development.rows)[development.held_out]
@@ -51,7 +53,10 @@ def optimism(each: Sequence[Array], development: Development, budget: float | No
     def risk(choice: tuple[Array, Loss], outside: Array) -> float:
         return float(choice[1].risk(choice[0][outside], truth.take(outside)))
 
-    original, random = chosen_on(np.arange(len(rows))), np.random.default_rng(0)
+    # On a sample, the blend to compare with is one that was chosen on that sample.
+    every, random = np.arange(len(rows)), np.random.default_rng(0)
+    shipped = chosen[rows], loss.tuned(chosen[rows], truth)
+    original = shipped if len(rows) == len(everyone) else chosen_on(every)
     excess, weights = [], []
     for number in range(DRAWS if loss.per_row else DRAWS // 3):
         if number >= FEWEST_DRAWS and time.monotonic() > deadline:

@@ -1,6 +1,7 @@
 """How the training inputs were spread. A model keeps this, to notice when new rows differ."""
 
 from typing import TYPE_CHECKING
+from zlib import crc32
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -10,17 +11,18 @@ from outsample.api.arrays import Array
 if TYPE_CHECKING:
     import pandas as pd
 
+HASHED_BINS = 37  # stored counts depend on it
+
 
 class Spread(BaseModel):
-    """One column, counted in bins. The last two are for other values and for missing ones."""
+    """One column, counted in bins. The last is for missing values."""
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     column: str
-    edges: list[float] = []
-    """For a number, the greatest value of each bin."""
-    levels: list[str] | None = None
-    """For a category, the commonest values, each with a bin of its own."""
+    edges: list[float] | None = None
+    """For a number, where its bins end. A category's values are hashed into bins, which keeps
+    their text out of the model."""
     counts: list[int] = []
     inflation: float = 1.0
     """How many rows tell as much as one independent row would."""
@@ -29,14 +31,16 @@ class Spread(BaseModel):
 
     @property
     def size(self) -> int:
-        return len(self.levels or self.edges) + 2
+        return 1 + (HASHED_BINS if self.edges is None else len(self.edges) + 1)
 
     def bins(self, values: "pd.Series") -> Array:
         """The bin of each parsed value."""
-        if self.levels is None:
+        if self.edges is not None:
             found = np.searchsorted(self.edges, values.to_numpy())
         else:
-            known = {level: position for position, level in enumerate(self.levels)}
-            places = [known.get(level, len(known)) for level in values.cat.categories.tolist()]
-            found = np.array([*places, 0])[values.cat.codes.to_numpy()]
+            used = values.cat.remove_unused_categories().cat
+            places = [
+                crc32(word.encode(errors="replace")) % HASHED_BINS for word in used.categories
+            ]
+            found = np.array([*places, 0])[used.codes.to_numpy()]
         return np.where(values.isna().to_numpy(), self.size - 1, found)

@@ -58,12 +58,22 @@ def trials(
         ],
         columns=[*ROLES, "train", "validation", "ended", "state"],
     ).sort_values("ended")
+    # A pruned trial ran on the first fold alone, which may be easier or harder than the rest.
+    validation, first = evidence.validation, slice(len(evidence.first_fold[1]))
+    whole, part = (
+        validation.losses.mean,
+        float(evidence.loss.risk(validation.predictions[first], validation.truth.take(first))),
+    )
+    pruned = table["state"] == "pruned"
+    table.loc[pruned, "validation"] += whole - part
+    if min(whole, part) >= 0:
+        table["validation"] = table["validation"].clip(lower=0)
     # One diverged trial would squeeze all the others into a corner.
     best, baseline = table["validation"].min(), evidence.validation.baseline.mean
     edge = max(baseline + 0.2 * abs(baseline), best + 0.5 * abs(best))
     clipped = " Far worse trials are drawn at the edge." * bool(table["validation"].max() > edge)
     table[["train", "validation"]] = table[["train", "validation"]].clip(upper=edge)
-    loss, whole = evidence.loss.name, table[table["state"] != "pruned"]
+    loss, complete = evidence.loss.name, table[~pruned]
 
     def points(x: str, y: str) -> list[Marks]:
         states = ("complete", "in the model", "pruned")
@@ -78,7 +88,7 @@ def trials(
         Chart(
             "Training against validation",
             "Each point is a trial. The further left of the dashed line, the more it overfits. A "
-            f"pruned trial was judged on one fold only.{clipped}",
+            f"pruned trial ran one fold, and is moved by how that fold differs.{clipped}",
             f"training {loss}",
             f"validation {loss}",
             [Marks("guide", span, span), *points("train", "validation")],
@@ -90,7 +100,7 @@ def trials(
             "seconds",
             f"validation {loss}",
             [
-                Marks("steps", whole["ended"], whole["validation"].cummin()),
+                Marks("steps", complete["ended"], complete["validation"].cummin()),
                 *points("ended", "validation"),
             ],
         ),

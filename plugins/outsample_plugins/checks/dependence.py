@@ -13,7 +13,8 @@ FEWEST_ROWS = 60
 FEWEST_ON_A_SIDE = 10
 ENTITIES = 400
 LATEST = 0.3
-FALSE_ALARMS = 0.002
+LEAF_ROWS = 5  # or the noise of the last few rows would be forecast for all the later ones
+FALSE_ALARMS = 0.01  # in each of two comparisons
 
 Splits = Sequence[tuple[Array, Array]]
 """Pairs of masks: rows to train on, and rows to predict."""
@@ -34,8 +35,11 @@ class Dependence(Check):
             (clocks(evidence), _by_clock, 'the latest "{}"', "--time"),
         ):
             for suspect in suspects:
-                if losses := compare(suspect, evidence):
-                    name, (at_random, apart) = suspect.column, losses
+                # Quick models are noisy, so a difference must show again on other halves.
+                if (once := compare(suspect, evidence, 0)) and (
+                    again := compare(suspect, evidence, 1)
+                ):
+                    name, (at_random, apart) = suspect.column, np.mean([once, again], axis=0)
                     message = (
                         f'Rows are tied together by "{name}": a quick model\'s loss is '
                         f"{figure(at_random)} on random rows, but {figure(apart)} on "
@@ -49,13 +53,13 @@ class Dependence(Check):
         return sorted(findings, key=lambda f: f.figures["random_loss"] - f.figures["split_loss"])
 
 
-def _by_entity(suspect: Suspect, evidence: Evidence) -> tuple[float, float] | None:
+def _by_entity(suspect: Suspect, evidence: Evidence, seed: int) -> tuple[float, float] | None:
     # Whole entities are sampled first, or a sample of a large table would hold no two rows of one.
     chosen = quick.some(np.arange(suspect.values.max() + 1), ENTITIES)
     rows = quick.some(np.flatnonzero(np.isin(suspect.values, chosen)))
 
     def halves(units: Array) -> Splits:
-        first = _coin(units[rows])
+        first = _coin(units[rows], seed)
         return [(first, ~first), (~first, first)]
 
     return _compare(
@@ -63,21 +67,26 @@ def _by_entity(suspect: Suspect, evidence: Evidence) -> tuple[float, float] | No
     )
 
 
-def _by_clock(suspect: Suspect, evidence: Evidence) -> tuple[float, float] | None:
+def _by_clock(suspect: Suspect, evidence: Evidence, seed: int) -> tuple[float, float] | None:
     rows = quick.some(np.arange(len(suspect.values)))
     late = suspect.values[rows] > np.quantile(suspect.values[rows], 1 - LATEST)
     # Both models are judged on the same late rows, and learn from about as many.
-    judged = late & _coin(evidence.development.units[rows])
-    return _compare(suspect, evidence, rows, [(~judged, judged)], [(~late, judged)])
+    judged = late & _coin(evidence.development.units[rows], seed)
+    return _compare(suspect, evidence, rows, [(~judged, judged)], [(~late, judged)], LEAF_ROWS)
 
 
-def _coin(units: Array) -> Array:
+def _coin(units: Array, seed: int) -> Array:
     distinct, unit = np.unique(units, return_inverse=True)
-    return (np.random.default_rng(0).permutation(len(distinct)) % 2 == 0)[unit]
+    return (np.random.default_rng(seed).permutation(len(distinct)) % 2 == 0)[unit]
 
 
 def _compare(
-    suspect: Suspect, evidence: Evidence, rows: Array, at_random: Splits, apart: Splits
+    suspect: Suspect,
+    evidence: Evidence,
+    rows: Array,
+    at_random: Splits,
+    apart: Splits,
+    leaf_rows: int = 1,
 ) -> tuple[float, float] | None:
     """Both losses, if they differ materially and beyond chance."""
     task, loss, development = evidence.task, evidence.loss, evidence.development
@@ -91,7 +100,7 @@ def _compare(
         """The forest's predictions, and the best constant's."""
         predictions = np.zeros((2, *everyone.values.shape))
         for train, held_out in splits:
-            trees = quick.forest(inputs, everyone, np.flatnonzero(train))
+            trees = quick.forest(inputs, everyone, np.flatnonzero(train), leaf_rows)
             predictions[0, held_out] = trees[held_out]
             predictions[1, held_out] = task.baseline(everyone.take(train), loss)
         return predictions[:, judged]

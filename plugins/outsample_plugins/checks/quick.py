@@ -8,6 +8,7 @@ from outsample.api import Array, Truth
 ROWS = 2400
 TREES = 16
 FEATURES_AT_A_SPLIT = 12
+ROWS_TO_A_LEVEL = 4  # with fewer, a level's mean is mostly each row's own answer
 MOST_INDICATORS = 30
 
 
@@ -31,7 +32,7 @@ def forest(inputs: pd.DataFrame, truth: Truth, train: Array, leaf_rows: int = 1)
     """Predictions for every row, by deep trees grown on the rows at `train`."""
     from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-    ranks = pd.DataFrame({name: numbers(inputs[name]) for name in inputs}).rank(pct=True)
+    ranks = pd.DataFrame({n: _in_order(inputs[n], truth, train) for n in inputs}).rank(pct=True)
     matrix = ranks.fillna(-0.5).to_numpy(np.float32)
     trees = (ExtraTreesClassifier if truth.labels else ExtraTreesRegressor)(
         TREES,
@@ -40,6 +41,18 @@ def forest(inputs: pd.DataFrame, truth: Truth, train: Array, leaf_rows: int = 1)
         random_state=0,
     )
     return _predictions(trees, matrix, truth, train)
+
+
+def _in_order(column: pd.Series, truth: Truth, train: Array) -> Array:
+    """Numbers as they are, and a category's levels by their mean answer, which few splits sort."""
+    values = numbers(column)
+    if not isinstance(column.dtype, pd.CategoricalDtype):
+        return values
+    answers = truth.values[train] @ np.arange(1.0, truth.values.shape[1] + 1)
+    levels = pd.Series(answers).groupby(values[train]).agg(["mean", "size"])
+    if levels["size"].mean() < ROWS_TO_A_LEVEL:
+        return values
+    return pd.Series(values).map(levels["mean"]).fillna(answers.mean()).to_numpy()
 
 
 def linear(inputs: pd.DataFrame, truth: Truth, train: Array) -> Array:

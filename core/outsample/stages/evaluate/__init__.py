@@ -27,8 +27,8 @@ CURVES_SHARE = 0.06  # of the budget; with the next, under a tenth
 IMPORTANCE_SHARE = 0.02
 LONGEST_CURVES = 20.0
 UNTIMED_PREDICTIONS = 5000
-SECONDS_TO_CHECK = 1.0
-SECONDS_TO_DRAW = 1.5
+SECONDS_TO_CHECK = 0.8
+SECONDS_TO_DRAW = 1.0
 MOST_OF_THE_BUDGET = 0.4
 UNSEEN = 3  # a sample of any size may by chance lack this many of the worst mistakes
 

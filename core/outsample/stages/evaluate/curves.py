@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from outsample.api import Array, Truth
-from outsample.dataset import draw
+from outsample.dataset import Rows, draw
 from outsample.execution.inline import InlineExecutor
 from outsample.stages.search import Search
 from outsample.trials import FoldFit, Plan, TrialRecord
@@ -17,6 +17,7 @@ from outsample.workbench import Workbench
 
 DIAL_ROWS = 1000  # few rows are quick to fit, and are overfitted sooner
 DIAL_SHARE = 0.65
+CLASSES_TO_DIAL = 3
 PAST_BEST = 6  # an iterative learner runs on to this many times its best number of steps
 STEP_POINTS = 8
 FRACTIONS = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
@@ -42,6 +43,12 @@ class Curve:
     rows: int
     """The most that a point was trained on."""
 
+    @property
+    def turns(self) -> bool:
+        """Whether the held-out loss visibly falls and then rises."""
+        losses = np.array([point.held_out_loss for point in self.points])
+        return bool(min(losses[0], losses[-1]) - losses.min() > 0.02 * np.ptp(losses))
+
 
 class Curves:
     """Trains in this process: the workers were stopped, and take longer to start than these fits.
@@ -59,9 +66,15 @@ class Curves:
         self._ranked = sorted(judged, key=lambda t: (t.state != "complete", t.validation_loss))
 
     def complexity(self) -> Curve | None:
-        """For the best class that there is time for, as its capacity or its steps grow."""
-        rows = self._development.rows.take(draw(self._fold.train, DIAL_ROWS))
-        held_out = self._development.rows.take(draw(self._fold.held_out, DIAL_ROWS))
+        """For the best class that there is time for, as its capacity or its steps grow.
+
+        If its held-out loss never turns upward, the next class that shows the turn is preferred.
+        """
+        folds = self._development.folds[: 1 if len(self._fold.held_out) > DIAL_ROWS / 2 else 2]
+        train = np.intersect1d(folds[0].train, folds[-1].train)
+        rows = self._development.rows.take(draw(train, DIAL_ROWS))
+        judged = np.concatenate([fold.held_out for fold in folds])
+        held_out = self._development.rows.take(draw(judged, DIAL_ROWS))
 
         def cost(trial: TrialRecord) -> float:
             capacity = trial.plan.triple.hypothesis.capacity
@@ -69,8 +82,18 @@ class Curves:
             return fits * self._cost(trial, len(rows))
 
         able = [t for t in self._ranked if t.plan.triple.hypothesis.capacity or _best_steps(t)]
-        if (trial := self._leading(able, cost, DIAL_SHARE)) is None:
-            return None
+        first = None
+        for attempt in range(CLASSES_TO_DIAL):
+            if (trial := self._leading(able, cost, DIAL_SHARE / (1 + attempt), not first)) is None:
+                break
+            curve = self._dialled(trial, rows, held_out) if len(rows) else None
+            if curve and curve.turns:
+                return curve
+            first, name = first or curve, trial.plan.triple.hypothesis.name
+            able = [other for other in able if other.plan.triple.hypothesis.name != name]
+        return first
+
+    def _dialled(self, trial: TrialRecord, rows: Rows, held_out: Rows) -> Curve | None:
         bench, points = self._bench(rows=rows, folds=()), {}
         for value, plan, steps in _dial(trial):
             if (fit := self._fit(bench, plan, None, steps)) is None:
@@ -134,11 +157,16 @@ class Curves:
         return pace * guess(replace(self._shape, rows=rows))
 
     def _leading(
-        self, trials: Sequence[TrialRecord], cost: Callable[[TrialRecord], float], share: float
+        self,
+        trials: Sequence[TrialRecord],
+        cost: Callable[[TrialRecord], float],
+        share: float,
+        insist: bool = True,
     ) -> TrialRecord | None:
-        """The best that takes at most `share` of the time left, or else the cheapest."""
+        """The best that takes at most `share` of the time left, or if we `insist` the cheapest."""
         left = self._deadline - time.monotonic() if self._timed else UNTIMED_SECONDS
-        limit = max(share * left, min(min(map(cost, trials), default=0.0), 3 * left))
+        cheapest = min(map(cost, trials), default=0.0) if insist else 0.0
+        limit = max(share * left, min(cheapest, 3 * left))
         return next((trial for trial in trials if cost(trial) <= limit), None)
 
     def _sizes(self, trial: TrialRecord) -> list[int]:

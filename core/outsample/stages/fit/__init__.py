@@ -82,7 +82,7 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
     return replace(
         fitted,
         model=replace(model, profile=profile(development)),
-        optimism=optimism(tried, development, spec.seconds) + stopping,
+        optimism=optimism(tried, fitted.predictions, development, spec.seconds) + stopping,
     )
 
 

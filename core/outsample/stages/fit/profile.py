@@ -12,7 +12,6 @@ from outsample.resampling import units_of
 ROWS = 5000
 COLUMNS = 200
 BINS = 8
-SMALLEST_LEVEL = 10  # rows; a rarer value would copy a row's own text into the model
 PERIODS = 8
 CALENDAR = re.compile(r"(^|[\W_])(year|yr|quarter|month|week|season|date|timestamp)$", re.I)
 
@@ -43,8 +42,7 @@ def _counts_up(values: Array) -> bool:
 
 def _spread(name: str, values: pd.Series, units: Array | None) -> Spread:
     if isinstance(values.dtype, pd.CategoricalDtype):
-        common = values.value_counts().head(2 * BINS)
-        spread = Spread(column=name, levels=common.index[common >= SMALLEST_LEVEL].tolist())
+        spread = Spread(column=name)
     else:
         known = np.sort(values.dropna().to_numpy())
         places = len(known) * np.arange(1, BINS) // BINS
@@ -54,8 +52,8 @@ def _spread(name: str, values: pd.Series, units: Array | None) -> Spread:
     measured: dict[str, object] = {"counts": counts.tolist()}
     if units is not None and (filled := int(np.count_nonzero(counts))) > 1:
         distinct, unit = np.unique(units, return_inverse=True)
-        table = np.zeros((len(distinct), spread.size))
-        np.add.at(table, (unit, bins), 1)
+        cells = np.bincount(unit * spread.size + bins, minlength=len(distinct) * spread.size)
+        table = cells.reshape(len(distinct), -1)
         expected = np.outer(table.sum(axis=1), counts) / len(bins)
         # Chi-square over its degrees of freedom is 1 where units differ by chance alone.
         excess = np.sum((table - expected) ** 2 / np.maximum(expected, 1e-12))

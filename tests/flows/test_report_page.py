@@ -1,0 +1,65 @@
+"""The report of each task and split holds its charts, and users' text stays text."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from outsample import Spec
+from outsample.clock import Clock
+from outsample.execution.inline import InlineExecutor
+from outsample.stages.evaluate import Inquiry, evaluate
+from outsample.stages.fit import fit
+from outsample.stages.load import assemble
+from outsample.stages.search import search
+from outsample.stages.split import split
+from outsample_flows.report import Run, render
+
+HOSTILE = "<img src=x>$\\frac$"
+SHARED = {"Permutation importance", "Learning curve", "Training against validation"}
+SHARED |= {"Loss over search time", "By hypothesis class", "By training loss", "By optimizer"}
+
+
+def report(registry, classes, afterwards=None, **settings):
+    random = np.random.default_rng(1)
+    x, who = random.normal(size=400), [f"{HOSTILE}{row % 40}" for row in range(400)]
+    frame = pd.DataFrame({HOSTILE: x, "who": who, "day": pd.date_range("2020", periods=400)})
+    y = pd.Series(x + random.normal(size=400), name=HOSTILE + "y")
+    y = (y > 0).map({True: HOSTILE, False: "no"}) if classes else y
+    spec = Spec.of({"trials": 2, "hypothesis": ["decision_tree", "lightgbm"], **settings})
+    dataset, clock = assemble(frame, y, spec, registry), Clock(None)
+    sides = split(dataset, spec)
+    searched = search(sides.development, spec, registry, InlineExecutor(), clock)
+    fitted = fit(searched, spec)
+    inquiry = Inquiry(searched, spec, registry, afterwards or clock, dataset)
+    measured = evaluate(fitted, sides, inquiry)
+    assert not measured.failures
+    return render(Run(HOSTILE, sides, searched.trials, fitted, measured, [HOSTILE])), measured
+
+
+@pytest.mark.parametrize(
+    ("classes", "settings", "charts"),
+    [
+        (
+            True,
+            {"group": "who", "loss": "auc"},
+            {"Confusion matrix", "Calibration", "Loss by group"},
+        ),
+        (False, {"time": "day"}, {"Residuals", "Loss over time"}),
+    ],
+)
+def test_every_chart_is_drawn_and_text_stays_text(registry, classes, settings, charts):
+    page, measured = report(registry, classes, **settings)
+    assert set(re.findall(r"<h3>(.*?)</h3>", page)) == SHARED | charts
+    assert "<img" not in page
+    assert "&lt;img src=x&gt;$\\frac$</text>" in page
+    assert max(measured.importance, key=measured.importance.get) == HOSTILE
+    first, *_, last = measured.complexity.points
+    assert last.train_loss < first.train_loss
+
+
+def test_with_the_budget_spent_the_findings_still_run_and_the_rest_is_said_to_be_skipped(registry):
+    page, measured = report(registry, False, Clock(10, spent=10), drop=HOSTILE)
+    assert "no_signal" in {finding.kind for finding in measured.findings}
+    assert "Left out: the complexity slider, the learning curve, permutation importance" in page

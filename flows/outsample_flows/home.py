@@ -24,6 +24,11 @@ def tracking_uri() -> str:
     return external_tracking_uri() or f"sqlite:///{(home() / 'mlflow.db').as_posix()}"
 
 
+def on_a_server() -> bool:
+    """Whether tracking goes through a server, as opposed to straight to a database."""
+    return not tracking_uri().startswith(("sqlite", "postgresql", "mysql", "mssql"))
+
+
 def nothing_tracked() -> bool:
     """Whether opening the tracking store would create it."""
     return not external_tracking_uri() and not (home() / "mlflow.db").exists()

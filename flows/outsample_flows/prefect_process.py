@@ -7,6 +7,7 @@ import socket
 import sys
 import threading
 from concurrent.futures import Future
+from pathlib import Path
 
 Order = Future[tuple[socket.socket, bool]]
 
@@ -28,13 +29,13 @@ def main() -> None:
     gc.disable()  # starting makes little garbage, and looking for it takes a fifth of the time
     order: Order = Future()
     threading.Thread(target=_listen, args=(order,), daemon=True).start()
-    import fastapi  # noqa: F401
-    import sqlalchemy.ext.asyncio  # noqa: F401
     import uvicorn
 
-    listener, scheduling = order.result()
+    if not Path(os.environ["PREFECT_HOME"]).is_dir():
+        order.result()  # importing Prefect makes the folder, and bad input must leave none
     from prefect.server.api.server import create_app
 
+    listener, scheduling = order.result()
     app = create_app(ephemeral=not scheduling, final=True)
     gc.freeze()
     gc.enable()

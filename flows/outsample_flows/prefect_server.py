@@ -19,6 +19,17 @@ SECONDS_TO_START = 180
 SECONDS_TO_RECORD = 10
 FINAL_STATES = {"COMPLETED", "FAILED", "CRASHED", "CANCELLED"}
 
+# A server for one run has no use for these, which take a third of its start.
+FOR_ONE_RUN = {
+    "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
+    "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "false",
+}
+NO_NEED_TO_ASK = {
+    "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
+    "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
+}
+
 
 def external_api() -> str | None:
     return os.environ.get("PREFECT_API_URL") or None
@@ -90,6 +101,7 @@ class PrivateServer(PrefectService):
     def __enter__(self) -> Self:
         folder = home() / "prefect"
         os.environ.update(PREFECT_HOME=str(folder), PREFECT_API_AUTH_STRING=self._password)
+        os.environ.update(NO_NEED_TO_ASK)
         # A proxy must not be handed the password.
         os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
         # Links outlive this server, so they are to where `outsample ui --prefect` shows its runs.
@@ -106,10 +118,10 @@ class PrivateServer(PrefectService):
                 "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
                 "PREFECT_SERVER_UI_API_URL": "/api",
                 "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
-                "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": str(self._order["scheduling"]),
                 "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.2",
                 "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.2",
                 "PREFECT_LOGGING_LEVEL": "WARNING",
+                **({} if self._order["scheduling"] else FOR_ONE_RUN),
             },
             text=True,
             # Ctrl-C must leave it up, to record that the flow was stopped.

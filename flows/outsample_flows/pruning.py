@@ -9,7 +9,7 @@ from mlflow.entities import Run, ViewType
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from outsample_flows.home import tracking_uri
+from outsample_flows.home import on_a_server, tracking_uri
 from outsample_flows.journal import Journal
 from outsample_flows.tracking.recorder import JOURNAL
 from outsample_flows.tracking.store import PARENT, runs_where
@@ -74,7 +74,3 @@ def delete(client: MlflowClient, runs: Sequence[Prunable]) -> None:
                 client._tracking_client.store._hard_delete_run(run.info.run_id)
             elif run.info.lifecycle_stage == "active":
                 client.delete_run(run.info.run_id)
-
-
-def on_a_server() -> bool:
-    return not tracking_uri().startswith(("sqlite", "postgresql", "mysql", "mssql"))

@@ -20,6 +20,7 @@ def prune(
     """Show old runs, and with --yes delete them. Champions, past and present, are spared."""
     with command() as output:
         from outsample_flows import pruning
+        from outsample_flows.home import on_a_server
         from outsample_flows.tracking.versions import existing_store
 
         client = existing_store()
@@ -42,4 +43,4 @@ def prune(
             output.flush()
             pruning.delete(client, runs)
             rows = " The server keeps their rows until `mlflow gc` is run there."
-            print(f"Deleted {count}.{rows * pruning.on_a_server()}", file=output)
+            print(f"Deleted {count}.{rows * on_a_server()}", file=output)

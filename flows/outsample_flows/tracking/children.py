@@ -7,7 +7,7 @@ from multiprocessing.pool import ThreadPool
 from mlflow import MlflowClient
 from mlflow.entities import Metric, Run
 
-from outsample_flows.home import external_tracking_uri
+from outsample_flows.home import on_a_server
 from outsample_flows.journal.stored import StoredTrial
 from outsample_flows.tracking.store import PARENT, log, runs_where
 
@@ -55,7 +55,7 @@ class Children:
 
     def _work(self) -> None:
         # A server takes several at once; SQLite takes one writer.
-        with ThreadPool(4 if external_tracking_uri() else 1) as pool:
+        with ThreadPool(4 if on_a_server() else 1) as pool:
             while batch := self._next_batch():
                 try:
                     self._send(batch, pool)

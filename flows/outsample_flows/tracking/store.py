@@ -15,7 +15,7 @@ from mlflow.exceptions import MlflowException
 
 from outsample.dataset import Question
 from outsample.errors import InputError
-from outsample_flows.home import external_tracking_uri, home, lock, tracking_uri
+from outsample_flows.home import external_tracking_uri, home, lock, on_a_server, tracking_uri
 from outsample_flows.outages import promptly, reaching, without_credentials
 
 LONGEST_VALUE = 5000
@@ -34,7 +34,7 @@ def open_store() -> MlflowClient:
         elif uri.startswith(("postgresql", "mysql", "mssql")):
             engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
             promptly(lambda: engine.connect().close())
-        return MlflowClient(uri, None if external_tracking_uri() else uri)
+        return MlflowClient(uri, uri)
 
 
 def _create_if_absent() -> None:
@@ -68,7 +68,7 @@ def experiment_named(client: MlflowClient, name: str) -> Experiment:
         artifacts = (home() / "artifacts" / uuid.uuid4().hex).as_uri()
         tags = {"mlflow.experimentKind": "custom_model_development"}
         with tolerating("RESOURCE_ALREADY_EXISTS"):
-            client.create_experiment(name, None if external_tracking_uri() else artifacts, tags)
+            client.create_experiment(name, None if on_a_server() else artifacts, tags)
         experiment = client.get_experiment_by_name(name)
     assert experiment is not None
     if experiment.lifecycle_stage != "active":

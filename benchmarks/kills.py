@@ -1,0 +1,127 @@
+"""Kills runs at random moments, stage after stage, and checks that each resumes to a model.
+
+python benchmarks/kills.py FOLDER 0 20     makes kills 0 to 19, in a folder that they share
+"""
+
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+DATA = Path(__file__).absolute().parent.parent / "examples" / "penguins.csv"
+OUTSAMPLE = str(Path(sys.executable).with_name("outsample"))
+BUDGET = 5
+# A kill falls at random within this many seconds of its stage's start, or else at the stage's end.
+STAGES = [
+    ("start", 4),
+    ("load", 0.01),
+    ("split", 0.01),
+    ("search", 0.6 * BUDGET),
+    ("fit", 0.05),
+    ("search", 0.6 * BUDGET),
+    ("evaluate", 0.2),
+    ("package", 0.2),
+    ("deliver", 0.3),
+    ("promote", 0.1),
+]
+
+
+def doomed_run(kill: int) -> None:
+    """`outsample run`, with a timer in one stage and a note of each trial as the search ends it."""
+    stage, seconds = STAGES[kill % len(STAGES)]
+
+    def die() -> None:
+        family = [child.pid for child in psutil.Process().children(recursive=True)]
+        print(json.dumps({"family": family}), file=sys.__stdout__, flush=True)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    def fatal(function):
+        def call(*arguments, **options):
+            threading.Timer(random.Random(kill).uniform(0, seconds), die).start()
+            function(*arguments, **options)
+            die()
+
+        return call
+
+    from outsample_flows import cli, journal
+    from outsample_flows.cli import attending
+
+    def ended(self, trial, tell=journal.Journal.trial_ended):
+        print(json.dumps({trial.number: trial.seconds}), file=sys.__stdout__, flush=True)
+        tell(self, trial)
+
+    def in_use(self, task_runs, plain=attending.PrefectService.in_use):
+        from outsample_flows import outbox, training  # only now may Prefect be imported
+
+        def staged(function, done=None, plain=training.stage):
+            task = plain(function, done)
+            return fatal(task) if function.__name__ == stage else task
+
+        training.stage = staged
+        places = {
+            "package": (outbox.Outbox, "put_model"),
+            "deliver": (outbox.Outbox, "deliver"),
+            "promote": (outbox, "challenge"),
+        }
+        if stage in places:
+            setattr(*places[stage], fatal(getattr(*places[stage])))
+        return plain(self, task_runs)
+
+    journal.Journal.trial_ended, attending.PrefectService.in_use = ended, in_use
+    if stage == "start":
+        attending.attend = fatal(attending.attend)
+    flags = f"--target species --budget {BUDGET} --seed {kill} --workers 1 --json"
+    cli.app(["run", str(DATA), *flags.split()])
+
+
+def running(pid: int) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def kill_and_resume(kill: int) -> dict[str, object]:
+    killed = subprocess.run([sys.executable, __file__, str(kill)], capture_output=True, text=True)
+    assert killed.returncode == -signal.SIGKILL, killed.stderr
+    finished = {k: v for line in killed.stdout.splitlines() for k, v in json.loads(line).items()}
+    family = finished.pop("family")
+    time.sleep(2)
+    survivors = sum(map(running, family))
+    resumed = subprocess.run([OUTSAMPLE, "resume", "penguins", "--json"], capture_output=True)
+    assert resumed.returncode == 0, resumed.stderr.decode()
+    result = json.loads(resumed.stdout)
+
+    from outsample_flows.models import open_model
+    from outsample_flows.tracking.store import open_store, runs_where
+
+    client, model = open_store(), open_model(result["model_uri"])
+    trials = runs_where(client, "1", f"tags.mlflow.parentRunId = '{result['run_id']}'")
+    seconds = {trial.data.params["trial"]: trial.data.metrics["seconds"] for trial in trials}
+    return {
+        "kill": kill,
+        "stage": STAGES[kill % len(STAGES)][0],
+        "finished": len(finished),
+        "lost": sum(seconds.get(number) != took for number, took in finished.items()),
+        "doubled": len(trials) - len(seconds),
+        "survivors": survivors,
+        "left_running": len(runs_where(client, "1", "attributes.status = 'RUNNING'")),
+        "model": result["model_uri"],
+        "predicts": len(model.predict(model.example())) == 1,
+    }
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 2:
+        doomed_run(int(sys.argv[1]))
+    Path(sys.argv[1]).mkdir(exist_ok=True)
+    os.chdir(sys.argv[1])
+    for number in range(int(sys.argv[2]), int(sys.argv[3])):
+        print(json.dumps(kill_and_resume(number)), flush=True)

@@ -40,7 +40,13 @@ def main(data: str, target: str) -> None:
             with Client(scheduler_file=where.partition("=")[2], set_as_default=False) as client:
                 client.wait_for_workers(2)
                 address = client.scheduler.address
-            spec = Spec(data=data, target=target, trials=TRIALS, hypothesis="knn", cluster=address)
+            spec = Spec(
+                data=data,
+                target=target,
+                trials=TRIALS,
+                hypothesis=["knn", "linear", "decision_tree"],
+                cluster=address,
+            )
 
             def mark(_: object) -> None:
                 marks.append((len(jobs), time.process_time(), sum(cluster[0].cpu_times()[:2])))

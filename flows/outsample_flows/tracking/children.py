@@ -9,9 +9,12 @@ from mlflow.entities import Metric, Run
 
 from outsample_flows.home import on_a_server
 from outsample_flows.journal.stored import StoredTrial
+from outsample_flows.tracking.bulk import FinishedRun, insert_runs
 from outsample_flows.tracking.store import PARENT, log, runs_where
 
 STATUS = {"complete": "FINISHED", "pruned": "KILLED", "failed": "FAILED"}
+REQUESTS_AT_ONCE = 4
+SECONDS_BETWEEN_BATCHES = 0.25
 SECONDS_BETWEEN_TRIES = 2
 SECONDS_WITHOUT_PROGRESS = 20
 
@@ -25,24 +28,23 @@ class Children:
         self._sent = self._attempts = self._calls = 0
         self._best = math.inf
         self._found: dict[str, Run] | None = {} if fresh else None
-        self._failing = self._closed = False
+        self._failing = self._closed = self._hurry = False
         self._changed = threading.Condition()
         threading.Thread(target=self._work, daemon=True, name="mlflow").start()
 
     def add(self, trial: StoredTrial) -> None:
         with self._changed:
             self._trials.append(trial)
-            if not self._failing:
-                self._changed.notify_all()
+            self._changed.notify_all()
 
     def flush(self) -> bool:
         """Whether MLflow now has every trial."""
         with self._changed:
-            attempts = self._attempts
+            attempts, self._hurry = self._attempts, True
             self._changed.notify_all()
             while self._sent < len(self._trials):
                 calls = self._calls
-                if self._failing and self._attempts > attempts:
+                if self._failing and self._attempts > attempts + 1:  # one was under way
                     return False
                 if not self._changed.wait(SECONDS_WITHOUT_PROGRESS) and calls == self._calls:
                     return False
@@ -54,8 +56,7 @@ class Children:
             self._changed.notify_all()
 
     def _work(self) -> None:
-        # A server takes several at once; SQLite takes one writer.
-        with ThreadPool(4 if on_a_server() else 1) as pool:
+        with ThreadPool(REQUESTS_AT_ONCE) as pool:
             while batch := self._next_batch():
                 try:
                     self._send(batch, pool)
@@ -70,15 +71,21 @@ class Children:
 
     def _next_batch(self) -> list[StoredTrial]:
         with self._changed:
-            if self._failing and not self._closed:
-                self._changed.wait(SECONDS_BETWEEN_TRIES)
+            pause = SECONDS_BETWEEN_TRIES if self._failing else SECONDS_BETWEEN_BATCHES
+            self._changed.wait_for(lambda: self._closed or self._hurry, pause)
+            self._hurry = False
             self._changed.wait_for(lambda: self._closed or self._sent < len(self._trials))
             return [] if self._closed else self._trials[self._sent :]
 
     def _send(self, batch: list[StoredTrial], pool: ThreadPool) -> None:
         if self._found is None:
             self._found = self._existing()
-        pool.map(self._write, batch, chunksize=1)
+        runs = list(map(self._as_run, batch))
+        if on_a_server():
+            pool.map(self._write, runs, chunksize=1)
+        else:
+            new = [run for run in runs if run.tags["trial"] not in self._found]
+            insert_runs(self._client, self._experiment, new)
         best, curve = self._best, []
         for step, trial in enumerate(batch, self._sent + 1):
             if trial.state == "complete":
@@ -96,16 +103,24 @@ class Children:
                 self._client.delete_run(run.info.run_id)  # a request that was retried made two
         return found
 
-    def _write(self, trial: StoredTrial) -> None:
-        number, ended = str(trial.plan.number), int(1000 * trial.ended_at)
-        child = (self._found or {}).get(number) or self._client.create_run(
-            self._experiment,
-            start_time=ended - int(1000 * trial.figures["seconds"]),
-            tags={PARENT: self._parent, "trial": number, "state": trial.state}
-            | {"reason": trial.reason},
-            run_name=trial.title,
+    def _as_run(self, trial: StoredTrial) -> FinishedRun:
+        ended = int(1000 * trial.ended_at)
+        tags = {"trial": str(trial.plan.number), "state": trial.state, "reason": trial.reason}
+        return FinishedRun(
+            trial.title,
+            STATUS[trial.state],
+            ended - int(1000 * trial.figures["seconds"]),
+            ended,
+            {PARENT: self._parent, **tags},
+            trial.parameters,
+            trial.figures,
+        )
+
+    def _write(self, run: FinishedRun) -> None:
+        child = (self._found or {}).get(run.tags["trial"]) or self._client.create_run(
+            self._experiment, run.began, dict(run.tags), run.name
         )
         if child.info.status == "RUNNING":
-            log(self._client, child.info.run_id, parameters=trial.parameters, metrics=trial.figures)
-            self._client.set_terminated(child.info.run_id, STATUS[trial.state], ended)
+            log(self._client, child.info.run_id, parameters=run.parameters, metrics=run.metrics)
+            self._client.set_terminated(child.info.run_id, run.status, run.ended)
         self._calls += 1

@@ -130,3 +130,9 @@ def test_a_function_that_cannot_be_a_loss_is_refused_with_the_convention(line):
 def test_an_impossible_latency_says_what_is_possible(line):
     with pytest.raises(SearchError, match="The quickest needs a --max-latency of"):
         AutoRegressor(trials=3, workers=0, max_latency=1e-4).fit(*line)
+
+
+def test_a_few_separable_rows_never_give_certainty():
+    X = np.repeat([[0.0], [9.0]], 50, axis=0) + np.random.default_rng(0).normal(size=(100, 1))
+    model = AutoClassifier(hypothesis="network", trials=2, workers=0).fit(X, X[:, 0] > 4.5)
+    assert 1e-4 < model.predict_proba(X).min() < 0.01

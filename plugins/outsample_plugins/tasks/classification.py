@@ -105,24 +105,26 @@ class Classification(Task):
         return totals / totals.sum()
 
     def calibrate(self, predictions: Array, truth: Truth, loss: Loss) -> Calibration:
-        """One temperature, drawn towards 1 where rows are few."""
+        """One temperature, drawn towards 1 where rows are few; and a floor of doubt."""
         from scipy.optimize import minimize_scalar
 
         judge = loss if loss.differentiable else LogLoss()
+        # No mistake in a few hundred rows does not show that one cannot happen.
+        doubt = 0.2 / len(truth)
         rows = slice(None, None, 1 + predictions.size // CALIBRATION_CELLS)
         scores, truth = Link.LOGIT.scores(predictions[rows]), truth.take(rows)
 
         def penalised(log_sharpness: float) -> float:
-            adjusted = Link.LOGIT.predictions(scores * math.exp(log_sharpness))
+            adjusted = _softened(scores, math.exp(-log_sharpness), doubt)
             return float(judge.risk(adjusted, truth)) + 2 * log_sharpness**2 / len(truth)
 
         best = minimize_scalar(penalised, bounds=(-2, 1.5), options={"xatol": 0.01})
-        return {"temperature": math.exp(-best.x)}
+        return {"temperature": math.exp(-best.x), "doubt": doubt}
 
     def adjust(self, predictions: Array, calibration: Calibration) -> Array:
         if not calibration:
             return predictions
-        return Link.LOGIT.predictions(Link.LOGIT.scores(predictions) / calibration["temperature"])
+        return _softened(Link.LOGIT.scores(predictions), **calibration)
 
     def answers(self, predictions: Array, loss: Loss, cases: Cases) -> dict[str, Array]:
         labels = np.array(self.labels, object if isinstance(self.labels[0], str) else None)
@@ -151,6 +153,11 @@ class Classification(Task):
             f"The model was right on {metrics['accuracy']:.1%} of rows that it had never seen. "
             f"Giving every row the same answer is right on {baseline['accuracy']:.1%}."
         )
+
+
+def _softened(scores: Array, temperature: float, doubt: float) -> Array:
+    chances = Link.LOGIT.predictions(scores / temperature)
+    return (1 - doubt) * chances + doubt / chances.shape[-1]
 
 
 def _labels(target: pd.Series) -> pd.Series:

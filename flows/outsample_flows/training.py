@@ -23,6 +23,7 @@ from outsample.stages.load import load
 from outsample.stages.search import search
 from outsample.stages.split import split
 from outsample.trials import leaderboard
+from outsample_flows.discretion import discreet
 from outsample_flows.foreground import foreground
 from outsample_flows.journal import Journal
 from outsample_flows.naming import run_name
@@ -71,6 +72,7 @@ def stage(function: Callable[P, T], done: T | None = None) -> Callable[P, T]:
     return call
 
 
+@discreet
 @flow(name="train", persist_result=False)
 def train(spec: Spec) -> Result:
     """Train, measure, track and register a model. `spec` may be a dict of a spec's keys."""

@@ -130,6 +130,12 @@ def test_a_long_file_is_answered_in_order_and_written_whole_or_not_at_all(
     predict(tmp_path / f"long{ending}", code=2)
 
 
+def test_a_very_long_row_far_down_loses_and_repeats_no_row(model, predict, save, homes):
+    long = pd.concat([homes] * 100, ignore_index=True).assign(home=lambda f: f.index.astype(str))
+    long.loc[9000, "town"] = "far " * 200_000
+    assert predict(save(long))["home"].tolist() == long["home"].tolist()
+
+
 def test_the_input_is_never_overwritten(model, predict, save, homes, tmp_path):
     path = save(homes, "parts/a.csv")
     (tmp_path / "link.csv").symlink_to(path)

@@ -7,6 +7,7 @@ import shutil
 import socket
 import sqlite3
 import subprocess
+import sys
 import tempfile
 import threading
 import traceback
@@ -206,3 +207,48 @@ def test_an_sqlite_file_is_found_beside_its_spec_and_never_created(read, save, h
     with pytest.raises(InputError, match="No file"):
         read(tmp_path / "absent.db", query="homes")
     assert not (tmp_path / "absent.db").exists()
+
+
+FLOW = """
+import sys
+from outsample_flows.prefect_server import prefect_service
+with prefect_service() as server:
+  server.start()
+  with server.in_use([]):
+    from outsample_flows import train
+    settings = {"target": "price", "trials": 1, "workers": 0}
+    train.with_options(name="again")({"data": sys.argv[1], "token": sys.argv[2], **settings})
+    for wrong in ({"data": sys.argv[3]}, {"data": sys.argv[1], "budgte": 1}):
+        try:
+            train(wrong | settings)
+        except Exception as error:
+            print("Refused:", error)
+"""
+
+
+def test_nothing_that_a_run_writes_holds_a_secret(web, outsample):
+    private = f"http://ann:{SECRET}@{web}/private/homes.csv?token={SECRET}"
+    shown = [
+        outsample("run", private, "--target", "price", "--trials", 2, "--workers", 0, "--json"),
+        outsample("predict", "homes", private, "-o", "out.csv"),
+        subprocess.run(
+            [
+                sys.executable,
+                "-c",
+                FLOW,
+                f"http://{web}/private/export?key={SECRET}",
+                SECRET,
+                private.replace("homes", "absent"),
+            ],
+            cwd=outsample.folder,
+            capture_output=True,
+            text=True,
+        ),
+    ]
+    assert shown[2].stdout.count("Refused") == 2, shown[2].stderr
+    lines = [line for done in shown for line in (done.stdout + done.stderr).splitlines()]
+    assert [line for line in lines if SECRET in line] == []
+    written = {path: path.read_bytes() for path in outsample.folder.rglob("*") if path.is_file()}
+    assert {"mlflow.db", "prefect.db", "manifest.json"} <= {path.name for path in written}
+    assert [path for path, content in written.items() if SECRET.encode() in content] == []
+    assert any(MOVED.encode() in content for content in written.values())

@@ -3,8 +3,8 @@
 import csv
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -20,6 +20,7 @@ SEPARATORS = [",", ";", "\t", "|"]
 SNIFFED_LINES, SNIFFED_CHARACTERS = 25, 10_000
 BYTES_FOR_A_CELL = 8  # besides its text
 BLOCK = 2**20  # bytes parsed at a time. A row must fit in one, so wide tables get more.
+SMALL_BLOCK, MOST_BLOCKS = 2**17, 64
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,8 @@ class CSV(FileSource):
     def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
         layout = self._layout(path, name, spec)
         blocks: list[Any] = []
-        for block in _without_blank_end(_blocks(layout, whole=False)):
-            if sum(map(len, blocks)) >= batch_rows(layout.fields) or len(blocks) >= 8:
+        for block in _without_blank_end(_streamed(layout)):
+            if sum(map(len, blocks)) >= batch_rows(layout.fields) or len(blocks) >= MOST_BLOCKS:
                 yield self._frame(blocks, layout)
                 blocks = []
             blocks.append(block)
@@ -173,8 +174,24 @@ def _blocks(layout: Layout, whole: bool) -> Iterator[Any]:
                     checked = True
                 yield block
     except pa.ArrowInvalid:
-        _check_rows(layout)
+        if layout.block > SMALL_BLOCK:
+            _check_rows(layout)
         raise
+
+
+def _streamed(layout: Layout) -> Iterator[Any]:
+    """Arrow reads 32 blocks ahead, so they are small until a row does not fit in one."""
+    import pyarrow as pa
+
+    done = 0
+    with suppress(pa.ArrowInvalid):
+        for block in _blocks(replace(layout, block=SMALL_BLOCK), whole=False):
+            done += len(block)
+            yield block
+        return
+    for block in _blocks(layout, whole=False):
+        yield block.slice(min(done, len(block)))
+        done = max(0, done - len(block))
 
 
 def _has_quotes(path: Path) -> bool:
@@ -210,8 +227,8 @@ def _check_rows(layout: Layout) -> None:
                         f"{where} has {len(row)} field{'s' * (len(row) > 1)}, but {other} {count}."
                         + fix * (len(row) > named)
                     )
-                if len("".join(row).encode()) + len(row) > layout.block:
-                    raise InputError(f"{where} is longer than the limit of {layout.block:,} bytes.")
+                if len("".join(row).encode()) + len(row) > (limit := max(BLOCK, layout.block)):
+                    raise InputError(f"{where} is longer than the limit of {limit:,} bytes.")
         except csv.Error as error:
             raise InputError(
                 f"Line {line + 1:,} of {layout.name} has a quote that is not closed where its "

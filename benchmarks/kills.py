@@ -79,7 +79,8 @@ def doomed_run(kill: int) -> None:
     if stage == "start":
         attending.attend = fatal(attending.attend)
     flags = f"--target species --budget {BUDGET} --seed {kill} --workers 1 --json"
-    cli.app(["run", str(DATA), *flags.split()])
+    quick = "--hypothesis linear --hypothesis knn --hypothesis decision_tree"  # for many trials
+    cli.app(["run", str(DATA), *flags.split(), *quick.split()])
 
 
 def running(pid: int) -> bool:
@@ -121,6 +122,7 @@ def kill_and_resume(kill: int) -> dict[str, object]:
 if __name__ == "__main__":
     if len(sys.argv) == 2:
         doomed_run(int(sys.argv[1]))
+    os.environ["MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR"] = "false"
     Path(sys.argv[1]).mkdir(exist_ok=True)
     os.chdir(sys.argv[1])
     for number in range(int(sys.argv[2]), int(sys.argv[3])):

@@ -111,7 +111,7 @@ def test_a_model_is_kept_and_delivered_later(spec, relay, inline, plane, how):
         assert json.loads(inline("resume", spec["name"], "--json").stdout)["promoted"]
     assert recorded(result.run_id) == ("FINISHED", list(range(6)))
     assert (open_model(f"models:/{spec['name']}/1").predict(plane(5)) == kept).all()
-    assert not list(Path(os.environ["OUTSAMPLE_HOME"], "runs").iterdir())
+    assert not list(Path(os.environ["OUTSAMPLE_HOME"]).glob("runs/*"))
 
 
 def test_a_full_disk_spares_the_champion_and_the_trials(spec, inline, plane, monkeypatch):

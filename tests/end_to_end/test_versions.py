@@ -49,7 +49,7 @@ def test_only_a_better_challenger_is_promoted_and_the_record_says_why(life):
         recorded.metrics["promotion.challenger_loss"] > recorded.metrics["promotion.champion_loss"]
     )
     assert 20 <= recorded.metrics["promotion.rows"] < worse.test_rows
-    assert not list((life.folder / ".outsample" / "runs").iterdir())
+    assert not list(life.folder.glob(".outsample/runs/*"))
 
 
 def test_prefect_and_mlflow_link_to_each_other_and_events_tell_of_it(life, prefect, eventually):

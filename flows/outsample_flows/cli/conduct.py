@@ -45,9 +45,12 @@ def command() -> Iterator[TextIO]:
         say(str(error))
         raise typer.Exit(2 if isinstance(error, InputError) else 1) from None
     except OSError as error:
-        if error.errno not in NO_ROOM:
+        if error.errno in NO_ROOM:
+            say(f"Cannot write: {error.strerror}. What was stored is whole. Make room, and resume.")
+        elif error.errno in (errno.EACCES, errno.EROFS):
+            say(f"Cannot use {error.filename}: {error.strerror}.")
+        else:
             raise
-        say(f"Cannot write: {error.strerror}. What was stored is whole. Make room, then resume.")
         raise typer.Exit(1) from None
     except Exception as error:
         if not type(error).__module__.startswith("mlflow."):

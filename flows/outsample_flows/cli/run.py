@@ -27,10 +27,9 @@ def run(
                 from outsample_flows.journal import Journal
                 from outsample_flows.naming import run_name
 
-            # Every mistake that can be found now is, before anything is written.
-            name = run_name(spec)
-            dataset, sides = checked(spec, installed_parts())
-            for note in dataset.notes:
-                say(note)
-            with Journal.begin(name, spec) as journal:
+            # The journal comes first, so that a run killed while it reads can be resumed.
+            with Journal.begin(run_name(spec), spec) as journal:
+                dataset, sides = checked(spec, installed_parts())
+                for note in dataset.notes:
+                    say(note)
                 show(attend(spec, dataset, sides, journal, prefect), json, output)

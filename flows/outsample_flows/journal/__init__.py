@@ -61,8 +61,8 @@ class Journal(History):
         self.listeners: list[Listener] = []
         """Told of a trial only once it is on disk; so is `on_stored`."""
         self.on_stored: Callable[[StoredTrial], None] = lambda _: None
-        self._done = False
-        self._warned = False
+        self._done = self._warned = False
+        self._made: list[Path] = []
         # One thread writes, so that the search never waits for the disk.
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="journal")
 
@@ -70,11 +70,13 @@ class Journal(History):
     def begin(cls, name: str, spec: Spec) -> Self:
         _sweep()
         folder = home() / "runs" / f"{time.time_ns()}-{uuid.uuid4().hex[:8]}"
+        made = [parent for parent in folder.parents if not parent.exists()]
         (folder / "trials").mkdir(parents=True)
         written = spec.model_dump(mode="json", exclude_defaults=True)
         journal = cls(
             folder, Header(name=name, spec=written, directory=str(Path.cwd()), budget=spec.seconds)
         )
+        journal._made = made
         journal.note()
         return journal
 
@@ -178,7 +180,11 @@ class Journal(History):
         hopeless = isinstance(error, Exception) and not self.resumed
         if self._done or (hopeless and not any((self.folder / "trials").glob("[0-9]*.npy"))):
             (self.folder / HEADER).unlink(missing_ok=True)
+            self._lock.release()
             shutil.rmtree(self.folder, ignore_errors=True)
+            with suppress(OSError):  # bad input leaves no empty home behind
+                for made in self._made:
+                    made.rmdir()
         self._lock.release()
 
 

@@ -13,12 +13,13 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from outsample.errors import InputError
+from outsample.execution import JobError
 from outsample.storage import load_model
 from outsample_flows.models import PACKAGED
 from outsample_flows.promotion.comparison import Comparison, Contest, Unfair, compare
 from outsample_flows.promotion.verdict import Candidate, judge
 from outsample_flows.result import Verdict
-from outsample_flows.tracking.store import tolerating
+from outsample_flows.tracking.store import open_store, tolerating
 from outsample_flows.tracking.versions import CHAMPION, CROWNED, champion_of
 
 CANDIDATE, VERDICT = "outsample.candidate", "outsample.verdict"
@@ -83,10 +84,15 @@ def _compare(
             model = load_model(
                 Path(client.download_artifacts(champion.run_id, "model", scratch)) / PACKAGED
             )
-        except (InputError, MlflowException) as error:
-            client.get_run(champion.run_id)  # raises if the fault is an outage
+        except (InputError, MlflowException, OSError) as error:
+            open_store()  # raises if the fault is an outage
             raise Unfair(f"it cannot be loaded. {str(error).rstrip('.')[:500]}") from None
-    return compare(contest, model, keys)
+    try:
+        return compare(contest, model, keys)
+    except Unfair:
+        raise
+    except Exception as error:  # a plugin's fault must not keep the version from being recorded
+        raise Unfair(f"scoring it raised {JobError.of(error)}") from None
 
 
 @contextmanager

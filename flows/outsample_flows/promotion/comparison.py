@@ -91,6 +91,8 @@ def paired(loss: Loss, ours: Array, theirs: Array, truth: Truth, units: Array) -
     spread = np.std([resampled() for _ in range(RESAMPLES)]) * np.sqrt(count / (count - 1))
     margin = float(spread * stdtrit(count - 1, 0.95))
     new, old = float(loss.risk(ours, truth)), float(loss.risk(theirs, truth))
+    if not np.isfinite([new, old, margin]).all():
+        raise Unfair(f"{loss.name} is not finite for both models")
     return Comparison(
         loss=str(loss),
         rows=len(truth),

@@ -13,7 +13,7 @@ from outsample.api import Array, Calibration, Features, HypothesisClass, Link, L
 from outsample.dataset import Question
 from outsample.encoding import Encoding
 from outsample.errors import InputError
-from outsample.execution.resources import usable_cores
+from outsample.execution.resources import thread_pools, usable_cores
 
 BLOCK_ROWS = 4096  # predicted at a time, which bounds memory
 THREADED_ROWS = 200  # fewer rows do not repay starting threads
@@ -111,9 +111,7 @@ class Model:
             return self.predictions(self.probe)[:0]
         if len(inputs) < THREADED_ROWS:
             return self._blend(inputs, map)
-        from threadpoolctl import threadpool_limits
-
-        with ThreadPoolExecutor(usable_cores()) as threads, threadpool_limits(1, "blas"):
+        with ThreadPoolExecutor(usable_cores()) as threads, thread_pools().limit(limits=1):
             blocks = [inputs.iloc[at : at + BLOCK_ROWS] for at in range(0, len(inputs), BLOCK_ROWS)]
             return np.concatenate([self._blend(block, threads.map) for block in blocks])
 

@@ -23,6 +23,7 @@ def summary(result: Result) -> str:
         "without the luck of picking the best)",
         f"  training rows    {figure(result.train_loss)}  (gap {figure(result.gap)})",
         "",
+        *_paragraph(" ".join(result.notes)),
         *(line for remark in result.remarks for line in _paragraph(remark)),
         *([f"Report: {result.report}"] if result.report else []),
         f"Model: {members}, from {trials}.",

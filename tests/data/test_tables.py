@@ -16,8 +16,10 @@ from outsample.stages.split import identities
 QUICK = {"trials": 1, "workers": 0}
 
 
-def test_rows_with_no_target_are_left_out_and_counted(read, save, homes):
-    dataset = read(save(homes.assign(price=homes["price"].mask(homes.index % 10 == 0))))
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+@pytest.mark.parametrize("void", [np.nan, np.inf])
+def test_rows_with_no_target_are_left_out_and_counted(read, save, homes, name, void):
+    dataset = read(save(homes.assign(price=homes["price"].mask(homes.index % 10 == 0, void)), name))
     assert len(dataset.rows) == 108
     assert "Left out 12 of 120 rows, which have no target." in dataset.notes
 

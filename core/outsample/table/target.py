@@ -31,6 +31,11 @@ def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: b
     if values.dtype == object:
         nested = values.map(pd.api.types.is_list_like).to_numpy(bool)
         raise wrong_cell(name, "one label or number in a row", values, nested)
+    if (
+        values.dtype.kind == "f"
+        and (infinite := np.isinf(values.to_numpy(float, na_value=np.nan))).any()
+    ):
+        values = values.mask(infinite)
     if values.dtype.kind in "fiu" and (missing := reader.spec.missing):
         return Target(values.mask(values.isin(pd.to_numeric(list(missing), errors="coerce"))))
     if isinstance(values.dtype, pd.CategoricalDtype) and is_text(values.dtype.categories):

@@ -29,7 +29,7 @@ from outsample.stages.split import develop, split
 
 FRESH_ROWS = 10_000  # on which a model's true risk is measured
 LINEAR = "linear:curves=false,interactions=false,penalty=2"
-FEW = {"trials": 2, "hypothesis": [LINEAR, "extra_trees:trees=16,leaf_rows=3"]}
+FEW = {"trials": 2, "hypothesis": [LINEAR, "decision_tree:depth=5"]}
 MANY = {
     "trials": 30,
     "hypothesis": ["linear", "knn", "decision_tree", "kernel_ridge", "lightgbm:rate=0.2,pairs=0"],

@@ -27,8 +27,15 @@ class Drift(Check):
         # Sampled as thinly as the profile was, so that a group or a period has as many rows here.
         tested, counted = evidence.test.inputs, sum(evidence.profile[0].counts)
         most = max(FEWEST_IN_BATCH, len(tested) * counted // len(evidence.development.units))
-        inputs = tested.iloc[quick.some(np.arange(len(tested)), most)]
-        return self._moved(evidence.profile, inputs, "The test rows", advice)
+        rows, profile = quick.some(np.arange(len(tested)), most), evidence.profile
+        if not {"time", "group"} & evidence.test.roles.keys():
+            # Copies of a row stay on one side, so the training rows do not show how many there are.
+            sizes = np.unique(evidence.test.units[rows], return_counts=True)[1]
+            copies = float(sizes @ sizes / len(rows))
+            profile = [
+                s.model_copy(update={"inflation": max(s.inflation, copies)}) for s in profile
+            ]
+        return self._moved(profile, tested.iloc[rows], "The test rows", advice)
 
     def watch(self, profile: Sequence[Spread], inputs: pd.DataFrame) -> list[Finding]:
         if len(inputs) < FEWEST_IN_BATCH:
@@ -69,7 +76,7 @@ def _chance(spread: Spread, then: Array, now: Array) -> float:
     excess = np.sum(np.maximum(np.abs(table - expected) - 0.25, 0) ** 2 / expected)
     freedom = max(1, table.shape[1] - 1)
     if spread.units is None:
-        return float(chdtrc(freedom, excess))
+        return float(chdtrc(freedom, excess / spread.inflation))
     # Units that differ mostly do so in one direction, which leaves fewer degrees of freedom.
     fewer = 1 + (freedom - 1) / spread.inflation
     return float(

@@ -106,7 +106,8 @@ def rows_to_score(split: Split) -> int:
 
 def seconds_to_explain(split: Split, spec: Spec) -> float:
     """What the findings and the report will take, for which the search must leave time too."""
-    checking = SECONDS_TO_CHECK + 2e-8 * float(split.development.rows.inputs.size)
+    rows, columns = map(float, split.development.rows.inputs.shape)
+    checking = SECONDS_TO_CHECK + columns * (5e-4 + 2e-8 * rows)
     if spec.seconds is None:
         return 0.0
     wanted = checking + (0 if spec.no_report else sum(_shares(spec.seconds)) + SECONDS_TO_DRAW)
@@ -188,4 +189,8 @@ def _interval(loss: Loss, test: Scored, validation: Scored) -> tuple[float, floa
         worst = risk
     if min(least, risk) >= 0:
         low = max(low, 0.0)
-    return min(low, risk), float(max(high, risk + share * (worst - risk), risk))
+    high = max(high, risk + share * (worst - risk))
+    if len(truth.labels) == 2:  # nothing is worse than being sure of the other class every time
+        wrong = np.clip(truth.values[:, ::-1].astype(np.float64), 1e-9, 1 - 1e-9)
+        high = min(high, np.max((loss.values if loss.per_row else loss.risk)(wrong, truth)))
+    return min(low, risk), float(max(high, risk))

@@ -76,7 +76,7 @@ class FoldJob:
         if problem.classes and not _are_probabilities(predictions):
             raise JobError("predicted probabilities that are negative or do not sum to 1")
         return FoldFit(
-            pickled_state=pickle.dumps(state),
+            pickled_state=pickle.dumps(state) if fold is None or fold is encoded.folds[-1] else b"",
             held_out=predictions[len(seen) :],
             seen=predictions[: len(seen)],
             seen_rows=encoded.origins[seen],

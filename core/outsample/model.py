@@ -39,13 +39,13 @@ def for_prediction(question: Question) -> Question:
 
 @dataclass(frozen=True)
 class Member:
-    """One trial in the blend: the mean of its fold models, or its one refit."""
+    """One trial in the blend."""
 
     hypothesis: HypothesisClass
     link: Link
     weight: float
     calibration: Calibration
-    states: tuple[Any, ...]
+    state: Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -120,13 +120,13 @@ class Model:
         features: dict[str, Features] = self.encoding.transform(inputs, wanted)
         task = self.question.task
 
-        def share(member: Member, state: Any) -> Array:
-            scores = member.hypothesis.predict(state, features[member.hypothesis.representation])
+        def share(member: Member) -> Array:
+            hypothesis = member.hypothesis
+            scores = hypothesis.predict(member.state, features[hypothesis.representation])
             predictions = member.link.predictions(np.asarray(scores, np.float64))
-            return task.adjust(predictions, member.calibration) * member.weight / len(member.states)
+            return task.adjust(predictions, member.calibration) * member.weight
 
-        fits = [(member, state) for member in self.members for state in member.states]
-        return task.adjust(sum(apply(share, *zip(*fits, strict=True))), self.calibration)
+        return task.adjust(sum(apply(share, self.members)), self.calibration)
 
     def _answers(self, frame: pd.DataFrame) -> dict[str, Array]:
         schema, task = self.question.schema, self.question.task

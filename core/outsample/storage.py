@@ -35,7 +35,6 @@ class StoredMember(BaseModel):
     link: Link
     weight: float
     calibration: Calibration
-    fits: int
 
 
 class Manifest(BaseModel):
@@ -102,9 +101,8 @@ def _write(model: Model, folder: Path) -> None:
     for number, fitted in enumerate(model.encoding.encoders):
         save_arrays(fitted.state, folder / "encoders" / f"{number}.npz")
     for number, member in enumerate(model.members):
-        for fold, state in enumerate(member.states):
-            _fit_folder(folder, number, fold).mkdir(parents=True)
-            member.hypothesis.save(state, _fit_folder(folder, number, fold))
+        (folder / "members" / str(number)).mkdir(parents=True)
+        member.hypothesis.save(member.state, folder / "members" / str(number))
     model.probe.to_parquet(folder / "probe.parquet")
     manifest = Manifest(
         format=FORMAT,
@@ -120,7 +118,6 @@ def _write(model: Model, folder: Path) -> None:
                 link=member.link,
                 weight=member.weight,
                 calibration=member.calibration,
-                fits=len(member.states),
             )
             for member in model.members
         ],
@@ -130,10 +127,6 @@ def _write(model: Model, folder: Path) -> None:
         probe_predictions=model.predictions(model.probe).tolist(),
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
-
-
-def _fit_folder(folder: Path, member: int, fold: int) -> Path:
-    return folder / "members" / f"{member}-{fold}"
 
 
 def load_model(folder: str | Path) -> Model:
@@ -188,8 +181,8 @@ def _read(manifest: Manifest, folder: Path) -> Model:
     members = []
     for number, member in enumerate(manifest.members):
         hypothesis = installed(HypothesisClass, member.hypothesis)
-        states = tuple(hypothesis.load(_fit_folder(folder, number, i)) for i in range(member.fits))
-        members.append(Member(hypothesis, member.link, member.weight, member.calibration, states))
+        state = hypothesis.load(folder / "members" / str(number))
+        members.append(Member(hypothesis, member.link, member.weight, member.calibration, state))
     loss: Loss = NamedLoss(written=manifest.loss)
     if manifest.decision:
         loss = installed(Loss, manifest.decision)

@@ -27,6 +27,7 @@ class Plan:
 @dataclass(frozen=True)
 class FoldFit:
     pickled_state: bytes
+    """Empty but for the last fold and a refit, since no other model can ship."""
     held_out: Array
     """Predictions for the fold's held-out rows."""
     seen: Array

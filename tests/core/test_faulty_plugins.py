@@ -97,7 +97,7 @@ def test_a_class_that_cannot_size_up_the_table_is_named_and_skipped(install, lin
         assert len(trials_of(line, trials=6, workers=0)) == 6
 
 
-def test_a_class_that_fails_only_in_the_refit_ships_its_fold_models(install, line):
+def test_a_class_that_fails_only_in_the_refit_ships_a_folds_model(install, line):
     install(FAULTY.format(**SOUND | {"fit": "return {'rows': len(problem.held_out.truth)}"}))
     model = AutoRegressor(hypothesis="faulty", trials=1, workers=0).fit(*line)
-    assert len(model.model_.members[0].states) == 5
+    assert model.model_.members[0].state == {"rows": 40}

@@ -59,9 +59,8 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
         calibration = question.task.calibrate(blend, truth, question.loss)
         predictions = question.task.adjust(blend, calibration)
         loss = question.loss.tuned(predictions, truth)
-        # Where a refit is to come, one fold's model stands in for it.
-        folds = 1 if development.refit else None
-        members = tuple(member_of(trial, weight, trial.fits[:folds]) for trial, weight in chosen)
+        # Where a refit is to come, the last fold's model stands in for it.
+        members = tuple(member_of(trial, weight, trial.fits[-1]) for trial, weight in chosen)
         encoding = workbench.encoding.only([m.hypothesis.representation for m in members])
         task = question.task.with_intervals(predictions, truth, spec.coverage)
         shipped = for_prediction(replace(question, task=task, loss=loss))
@@ -75,7 +74,7 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
         fitted = _quick_enough(fitted, contenders, build, spec.max_latency)
     model = fitted.model
     if development.refit:
-        members = retrained(fitted.weights, search.trials, workbench, or_folds=True)
+        members = retrained(fitted.weights, search.trials, workbench, or_fold=True)
         model = replace(model, members=members)
     tried = [trial.predictions for trial in search.trials if trial.predictions is not None]
     stopping = sum(fitted.weights.get(t.number, 0) * stopping_optimism(t) for t in contenders)
@@ -91,7 +90,7 @@ def refit(fitted: Fit, search: Search, rows: Rows, spec: Spec) -> Model:
     old = search.workbench
     development = replace(old.development, rows=rows, folds=())
     workbench = Workbench(development, old.encoding, old.executor, spec.job_timeout)
-    members = retrained(fitted.weights, search.trials, workbench, or_folds=False)
+    members = retrained(fitted.weights, search.trials, workbench, or_fold=False)
     return replace(fitted.model, members=members, refitted=True)
 
 

@@ -16,32 +16,32 @@ from outsample.workbench import Workbench
 MORE_STEPS = 1.1  # more rows than a fold has bear a little more training
 
 
-def member_of(trial: TrialRecord, weight: float, fits: Sequence[FoldFit]) -> Member:
+def member_of(trial: TrialRecord, weight: float, fit: FoldFit) -> Member:
     triple = trial.plan.triple
-    states = tuple(pickle.loads(fit.pickled_state) for fit in fits)
-    return Member(triple.hypothesis, triple.link, weight, trial.calibration, states)
+    state = pickle.loads(fit.pickled_state)
+    return Member(triple.hypothesis, triple.link, weight, trial.calibration, state)
 
 
 def retrained(
-    weights: Mapping[int, float], trials: Sequence[TrialRecord], bench: Workbench, or_folds: bool
+    weights: Mapping[int, float], trials: Sequence[TrialRecord], bench: Workbench, or_fold: bool
 ) -> tuple[Member, ...]:
     """Each weighted trial, trained once on all the bench's rows.
 
-    One that fails keeps its fold models if `or_folds`, and otherwise raises SearchError.
+    One that fails keeps its last fold's model if `or_fold`, and otherwise raises SearchError.
     """
     chosen = [trial for trial in trials if trial.number in weights]
     slowest_first = sorted(chosen, key=lambda trial: -trial.seconds)
     jobs = {trial.number: _submit(trial, bench) for trial in slowest_first}
 
-    def fits(trial: TrialRecord) -> Sequence[FoldFit]:
+    def fit(trial: TrialRecord) -> FoldFit:
         try:
-            return [jobs[trial.number].result()]
+            return jobs[trial.number].result()
         except JobError as error:
-            if or_folds:
-                return trial.fits
+            if or_fold:
+                return trial.fits[-1]
             raise SearchError(f"Training {trial.plan.triple} on all rows failed: {error}") from None
 
-    return tuple(member_of(trial, weights[trial.number], fits(trial)) for trial in chosen)
+    return tuple(member_of(trial, weights[trial.number], fit(trial)) for trial in chosen)
 
 
 def _submit(trial: TrialRecord, bench: Workbench) -> Future[FoldFit]:

@@ -15,7 +15,7 @@ class Shipping:
 
     def seconds(self, members: Sequence[TrialRecord]) -> float:
         """To refit them side by side, and then to predict the rows that are scored."""
-        fits = [f for m in members for f in (m.fits[:1] if self.development.refit else m.fits)]
+        fits = [member.fits[-1] for member in members]
         scoring = self.rows_to_score * sum(fit.seconds_to_predict for fit in fits) / self.slots
         unpickling = 2e-8 * sum(len(fit.pickled_state) for fit in fits)
         if not self.development.refit:

@@ -18,15 +18,15 @@ import psutil
 
 DATA = Path(__file__).absolute().parent.parent / "examples" / "penguins.csv"
 OUTSAMPLE = str(Path(sys.executable).with_name("outsample"))
-BUDGET = 5
+BUDGET = 8
 # A kill falls at random within this many seconds of its stage's start, or else at the stage's end.
 STAGES = [
     ("start", 4),
     ("load", 0.01),
     ("split", 0.01),
-    ("search", 0.6 * BUDGET),
+    ("search", 1.5),
     ("fit", 0.05),
-    ("search", 0.6 * BUDGET),
+    ("search", 1.5),
     ("evaluate", 0.2),
     ("package", 0.2),
     ("deliver", 0.3),
@@ -43,9 +43,12 @@ def doomed_run(kill: int) -> None:
         print(json.dumps({"family": family}), file=sys.__stdout__, flush=True)
         os.kill(os.getpid(), signal.SIGKILL)
 
+    timer = threading.Timer(random.Random(kill).uniform(0, seconds), die)
+
     def fatal(function):
         def call(*arguments, **options):
-            threading.Timer(random.Random(kill).uniform(0, seconds), die).start()
+            if stage != "search":
+                timer.start()
             function(*arguments, **options)
             die()
 
@@ -57,6 +60,8 @@ def doomed_run(kill: int) -> None:
     def ended(self, trial, tell=journal.Journal.trial_ended):
         print(json.dumps({trial.number: trial.seconds}), file=sys.__stdout__, flush=True)
         tell(self, trial)
+        if stage == "search" and not timer.is_alive():  # only now is there work to lose
+            timer.start()
 
     def in_use(self, task_runs, plain=attending.PrefectService.in_use):
         from outsample_flows import outbox, training  # only now may Prefect be imported

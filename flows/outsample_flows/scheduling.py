@@ -8,9 +8,12 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 import psutil
-from prefect import flow, get_run_logger
+from prefect import flow, get_client, get_run_logger
+from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
+from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy, State
 from prefect.runner import Runner
 from prefect.schedules import Cron
@@ -23,7 +26,7 @@ from outsample.spec import Spec
 from outsample.stages.load import load
 from outsample_flows.foreground import FOREGROUND, Foreground
 from outsample_flows.journal import Journal
-from outsample_flows.notices import announcing_failure, link_runs
+from outsample_flows.notices import announcing_failure, close_flow_run, link_runs
 from outsample_flows.outages import without_credentials
 from outsample_flows.pruning import delete, prunable
 from outsample_flows.setting import changed_versions, setting_digest
@@ -131,4 +134,18 @@ def deploy(
         concurrency_limit=one_at_a_time,
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
+    if not Journal.alive(name):
+        _free_the_slot(UUID(str(identifier)))
     return runner, str(identifier)
+
+
+def _free_the_slot(deployment: UUID) -> None:
+    """Prefect keeps leases in memory, so a run that died with its server keeps the slot."""
+    ours = DeploymentFilter.model_validate({"id": {"any_": [deployment]}})
+    begun = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PENDING", "RUNNING"]}}})
+    with get_client(sync_client=True) as client:
+        for run in client.read_flow_runs(deployment_filter=ours, flow_run_filter=begun):
+            close_flow_run(str(run.id))
+        if limit := client.read_deployment(deployment).global_concurrency_limit:
+            free = GlobalConcurrencyLimitUpdate(active_slots=0)
+            client.update_global_concurrency_limit(limit.name, free)

@@ -87,3 +87,21 @@ def test_ticks_on_a_growing_file(outsample, plane, free_port, prefect_at, eventu
     assert int(version.version) == 2
     assert client.get_run(version.run_id).data.metrics["promotion.interval_high"] < 0
     assert client.search_runs(["1"], "attributes.status = 'FAILED' AND tags.reason LIKE 'No file%'")
+
+
+def test_a_tick_that_died_with_its_machine_does_not_block_later_ones(tmp_path, working_in, prefect):
+    def tick():
+        run = prefect(f"/deployments/{deployment}/create_flow_run")["id"]
+        prefect(f"/flow_runs/{run}/set_state", state={"type": "PENDING"})
+        return run
+
+    with working_in(tmp_path):
+        from outsample_flows.scheduling import deploy
+
+        arguments = tmp_path / "spec.toml", "R&D", "0 2 * * *", "UTC", None
+        deployment = deploy(*arguments)[1]
+        runs = [tick(), tick()]
+        deploy(*arguments)
+        runs.append(tick())
+    states = [prefect.flow_run(run)["state_type"] for run in runs]
+    assert states == ["CRASHED", "CANCELLED", "PENDING"]

@@ -1,6 +1,7 @@
 """Wraps a model's folder as an MLflow pyfunc model."""
 
 import json
+import warnings
 from importlib.metadata import distribution, packages_distributions
 from pathlib import Path
 
@@ -20,13 +21,14 @@ LIBRARIES = ("mlflow", "numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "s
 def package(model: Model, registry: Registry, scratch: Path) -> Path:
     """Write the MLflow model under `scratch`, and return its folder."""
     model.save(scratch / PACKAGED.name)
-    mlflow.pyfunc.save_model(
-        str(scratch / "packaged"),
-        loader_module="outsample_flows.pyfunc",
-        data_path=str(scratch / PACKAGED.name),
-        signature=_signature(model),
-        pip_requirements=_requirements(model, registry),
-    )
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # it asks for an example
+        mlflow.pyfunc.save_model(
+            str(scratch / "packaged"),
+            loader_module="outsample_flows.pyfunc",
+            data_path=str(scratch / PACKAGED.name),
+            signature=_signature(model),
+            pip_requirements=_requirements(model, registry),
+        )
     return scratch / "packaged"
 
 

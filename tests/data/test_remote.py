@@ -229,7 +229,7 @@ with prefect_service() as server:
 def test_nothing_that_a_run_writes_holds_a_secret(web, outsample):
     private = f"http://ann:{SECRET}@{web}/private/homes.csv?token={SECRET}"
     shown = [
-        outsample("run", private, "--target", "price", "--trials", 2, "--workers", 0, "--json"),
+        outsample("run", private, "--target", "price", "--trials", 2, "--workers", 0),
         outsample("predict", "homes", private, "-o", "out.csv"),
         subprocess.run(
             [
@@ -245,6 +245,7 @@ def test_nothing_that_a_run_writes_holds_a_secret(web, outsample):
             text=True,
         ),
     ]
+    assert "Task: regression, because" in shown[0].stdout
     assert shown[2].stdout.count("Refused") == 2, shown[2].stderr
     lines = [line for done in shown for line in (done.stdout + done.stderr).splitlines()]
     assert [line for line in lines if SECRET in line] == []

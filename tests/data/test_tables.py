@@ -158,6 +158,14 @@ def test_unusual_types_keep_their_values(line):
         np.testing.assert_array_equal(values, [1, 2, np.nan, 4], err_msg=name)
 
 
+def test_a_huge_sentinel_leaves_every_feature_finite(line):
+    X, y = line
+    X.loc[0, "a"] = 1e300
+    model = AutoRegressor(**QUICK).fit(X, y).model_
+    numbers = model.encoding.encoders[0]
+    assert np.isfinite(numbers.encoder.transform(numbers.state, X, "piecewise").matrix).all()
+
+
 def test_empty_columns_and_ids_are_dropped_and_said(read, save, homes, clean):
     rows = np.random.default_rng(0).permutation(120)
     extra = {

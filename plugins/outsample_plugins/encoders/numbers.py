@@ -35,7 +35,8 @@ class Numbers(Encoder):
             low, middle, high, *edges = quantiles
             spread = high - low or (known[-1] - known[0]) / 2 or 1.0
             summaries.append((middle, spread))
-            if len(knots := (np.unique(edges) - middle) / spread) > 2:
+            knots = np.unique(np.clip((np.array(edges) - middle) / spread, -LARGEST, LARGEST))
+            if len(knots) > 2:
                 cuts += [(position, start, end - start) for start, end in pairwise(knots)]
         centre, spread = np.array(summaries).T
         source, start, length = np.array(cuts).reshape(-1, 3).T

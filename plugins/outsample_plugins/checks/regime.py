@@ -21,8 +21,10 @@ class Regime(Check):
         if "time" not in evidence.test.roles:
             return []
         starts, losses = evidence.over_time(MOST_PERIODS)
+        # Overlapping labels tie neighbouring periods more than so few of them can show.
+        alarms = FALSE_ALARMS / (10 if "label_end" in evidence.test.roles else 1)
         # Losses are skewed, and their roots much less so.
-        changes = sorted(_changes(losses, np.cbrt(losses), 0)[:MOST_CHANGES])
+        changes = sorted(_changes(losses, np.cbrt(losses), 0, alarms)[:MOST_CHANGES])
         if not changes:
             return []
         levels = [float(part.mean()) for part in np.split(losses, changes)]
@@ -38,7 +40,7 @@ class Regime(Check):
         return [self.found(message, [column], first_loss=levels[0], last_loss=levels[-1])]
 
 
-def _changes(losses: Array, roots: Array, offset: int) -> list[int]:
+def _changes(losses: Array, roots: Array, offset: int, alarms: float) -> list[int]:
     """The clearest change of level, followed by those on each side of it."""
     from scipy.special import stdtr
 
@@ -56,10 +58,10 @@ def _changes(losses: Array, roots: Array, offset: int) -> list[int]:
     score = scores.max() / np.sqrt(max(noise * (1 + memory) / (1 - memory), 1e-300))
     low, high = sorted(abs(part.mean()) for part in np.split(losses, [cut]))
     # The best of all cuts is about as lucky as the best of 4 ln(count) independent ones.
-    if 8 * np.log(count) * stdtr(count - 2, -score) > FALSE_ALARMS or high < MATERIAL * low:
+    if 8 * np.log(count) * stdtr(count - 2, -score) > alarms or high < MATERIAL * low:
         return []
-    earlier = _changes(losses[:cut], roots[:cut], offset)
-    return [offset + cut, *earlier, *_changes(losses[cut:], roots[cut:], offset + cut)]
+    earlier = _changes(losses[:cut], roots[:cut], offset, alarms)
+    return [offset + cut, *earlier, *_changes(losses[cut:], roots[cut:], offset + cut, alarms)]
 
 
 def _written(moment: Array) -> str:

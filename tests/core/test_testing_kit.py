@@ -5,7 +5,6 @@ import time
 
 import numpy as np
 import pytest
-from outsample_plugins.sources.frames import Frame
 
 from outsample.api import Features
 from outsample.testing import check_part, examples, violations
@@ -13,6 +12,7 @@ from outsample_plugins.encoders.numbers import Numbers
 from outsample_plugins.hypotheses.linear import Linear
 from outsample_plugins.losses.residuals import SquaredError
 from outsample_plugins.optimizers.swarms import GlobalSwarm
+from outsample_plugins.sources.parquet import Parquet
 from outsample_plugins.tasks.regression import Regression
 
 
@@ -58,7 +58,7 @@ BROKEN = [
     ("shapes", Numbers, "transform", lambda _, s, c, r: Features(c.to_numpy(np.float32))),
     ("save and load", Numbers, "fit", lambda e, c: Numbers.fit(e, c) | {"code": np.array([print])}),
     ("shapes", Regression, "strata", lambda _, truth: np.zeros(1)),
-    ("acceptance", Frame, "accepts", lambda _, data: True),
+    ("acceptance", Parquet, "accepts", lambda _, data: True),
 ]
 
 

@@ -1,0 +1,16 @@
+"""Models stored by every earlier release must open. Never write a fixture again."""
+
+import numpy as np
+import pandas as pd
+
+from outsample import load_model
+
+
+def test_a_model_of_format_1_opens_and_predicts_as_it_did(root):
+    fixture = root / "tests" / "fixtures" / "format_1"
+    rows, expected = pd.read_csv(fixture / "rows.csv"), pd.read_csv(fixture / "expected.csv")
+    answers = load_model(fixture / "model").predict_table(rows)
+    assert answers["prediction"].tolist() == expected["prediction"].tolist()
+    assert np.allclose(
+        answers.filter(like="probability"), expected.filter(like="probability"), atol=1e-5
+    )

@@ -119,7 +119,8 @@ class PrivateServer(PrefectService):
                 "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
                 "PREFECT_SERVER_UI_API_URL": "/api",
                 "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
-                "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "0.2",
+                # Prefect rounds this one down, and at 0 the idle server spins a whole core.
+                "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
                 "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.2",
                 "PREFECT_LOGGING_LEVEL": "WARNING",
                 **({} if self._order["scheduling"] else FOR_ONE_RUN),

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from outsample.registry import Registry
 
@@ -17,6 +18,9 @@ ROOT = Path(__file__).parent.parent
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=20, database=None)
 settings.load_profile("quick")
+# Hypothesis also draws constants from whichever of our modules a process has imported, so that a
+# seeded test's examples would depend on the tests that ran before it.
+providers._get_local_constants = lambda: providers._local_constants
 for name in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI", "OUTSAMPLE_HOME"):
     os.environ.pop(name, None)
 

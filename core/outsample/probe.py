@@ -24,6 +24,7 @@ def probe_rows(inputs: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         if kind == "boolean":
             return np.array([*random.integers(2, size=ROWS - 1), np.nan])
         low, high = np.quantile(known, [0.1, 0.9]) if len(known) else (0, 1)
-        return np.array([*random.uniform(low, high, ROWS - 1), np.nan])
+        shares = random.random(ROWS - 1)
+        return np.array([*((1 - shares) * low + shares * high), np.nan])
 
     return pd.DataFrame({c.name: invented(c.kind, inputs[c.name].dropna()) for c in schema.columns})

@@ -136,3 +136,8 @@ def test_a_few_separable_rows_never_give_certainty():
     X = np.repeat([[0.0], [9.0]], 50, axis=0) + np.random.default_rng(0).normal(size=(100, 1))
     model = AutoClassifier(hypothesis="network", trials=2, workers=0).fit(X, X[:, 0] > 4.5)
     assert 1e-4 < model.predict_proba(X).min() < 0.01
+
+
+def test_a_column_of_negative_zeros_trains(line):
+    X, y = line
+    assert AutoRegressor(trials=2, workers=0).fit(X.assign(zero=-0.0), y).risk_ < 1

@@ -35,7 +35,13 @@ class Prefect:
         self.url, self.auth = url, tuple(password.split(":", 1))
 
     def __call__(self, path, **body):
-        reply = httpx.post(self.url + path, json=body, auth=self.auth, trust_env=False, timeout=60)
+        for _ in range(20):  # 503 means that its database is busy; Prefect's client retries too
+            reply = httpx.post(
+                self.url + path, json=body, auth=self.auth, trust_env=False, timeout=60
+            )
+            if reply.status_code != 503:
+                break
+            time.sleep(0.5)
         return reply.raise_for_status().json()
 
     def flow_run(self, identifier):

@@ -57,7 +57,7 @@ class Numbers(Encoder):
         values = self.numbers(columns)
         if representation == "codes":
             # float32 cannot tell apart values that sit far from zero for their spread.
-            far = np.abs(state["centre"]) > 1000 * state["spread"]
+            far = np.abs(state["centre"]) / 1000 > state["spread"]
             shifted = values - state["centre"] * far
             return Features(np.clip(shifted, -LARGEST, LARGEST).astype(np.float32))
         standard = _standard(state, values)

@@ -16,7 +16,7 @@ install: .venv/installed
 
 # Tests also need the tools and the extras.
 .venv/installed-for-tests: .venv/installed
-	$(BIN)/python -m pip install -q -c constraints.txt -e ".[dev,xgboost,catboost,dask,server]"
+	$(BIN)/python -m pip install -q -c constraints.txt -e ".[dev,xgboost,catboost,dask,server,pretrained]"
 	touch $@
 
 demo: install

@@ -1,7 +1,7 @@
 """The values that the load and split stages hand on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,6 +50,7 @@ class Question:
     """What is to be learned from which columns, and how a miss is judged."""
 
     target: str
+    """Empty where the task has none."""
     schema: Schema
     task: Task
     loss: Loss
@@ -66,6 +67,8 @@ class Dataset:
     """What was decided or left out in reading, in sentences for the user."""
     table: pd.DataFrame = None
     """The rows as they were read, with every column, for a model that reads them otherwise."""
+    costly: bool = False
+    """Whether a class will be searched whose fits are too dear to repeat on several folds."""
 
 
 @dataclass(frozen=True)
@@ -97,13 +100,18 @@ class Development:
 
     @cached_property
     def shape(self) -> Shape:
-        kinds = [column.kind for column in self.question.schema.columns]
-        return Shape(
-            rows=max(len(fold.train) for fold in self.folds),
-            columns={kind: kinds.count(kind) for kind in dict.fromkeys(kinds)},
-            classes=len(self.rows.truth.labels),
-            distinct=self.rows.sample(5000).inputs.nunique(dropna=False).tolist(),
-        )
+        shape = shape_of(self.question, self.rows)
+        return replace(shape, rows=max(len(fold.train) for fold in self.folds))
+
+
+def shape_of(question: Question, rows: Rows) -> Shape:
+    kinds = [column.kind for column in question.schema.columns]
+    return Shape(
+        rows=len(rows),
+        columns={kind: kinds.count(kind) for kind in dict.fromkeys(kinds)},
+        classes=len(rows.truth.labels),
+        distinct=rows.sample(5000).inputs.nunique(dropna=False).tolist(),
+    )
 
 
 @dataclass(frozen=True)

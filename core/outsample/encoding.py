@@ -1,6 +1,6 @@
 """The fitted encoders of one table, and the representations that they make."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -9,9 +9,21 @@ from outsample.api import Arrays, Encoder, Features
 from outsample.dataset import Rows
 from outsample.errors import InputError
 from outsample.registry import Registry
+from outsample.spec.section import PartName
 from outsample.table.schema import Schema
 
 ROWS_TO_FIT = 200_000
+
+
+def encoders_for(schema: Schema, registry: Registry, named: Sequence[PartName]) -> list[Encoder]:
+    """Those that have columns to encode. Raises InputError if one that was `named` has none."""
+    encoders = {encoder.name: encoder for encoder in registry.all(Encoder)}
+    for encoder in (registry.get(Encoder, name) for name in named):
+        if not schema.names(kind := encoder.column_kind):
+            raise InputError(f'The encoder "{encoder.name}" needs a {kind} column. There is none.')
+        encoder.prepare()
+        encoders[encoder.name] = encoder
+    return [each for each in encoders.values() if each.active and schema.names(each.column_kind)]
 
 
 @dataclass(frozen=True)
@@ -26,13 +38,15 @@ class Encoding:
     encoders: tuple[FittedEncoder, ...]
 
     @staticmethod
-    def fit(rows: Rows, schema: Schema, registry: Registry) -> "Encoding":
+    def fit(
+        rows: Rows, schema: Schema, registry: Registry, named: Sequence[PartName] = ()
+    ) -> "Encoding":
         inputs = rows.sample(ROWS_TO_FIT).inputs
         return Encoding(
             tuple(
                 FittedEncoder(encoder, names, encoder.fit(inputs[names]))
-                for encoder in registry.all(Encoder)
-                if (names := schema.names(encoder.column_kind))
+                for encoder in encoders_for(schema, registry, named)
+                for names in [schema.names(encoder.column_kind)]
             )
         )
 

@@ -59,6 +59,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         hypothesis: Several = None,
         optimizer: Several = None,
         training_loss: Several = None,
+        encoder: Several = None,
+        tuning: str = "tpe",
         workers: int | None = None,
         cluster: str | None = None,
         max_latency: float | None = None,
@@ -84,6 +86,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.hypothesis = hypothesis
         self.optimizer = optimizer
         self.training_loss = training_loss
+        self.encoder = encoder
+        self.tuning = tuning
         self.workers = workers
         self.cluster = cluster
         self.max_latency = max_latency

@@ -60,10 +60,10 @@ class FoldJob:
         seconds = min(self.seconds, self.finish_by - time.time())
         stopping = Stopping(seconds, self.steps, self.replay)
         constant = self.task.baseline(train.truth, triple.loss)
-        problem = Problem(train, held_out, triple.loss, constant, seed, stopping)
+        problem = Problem(train, held_out, triple.loss, constant, seed, stopping, self.plan.threads)
         state = triple.hypothesis.train(problem, triple.optimizer)
 
-        seen = draw(rows, SEEN_ROWS, seed)
+        seen = draw(rows, min(SEEN_ROWS, self.task.sample // 4), seed)
         judged = encoded.sample.take(np.concatenate([seen, fold.held_out]) if fold else seen)
         trained = time.monotonic()
         scores = np.asarray(triple.hypothesis.predict(state, judged.features), np.float64)

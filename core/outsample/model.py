@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Calibration, Features, HypothesisClass, Link, Loss, Spread
+from outsample.api import Array, Calibration, Features, HypothesisClass, Link, Loss, Spread, padded
 from outsample.dataset import Question
 from outsample.encoding import Encoding
 from outsample.errors import InputError
 from outsample.execution.resources import thread_pools, usable_cores
+from outsample.probe import written
 
 BLOCK_ROWS = 4096  # predicted at a time, which bounds memory
 THREADED_ROWS = 200  # fewer rows do not repay starting threads
@@ -63,7 +64,7 @@ class Model:
     """How its training inputs were spread."""
 
     def predict(self, data: Any) -> Array:
-        """The best answer for each row under the model's loss: a label or a number."""
+        """The best answer for each row under the model's loss: a label, a number or a list."""
         return np.asarray(self._answers(self.question.schema.frame(data))["prediction"])
 
     def predict_proba(self, data: Any) -> Array:
@@ -92,7 +93,7 @@ class Model:
         }
         amounts = {column.name: 1.0 for column in schema.read_by_loss}
         amounts |= {column.name: made[column.kind] for column in schema.read_by_past}
-        rows = self.probe[[column.name for column in schema.given]].iloc[0 * steps]
+        rows = written(self.probe)[[column.name for column in schema.given]].iloc[0 * steps]
         return rows.reset_index(drop=True).assign(**amounts)
 
     def save(self, folder: str | Path) -> None:
@@ -113,7 +114,10 @@ class Model:
             return self._blend(inputs, map)
         with ThreadPoolExecutor(usable_cores()) as threads, thread_pools().limit(limits=1):
             blocks = [inputs.iloc[at : at + BLOCK_ROWS] for at in range(0, len(inputs), BLOCK_ROWS)]
-            return np.concatenate([self._blend(block, threads.map) for block in blocks])
+            parts = [self._blend(block, threads.map) for block in blocks]
+        if len({part.shape[1] for part in parts}) > 1:  # sequences, as long as each block's longest
+            return padded([row for part in parts for row in part])
+        return np.concatenate(parts)
 
     def _blend(self, inputs: pd.DataFrame, apply: Callable[..., Iterator[Array]]) -> Array:
         wanted = {member.hypothesis.representation for member in self.members}
@@ -130,9 +134,11 @@ class Model:
 
     def _answers(self, frame: pd.DataFrame) -> dict[str, Array]:
         schema, task = self.question.schema, self.question.task
-        cases = replace(task.cases, columns=schema.loss_columns(frame))
-        return task.answers(self.predictions(schema.parse(frame)), self.question.loss, cases)
+        inputs = schema.parse(frame)
+        cases = replace(task.cases, columns={**schema.loss_columns(frame), **task.known(inputs)})
+        return task.answers(self.predictions(inputs), self.question.loss, cases)
 
     def __repr__(self) -> str:
         members = ", ".join(f"{m.weight:.2f} {m.hypothesis.name}" for m in self.members)
-        return f"<Model of {self.question.target!r} under {self.question.loss}: {members}>"
+        subject = self.question.target or self.question.task.name
+        return f"<Model of {subject!r} under {self.question.loss}: {members}>"

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array
+from outsample.api import Array, ArrayItem, Picture
+from outsample.table import items
 from outsample.table.schema import Schema
 
 ROWS = 8
@@ -11,13 +12,19 @@ SENTENCES = ["this is not a real row", "the and of to in a", "good", "thank you"
 
 
 def probe_rows(inputs: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    """Parsed rows within the columns' usual ranges, the last one all missing."""
+    """Parsed rows within the columns' usual ranges, the last one all missing where it may be."""
     random, inputs = np.random.default_rng(0), inputs.head(2000)
 
     def invented(kind: str, known: pd.Series) -> Array:
         if kind == "text" or kind == "category":
             words = SENTENCES if kind == "text" else known.value_counts().index[:3].tolist()
             return pd.Categorical(pd.array([*random.choice(words or [""], ROWS - 1), None], "str"))
+        if kind == "image":
+            noise = random.integers(256, size=(ROWS - 1, 16, 16, 3), dtype=np.uint8)
+            return items.objects([*map(Picture.drawn, noise), None])
+        if kind == "array":
+            shape = min(item.values.shape for item in known)
+            return items.objects([ArrayItem.of(random.random(shape)) for _ in range(ROWS)])
         if kind == "date":
             days = pd.to_timedelta([*random.integers(-30, 30, ROWS - 1), None], unit="D")
             return (known.mean().floor("D") if len(known) else pd.Timestamp(0)) + days
@@ -28,3 +35,16 @@ def probe_rows(inputs: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         return np.array([*((1 - shares) * low + shares * high), np.nan])
 
     return pd.DataFrame({c.name: invented(c.kind, inputs[c.name].dropna()) for c in schema.columns})
+
+
+def written(rows: pd.DataFrame) -> pd.DataFrame:
+    """With pictures and arrays as text, which any file can hold."""
+    whole = [name for name, kind in rows.dtypes.items() if kind == np.object_]
+    texts = {name: [item and item.written for item in rows[name]] for name in whole}
+    return rows.assign(**{name: pd.array(cells, "str") for name, cells in texts.items()})
+
+
+def restored(rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """The inverse of `written`."""
+    whole = [column for column in schema.columns if column.kind in items.KINDS]
+    return rows.assign(**{column.name: column.parse(rows[column.name]) for column in whole})

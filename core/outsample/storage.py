@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from outsample import probe
 from outsample.api import Calibration, Encoder, HypothesisClass, Link, Loss, Part, Spread, Task
 from outsample.api.arrays import load_arrays, save_arrays
 from outsample.dataset import Question
@@ -103,7 +104,7 @@ def _write(model: Model, folder: Path) -> None:
     for number, member in enumerate(model.members):
         (folder / "members" / str(number)).mkdir(parents=True)
         member.hypothesis.save(member.state, folder / "members" / str(number))
-    model.probe.to_parquet(folder / "probe.parquet")
+    probe.written(model.probe).to_parquet(folder / "probe.parquet")
     manifest = Manifest(
         format=FORMAT,
         target=question.target,
@@ -191,7 +192,7 @@ def _read(manifest: Manifest, folder: Path) -> Model:
         Encoding(tuple(encoders)),
         tuple(members),
         manifest.calibration,
-        pd.read_parquet(folder / "probe.parquet"),
+        probe.restored(pd.read_parquet(folder / "probe.parquet"), schema),
         manifest.refitted,
         manifest.profile,
     )

@@ -22,6 +22,7 @@ class Plan:
     seed: int
     rows: int | None = None
     """The most training rows to use, where all would take too long."""
+    threads: int = 1
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from outsample.api import HypothesisClass, Link, Loss, Optimizer
-from outsample.dataset import Development
+from outsample.dataset import Development, Question, Rows, shape_of
+from outsample.encoding import encoders_for
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
@@ -51,8 +52,25 @@ def valid_triples(
         for loss in losses
         if loss is None or loss.outcome in hypothesis.outcomes
         for optimizer in optimizers
-        if optimizer.needs in hypothesis.offers(loss)
+        if optimizer.accepts(hypothesis.offers(loss))
     ]
+
+
+def any_costly(question: Question, rows: Rows, spec: Spec, registry: Registry) -> bool:
+    """Whether the search will hold a costly class."""
+    named = [registry.get(HypothesisClass, name) for name in spec.hypothesis]
+    return any(
+        each.costly and not (_misfit(each, question) or each.unsuited(shape_of(question, rows)))
+        for each in named or registry.all(HypothesisClass)
+    )
+
+
+def _misfit(hypothesis: HypothesisClass, question: Question) -> str | None:
+    if question.task.outcome not in hypothesis.outcomes:
+        return f"it does not predict a {question.task.outcome}"
+    if hypothesis.column_kind and not question.schema.names(hypothesis.column_kind):
+        return f"the data has no {hypothesis.column_kind} column"
+    return None
 
 
 def searchable(development: Development, spec: Spec, registry: Registry) -> list[Triple]:
@@ -60,11 +78,11 @@ def searchable(development: Development, spec: Spec, registry: Registry) -> list
 
     Raises InputError if a part that the user named can be in none of them.
     """
-    shape, task = development.shape, development.question.task
+    shape = development.shape
 
     def objection(hypothesis: HypothesisClass) -> str | None:
-        if task.outcome not in hypothesis.outcomes:
-            return f"it does not predict a {task.outcome}"
+        if reason := _misfit(hypothesis, development.question):
+            return reason
         try:
             for start in hypothesis.starts(shape):
                 hypothesis.configured(start.parameters).seconds(shape)
@@ -79,6 +97,8 @@ def searchable(development: Development, spec: Spec, registry: Registry) -> list
     for hypothesis in classes:
         if reason := objection(hypothesis):
             raise InputError(f'The hypothesis class "{hypothesis.name}" cannot be used: {reason}.')
+        hypothesis.prepare()
+    encoders_for(development.question.schema, registry, spec.encoder)
     classes = classes or [h for h in registry.all(HypothesisClass) if not objection(h)]
     optimizers = [registry.get(Optimizer, name) for name in spec.optimizer]
     optimizers = optimizers or registry.all(Optimizer)
@@ -121,7 +141,7 @@ def _training_losses(development: Development, spec: Spec, registry: Registry) -
     losses = {question.loss.name: question.loss}
     for surrogate in (default, *registry.all(Loss)):
         try:
-            if surrogate.differentiable:
+            if surrogate.differentiable and surrogate.surrogate:
                 losses.setdefault(surrogate.name, admit(surrogate))
         except InputError:
             continue

@@ -15,6 +15,7 @@ from outsample.execution import Executor, JobError
 from outsample.jobs import Encoded, FoldJob
 from outsample.trials import FoldFit, Plan
 
+UNTIMED_JOB = 600.0  # seconds, after which a job with no deadline is taken to hang
 BLOCK_CELLS = 1_000_000
 SMALL_SAMPLE = 60_000  # rows; plans that train on no more share an encoding of just that many
 MOST_CELLS = 32_000_000  # in one representation; beyond it, large tables train on a sample
@@ -22,10 +23,16 @@ MOST_CELLS = 32_000_000  # in one representation; beyond it, large tables train 
 
 class Workbench:
     def __init__(
-        self, development: Development, encoding: Encoding, executor: Executor, timeout: float
+        self,
+        development: Development,
+        encoding: Encoding,
+        executor: Executor,
+        timeout: float | None,
     ) -> None:
         self.development, self.encoding, self.executor = development, encoding, executor
         self._timeout = timeout
+        self.seconds_to_encode = 0.0
+        """For one row, in the slowest representation so far."""
 
     def submit(
         self,
@@ -51,7 +58,8 @@ class Workbench:
                 return failed
         task = self.development.question.task
         job = FoldJob(plan, task, key, fold, seconds, finish_by, steps, replay)
-        return self.executor.submit(job, min(self._timeout, 2 * seconds + 1))
+        timeout = self._timeout or (UNTIMED_JOB if seconds == math.inf else math.inf)
+        return self.executor.submit(job, min(timeout, 2 * seconds + 1))
 
     def _encode(self, representation: str, most: int) -> Encoded:
         """The held-out rows, and at most `most` others."""
@@ -66,7 +74,10 @@ class Workbench:
         folds = tuple(Fold(place[f.train[kept[f.train]]], place[f.held_out]) for f in folds)
         # Blocks keep the encoders' temporary arrays small.
         blocks = np.array_split(origins, min(len(origins), 1 + len(origins) * width // BLOCK_CELLS))
+        began = time.monotonic()
         features = Features.stacked([self._features(block, representation) for block in blocks])
+        pace = (time.monotonic() - began) / len(origins)
+        self.seconds_to_encode = max(self.seconds_to_encode, pace)
         return Encoded(Sample(features, rows.truth.take(origins)), folds, origins)
 
     def _features(self, positions: np.ndarray, representation: str) -> Features:

@@ -8,6 +8,7 @@ import pandas as pd
 from outsample.model import Model
 from outsample.spec import Spec
 from outsample.table.cells import CellError
+from outsample.table.items import anchored
 from outsample_flows.watching import Watch
 
 
@@ -21,6 +22,7 @@ def answers(
         batches = [pd.concat(batches, ignore_index=True)]
     done = 0
     for batch in batches:
+        batch = anchored(batch, schema.names("image"), spec.data, spec)
         try:
             yield model.predict_table(batch)
             if watch:

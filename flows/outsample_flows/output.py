@@ -132,7 +132,7 @@ def _workbook(tables: Tables, path: Path) -> None:
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any, dates: Any) -> None:
-    if pd.isna(cell):
+    if pd.isna(cell) is True:  # a list gives an array
         return
     if isinstance(cell, bool):
         sheet.write_boolean(row, column, cell)

@@ -11,6 +11,7 @@ from typing import Any, TextIO
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
+from outsample.api.items import INLINE
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
@@ -26,7 +27,21 @@ class Served:
 
     def predict(self, data: Any, params: Any = None) -> pd.DataFrame:
         with _as_a_bad_request():
+            if _serving():
+                self._refuse_paths(data)
             return self.model.predict_table(data)
+
+    def _refuse_paths(self, data: Any) -> None:
+        """A client must not make the server read its own files."""
+        schema = self.model.question.schema
+        for name in schema.names("image"):
+            cells = schema.frame(data).get(name, pd.Series()).dropna().astype("str").str.strip()
+            if not (cells.str.startswith(INLINE) | (cells == "")).all():
+                raise InputError(f'Send each "{name}" as {INLINE}png;base64,... and not as a path.')
+
+
+def _serving() -> bool:
+    return f"{SERVER}.app" in sys.modules
 
 
 @contextmanager
@@ -45,7 +60,7 @@ def _read_csv(registry: Registry, csv_input: TextIO, schema: Any = None) -> pd.D
 
 
 def _load_pyfunc(folder: str) -> Served:
-    if f"{SERVER}.app" in sys.modules:
+    if _serving():
         # This process serves this model alone. MLflow offers no hook for reading CSV, and its own
         # reader would turn the code 007 into 7, and the category NA into a missing value.
         vars(sys.modules[SERVER])["parse_csv_input"] = partial(_read_csv, Registry())

@@ -6,6 +6,7 @@ import pandas as pd
 from outsample.api import Check, Finding
 from outsample.model import Model
 from outsample.registry import Registry
+from outsample.table import items
 
 ROWS = 5000
 
@@ -19,6 +20,8 @@ class Watch:
         self._model: Model | None = None
 
     def see(self, model: Model, frame: pd.DataFrame) -> None:
+        if all(column.kind in items.KINDS for column in model.question.schema.columns):
+            return
         self._model, tickets = model, self._random.random(len(frame))
         bar = self._sample.index[-1] if len(self._sample) == ROWS else 1.0
         drawn = np.flatnonzero(tickets < bar)
@@ -31,5 +34,5 @@ class Watch:
             return []
         schema, profile = self._model.question.schema, self._model.profile
         words = dict.fromkeys([*schema.names("category"), *schema.names("text")], "category")
-        inputs = self._sample.astype(words).reset_index(drop=True)
+        inputs = self._sample.astype(words).select_dtypes(exclude=object).reset_index(drop=True)
         return [found for check in registry.all(Check) for found in check.watch(profile, inputs)]

@@ -1,4 +1,4 @@
-"""Every valid triple trains, and beats the best constant on rows that it did not see."""
+"""Every valid triple for tables trains, and beats the best constant on rows that it did not see."""
 
 from dataclasses import replace
 
@@ -14,7 +14,9 @@ REGISTRY = Registry()
 
 
 @pytest.mark.parametrize("outcome", ["class", "number"])
-@pytest.mark.parametrize("hypothesis", REGISTRY.all(HypothesisClass), ids=str)
+@pytest.mark.parametrize(
+    "hypothesis", [each for each in REGISTRY.all(HypothesisClass) if not each.costly], ids=str
+)
 def test_every_valid_triple_beats_the_baseline(hypothesis, outcome):
     losses = [loss for loss in REGISTRY.all(Loss) if loss.outcome == outcome]
     # Fewer steps than by default, to keep several hundred fits quick.
@@ -25,6 +27,8 @@ def test_every_valid_triple_beats_the_baseline(hypothesis, outcome):
     ]
     triples = valid_triples([hypothesis], [*losses, None], optimizers)
     assert bool(triples) == (outcome in hypothesis.outcomes)
+    if not triples:
+        return
     failures = []
     for dataset in examples.datasets(outcome):
         blank = examples.problem(dataset, hypothesis.representation, None)

@@ -1,12 +1,14 @@
 """The plugin API: all that a plugin package may import. Built-ins use nothing else."""
 
-from outsample.api.arrays import Array, Arrays, namespace
-from outsample.api.chart import Chart, Grid, Marks
+from outsample.api.arrays import Array, Arrays, namespace, padded
+from outsample.api.chart import Chart, Grid, Marks, Panel
 from outsample.api.check import Check, Evidence, Observed, Scored
 from outsample.api.encoder import Encoder, Features
+from outsample.api.family import Family
 from outsample.api.finding import Finding
 from outsample.api.hooks import API_VERSION, hookimpl
 from outsample.api.hypothesis import Capacity, HypothesisClass, Shape, Start
+from outsample.api.items import IMAGE_ENDINGS, ArrayItem, Item, Picture
 from outsample.api.labeler import Bars, Labeler, Labels
 from outsample.api.link import Link
 from outsample.api.loss import Loss
@@ -25,7 +27,9 @@ from outsample.spec.data import DataSpec
 
 __all__ = [
     "API_VERSION",
+    "IMAGE_ENDINGS",
     "Array",
+    "ArrayItem",
     "Arrays",
     "Bars",
     "Calibration",
@@ -37,11 +41,13 @@ __all__ = [
     "DataSpec",
     "Encoder",
     "Evidence",
+    "Family",
     "Features",
     "Finding",
     "Grid",
     "HypothesisClass",
     "InputError",
+    "Item",
     "Label",
     "Labeler",
     "Labels",
@@ -52,8 +58,10 @@ __all__ = [
     "Observed",
     "Offer",
     "Optimizer",
+    "Panel",
     "Parametric",
     "Part",
+    "Picture",
     "Problem",
     "Pullback",
     "RiskObjective",
@@ -75,4 +83,5 @@ __all__ = [
     "listed",
     "namespace",
     "nearest",
+    "padded",
 ]

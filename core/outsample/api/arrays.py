@@ -1,5 +1,6 @@
 """Arrays as plugins see them, and their pickle-free form on disk."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,6 +17,19 @@ def namespace(array: Array) -> Any:
     """The Array API module that computes on `array`."""
     # NumPy follows the standard itself, and the compatibility wrappers slow a training loop.
     return np if isinstance(array, np.ndarray) else array_namespace(array)
+
+
+def padded(rows: Sequence[Array], width: int = 0, fill: float = -1) -> Array:
+    """Rows of unequal length as one array that is at least `width` wide.
+
+    >>> padded([np.array([4, 2]), np.array([7])]).tolist()
+    [[4.0, 2.0], [7.0, -1.0]]
+    """
+    width = max([width, *map(len, rows)])
+    table = np.full((len(rows), width, *(np.shape(rows[0])[1:] if len(rows) else ())), float(fill))
+    for place, row in zip(table, rows, strict=True):
+        place[: len(row)] = row
+    return table
 
 
 def save_arrays(arrays: Arrays, path: Path) -> None:

@@ -24,6 +24,17 @@ class Grid:
     values: Array
     rows: Sequence[str]
     columns: Sequence[str]
+    signed: bool = False
+    """Shade by sign and size, for values of about -2 to 2, and not by each row's shares."""
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One of several small pictures: (height, width, 3) bytes, or marks drawn to scale."""
+
+    title: str
+    pixels: Array = None
+    marks: Sequence[Marks] = ()
 
 
 @dataclass(frozen=True)
@@ -37,3 +48,4 @@ class Chart:
     grid: Grid | None = None
     log_x: bool = False
     log_y: bool = False
+    panels: Sequence[Panel] = ()

@@ -1,9 +1,9 @@
 """The contract of a check: a reason to doubt a model, or the estimate of its loss."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Observed:
     """Rows with their answers, in the order of the file."""
 
     inputs: "pd.DataFrame"
-    """Parsed, as an encoder takes them."""
+    """Parsed, as an encoder takes them. Columns of pictures and of arrays are left out."""
     truth: Truth
     units: Array
     """A label for each row. Rows with different labels were taken to be independent."""
@@ -68,6 +68,8 @@ class Evidence:
     progress: Sequence[float]
     """The best validation loss so far, after each complete trial."""
     profile: Sequence[Spread]
+    predict: Callable[["pd.DataFrame"], Array]
+    """The model's predictions for parsed inputs."""
 
     def over_time(self, most: int) -> tuple[Array, Array]:
         """With a time: when each of at most `most` periods starts, and its held-out loss.
@@ -97,6 +99,9 @@ class Check(Part):
 
     kind = "check"
     hook = "outsample_checks"
+
+    outcomes: ClassVar[tuple[str, ...] | None] = ("class", "number")
+    """Those of the tasks that it examines. None means every task."""
 
     @abstractmethod
     def examine(self, evidence: Evidence) -> list[Finding]:

@@ -19,7 +19,8 @@ class Features:
     """Encoded rows."""
 
     matrix: Array
-    """(rows, features) in float32. Only "codes" holds NaN, and only "wide" may be sparse."""
+    """(rows, features) in float32. Only "codes" holds NaN, and only "wide" may be sparse.
+    A plugin's own representation may hold objects instead, such as the cells themselves."""
     levels: Array = None
     """For each feature, how many category codes it takes; 0 for a quantity, the default."""
 
@@ -62,8 +63,14 @@ class Encoder(Part):
 
     column_kind: ClassVar[str]
     """"number" and "boolean" arrive as float64, "date" as datetime64, "category" and "text" as
-    categoricals of strings. Any value may be missing."""
+    categoricals of strings, "image" as `Picture`s and "array" as `ArrayItem`s. Any value but an
+    array may be missing."""
     representations: ClassVar[tuple[str, ...]] = ("codes", "scaled", "piecewise", "wide")
+
+    @property
+    def active(self) -> bool:
+        """False for one that works only once the user has set it up with --encoder."""
+        return True
 
     @abstractmethod
     def fit(self, columns: "pd.DataFrame") -> Arrays:

@@ -1,5 +1,6 @@
 """The contract of a hypothesis class: which rules there are."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from outsample.api.loss import Loss
 from outsample.api.optimizer import Objective, Offer, Optimizer
 from outsample.api.part import Part
 from outsample.api.problem import Problem
+from outsample.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Shape:
     def width(self) -> int:
         """About how many features the columns make, before one-hot or piecewise expansion."""
         extra = 5 * self.columns.get("date", 0) + 100 * self.columns.get("text", 0)
+        extra += 1000 * self.columns.get("image", 0)
         return sum(self.columns.values()) + extra
 
     @property
@@ -76,6 +79,11 @@ class HypothesisClass(Part):
     outcomes: ClassVar[tuple[str, ...]] = ("class", "number")
     takes: ClassVar[str] = "scaled"
     """The representation that it takes: "codes", "scaled", "piecewise", "wide", or a plugin's."""
+    column_kind: ClassVar[str | None] = None
+    """A kind of column, such as "image", without which it cannot be used."""
+    costly: ClassVar[bool] = False
+    """Whether one fit can use the whole budget and every core. It must then stop by its deadline.
+    Where such a class is searched, all but small data sets get one fold, whose model ships."""
     own_loss: ClassVar[str | None] = "none"
     """The name of the criterion built into `fit`; None if it trains on `problem.loss`."""
     capacity: ClassVar[Capacity | None] = None
@@ -98,6 +106,10 @@ class HypothesisClass(Part):
     def unsuited(self, shape: Shape) -> str | None:
         """Why the class cannot learn from such a table, if it cannot."""
         return None
+
+    def most_rows(self, shape: Shape) -> float:
+        """Beyond this many rows it would take too much memory, and trains on a sample."""
+        return math.inf
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         return [Start()]
@@ -124,3 +136,12 @@ class HypothesisClass(Part):
 
     def load(self, folder: Path) -> Any:
         return load_arrays(folder / "arrays.npz")
+
+    def stored(self, model: str) -> Any:
+        """This class's fitted state in a stored model's folder. Raises InputError without one."""
+        from outsample.storage import load_model
+
+        for member in load_model(Path(model).expanduser()).members:
+            if member.hypothesis.name == self.name:
+                return member.state
+        raise InputError(f'The model in {model} has no "{self.name}" to start from.')

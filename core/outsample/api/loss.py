@@ -24,6 +24,8 @@ class Loss(Part):
     """How scores become predictions when it trains. A loss of classes uses `Link.LOGIT`."""
     quadratic: ClassVar[bool] = False
     """Whether its curvature is exact and constant, so that one linear solve minimises it."""
+    surrogate: ClassVar[bool] = True
+    """Whether it may train a model that another loss judges, without being asked for."""
 
     def values(self, predictions: Array, truth: Truth) -> Array:
         """The loss of each row, unweighted: (..., rows)."""

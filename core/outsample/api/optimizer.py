@@ -18,6 +18,7 @@ class Offer(StrEnum):
     PROCEDURE = "its own procedure"
     NORMAL_EQUATIONS = "normal equations"
     GRADIENTS = "gradients"
+    TENSORS = "gradients of minibatches, as tensors"
     CANDIDATES = "a finite list of rules"
     VALUES = "values of a parameter vector"
 
@@ -51,15 +52,15 @@ class Objective:
         raise NotImplementedError
 
     def batches(self, size: int) -> Iterator[Array]:
-        """GRADIENTS: one shuffled pass over the rows, in near-equal batches of at most `size`."""
+        """GRADIENTS, TENSORS: one shuffled pass over the rows, in batches of at most `size`."""
         yield from np.array_split(self.random.permutation(self.rows), -(-self.rows // size))
 
     def gradient(self, parameters: Array, batch: Array) -> Array:
-        """GRADIENTS: an estimate from one batch, with any training noise such as dropout."""
+        """GRADIENTS, TENSORS: an estimate from one batch, with any noise such as dropout."""
         raise NotImplementedError
 
     def checkpoint(self, parameters: Array) -> bool:
-        """VALUES, GRADIENTS: offer a vector as `best`, once an epoch. True means stop."""
+        """VALUES, GRADIENTS, TENSORS: offer one as `best`, once an epoch. True means stop."""
         raise NotImplementedError
 
     def normal_equations(self) -> tuple[Array, Array]:
@@ -83,6 +84,11 @@ class Optimizer(Part):
     hook = "outsample_optimizers"
 
     needs: ClassVar[Offer] = Offer.VALUES
+    on_tensors: ClassVar[bool] = False
+    """Whether it takes gradients by minibatch alone, through the Array API: so TENSORS do too."""
+
+    def accepts(self, offers: set[Offer]) -> bool:
+        return self.needs in offers or (self.on_tensors and Offer.TENSORS in offers)
 
     @abstractmethod
     def minimize(self, objective: Objective) -> Array:

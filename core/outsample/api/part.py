@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -35,6 +36,13 @@ class Part(BaseModel):
 
     def suggest(self, trial: Trial) -> None:
         """Declare the search space: suggest a value under each searched parameter's name."""
+
+    def prepare(self) -> None:
+        """Called before the search if it was named: fetch what it needs, or raise InputError."""
+
+    def miniature(self, scratch: Path) -> Self:
+        """A copy for `outsample plugins check`: quick, and in need of no download."""
+        return self
 
     def configured(self, values: Mapping[str, Any]) -> Self:
         """A copy with these parameters set. Raises InputError for a wrong name or value."""

@@ -81,6 +81,8 @@ class Problem:
     """The best constant prediction: (width,)."""
     seed: int
     stopping: Stopping
+    threads: int = 1
+    """The cores that it may use: more than one only for a `costly` class."""
 
     @property
     def link(self) -> Link:

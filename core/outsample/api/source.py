@@ -28,7 +28,8 @@ class Source(Part):
 
     @abstractmethod
     def read(self, data: Any, spec: DataSpec) -> "pd.DataFrame":
-        """The table, with text left as written. Sentences in `attrs["notes"]` reach the user.
+        """The table, with text left as written. Sentences in `attrs["notes"]` reach the user,
+        and `attrs["target"]` may name the column that holds the answers.
 
         Raises SourceUnavailableError if trying again may help, and otherwise InputError.
         """

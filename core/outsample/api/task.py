@@ -1,14 +1,18 @@
 """The contract of a task: what a target and a prediction are."""
 
 from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Self, TypeAlias
+
+import numpy as np
 
 from outsample.api.arrays import Array
 from outsample.api.chart import Chart
 from outsample.api.loss import Loss
 from outsample.api.part import Part
 from outsample.api.truth import Cases, Label, Truth
+from outsample.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -35,31 +39,65 @@ class Task(Part):
     default_loss: ClassVar[str]
     blendable: ClassVar[bool] = True
     """Whether a weighted mean of predictions is a prediction. If not, the best trial ships."""
+    column_kinds: ClassVar[tuple[str, ...]] = (
+        "number", "boolean", "date", "category", "text", "image",
+    )  # fmt: skip
+    """The inputs that it reads. Others are left out, with a note."""
+    target_kind: ClassVar[str | None] = None
+    """"array" if each answer is a list of numbers; the target then holds `ArrayItem`s."""
+    needs_target: ClassVar[bool] = True
+    """If not, and the user names no target, `unanswered` stands in for `encode`."""
+    sample: ClassVar[int] = 20_000
+    """The most rows worth predicting to measure a training loss, or a costly class's validation."""
+    trivial: ClassVar[str] = "giving every row the same answer"
+    """What the baseline does, to complete a sentence."""
 
-    @abstractmethod
     def claim(self, target: "pd.Series") -> Claim | None:
-        """How well the target, which has no missing value, suits this task."""
+        """How well the target, which has no missing value, suits it. None if it must be named."""
+        return None
 
-    @abstractmethod
     def bind(self, target: "pd.Series", positive: Label | None) -> Self:
         """The task for this target. Raises InputError if it cannot be learned."""
+        return self
 
     @abstractmethod
     def encode(self, target: "pd.Series") -> Array:
         """The target as `Truth.values`."""
+
+    def known(self, inputs: "pd.DataFrame") -> Mapping[str, Array]:
+        """What its losses and answers need of the parsed inputs. It joins `Cases.columns`.
+
+        Raises InputError for inputs that the task cannot take.
+        """
+        return {}
+
+    def unanswered(self, known: Mapping[str, Array]) -> Array:
+        """`Truth.values` without a target: a solver's answers, or (rows, 0) if there are none."""
+        raise InputError("Say which column to predict with --target.")
+
+    def check(self, truth: Truth) -> None:
+        """Raise InputError if the answers do not suit their rows."""
+
+    def examples(self, loss: Loss) -> Sequence[tuple["pd.DataFrame", "pd.Series | None"]]:
+        """150 small rows with any target, on which the parts of its own outcome are checked."""
+        return []
 
     @property
     def cases(self) -> Cases:
         """The labels and the positive class, where there are any."""
         return Cases()
 
-    @abstractmethod
     def strata(self, truth: Truth) -> Array:
         """A sort key for each row. Rows that sort together are dealt evenly among the folds."""
+        return np.zeros(len(truth))
 
     @abstractmethod
     def baseline(self, truth: Truth, loss: Loss | None) -> Array:
         """The best constant prediction: (width,)."""
+
+    def guesses(self, learned_from: Truth, rows: Truth, loss: Loss) -> Array:
+        """The baseline's predictions for `rows`: by default, the best constant."""
+        return np.tile(self.baseline(learned_from, loss), (len(rows), 1))
 
     def calibrate(self, predictions: Array, truth: Truth, loss: Loss) -> Calibration:
         """Learn a correction from held-out predictions. Empty means none."""

@@ -20,7 +20,7 @@ class Cases:
     positive: int | None = None
     """The position in `labels` of the class that the user called positive."""
     columns: Mapping[str, Array] = field(default_factory=dict)
-    """The number columns that the loss names in `Loss.reads`."""
+    """The number columns that the loss names in `Loss.reads`, and what `Task.known` gives."""
 
 
 @dataclass(frozen=True, kw_only=True)

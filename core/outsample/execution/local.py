@@ -113,7 +113,7 @@ class Worker:
 class LocalExecutor(Executor):
     def __init__(self, workers: int | None, megabytes: float | None) -> None:
         super().__init__()
-        self.slots = workers or usable_cores()
+        self.slots = self.cores = workers or usable_cores()
         self._memory = megabytes * 2**20 if megabytes else 0.8 * usable_memory() / self.slots
         self._workers = [Worker() for _ in range(self.slots)]
         self._idle: LifoQueue[Worker] = LifoQueue()

@@ -40,6 +40,8 @@ class Executor(ABC):
 
     slots: int
     """How many jobs can run at once."""
+    cores = 1
+    """How many of those slots one job may fill with its threads."""
 
     def __init__(self) -> None:
         self.shared: dict[str, Any] = {}

@@ -41,7 +41,7 @@ class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, DataSpec):
             written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read the spec {path}: {error}.") from None
-        for key in ("data", "test"):
+        for key in ("data", "test", "images"):
             if isinstance(written.get(key), str):
                 written[key] = anchored(written[key], path.parent)
         return cls.of({**written, **(overrides or {})}, path.name)

@@ -59,7 +59,7 @@ class DataSpec(Section):
     data: Location = None
     target: str | None = Field(default=None, description="The column to predict.")
     task: str | None = Field(
-        default=None, description="Such as classification or regression. Inferred from the target."
+        default=None, description="Such as regression or clustering. Inferred from the target."
     )
     positive: str | bool | int | float | None = Field(
         default=None, description="The label that counts as positive, for losses that take sides."
@@ -73,6 +73,9 @@ class DataSpec(Section):
     drop: Names = Field(default=(), description="A column to leave out. Repeatable.")
     category: Names = Field(
         default=(), description="A column to read as categories, whatever it holds. Repeatable."
+    )
+    images: str | None = Field(
+        default=None, description="The folder that images' paths start from, if not the table's."
     )
     query: str | None = Field(
         default=None, description="The SQL query, or a table's name, where DATA is a database."

@@ -1,5 +1,7 @@
 """Settings that say what is searched, for how long, and by which yardstick."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from outsample.spec.section import PartName, PartNames, Section
@@ -18,6 +20,12 @@ class SearchSpec(Section):
     training_loss: PartNames = Field(
         default=(), description="Train only under this loss. Repeatable."
     )
+    encoder: PartNames = Field(
+        default=(), description="Set up an encoder, as in embeddings:model=NAME. Repeatable."
+    )
+    tuning: Literal["tpe", "random", "none"] = Field(
+        default="tpe", description="After the starting points: tpe, random or none."
+    )
     budget: float | None = Field(
         default=None, gt=0, description="Seconds to spend: 60, unless only --trials is given."
     )
@@ -31,7 +39,7 @@ class SearchSpec(Section):
     max_latency: float | None = Field(
         default=None, gt=0, description="The most milliseconds that predicting one row may take."
     )
-    job_timeout: float = Field(default=600, gt=0)
+    job_timeout: float | None = Field(default=None, gt=0)
     worker_memory: float | None = Field(default=None, gt=0)
 
     @property

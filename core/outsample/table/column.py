@@ -8,12 +8,13 @@ from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array
 from outsample.spec.data import DateOrder, DecimalMark
+from outsample.table import items
 from outsample.table.cells import MARKERS, as_text, matches, typed, without, wrong_cell
 from outsample.table.dates import IN_DOUBT, from_serials, in_utc, likeliest_orders, read_dates
 from outsample.table.numbers import CURRENCY, Numbers, read_numbers
 from outsample.table.words import LONGEST_LEVEL, key, levels_of, passages, recoded, text_levels
 
-ColumnKind = Literal["number", "boolean", "date", "category", "text"]
+ColumnKind = Literal["number", "boolean", "date", "category", "text", "image", "array"]
 TRUE, FALSE = r"(?i:true|t|yes|y)|1(?:\.0)?", r"(?i:false|f|no|n)|0(?:\.0)?"
 SETTLE_ORDER = "Say which comes first with --date-order dmy or --date-order mdy."
 
@@ -41,6 +42,8 @@ class Column(BaseModel):
 
     def parse(self, values: pd.Series) -> Array:
         """The values in the form that encoders take. Raises InputError for one that cannot be."""
+        if self.kind in items.KINDS:
+            return (items.pictures if self.kind == "image" else items.arrays)(self.name, values)
         values = typed(values)
         if self.kind == "category":
             return self.categories(*levels_of(values))

@@ -9,6 +9,7 @@ import xxhash
 
 from outsample.api import Array, Truth
 from outsample.table.cells import as_text, raw_bytes, typed
+from outsample.table.identity import digests
 
 
 def fingerprint(inputs: pd.DataFrame, truth: Truth, roles: Iterable[pd.Series]) -> str:
@@ -29,7 +30,7 @@ def fingerprint(inputs: pd.DataFrame, truth: Truth, roles: Iterable[pd.Series]) 
             add_text(pd.Series(values.dtype.categories))
             add(values.array.codes)
         else:
-            add(values.to_numpy())
+            add(digests(values) if values.dtype == object else values.to_numpy())
     for values in map(typed, roles):
         if isinstance(values.dtype, np.dtype) and values.dtype.kind in "fM":
             add(values.to_numpy())

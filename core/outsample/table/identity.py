@@ -29,6 +29,8 @@ def row_hashes(inputs: pd.DataFrame) -> Array:
         if isinstance(values.dtype, pd.CategoricalDtype):
             cells = np.append(_words(values.dtype.categories.tolist()), np.uint64(0))
             cells = cells[values.array.codes]
+        elif values.dtype == object:
+            cells = digests(values)
         elif values.dtype.kind == "M":
             moments = values.to_numpy("datetime64[us]")
             cells = _numbers(np.round((moments - np.datetime64(0, "s")) / np.timedelta64(1, "ms")))
@@ -36,6 +38,11 @@ def row_hashes(inputs: pd.DataFrame) -> Array:
             cells = _numbers(values.to_numpy(np.float64))
         total += np.where(cells == 0, 0, _mixed(cells ^ np.uint64(_hash(signature(name)))))
     return total
+
+
+def digests(items: pd.Series) -> Array:
+    """Of pictures or arrays, by their contents."""
+    return np.array([item.digest if item else 0 for item in items], np.uint64)
 
 
 def name_hashes(names: pd.Series) -> Array:
@@ -60,7 +67,8 @@ def _numbers(values: Array) -> Array:
     """Rounded to the digits that survive a spreadsheet or a single-precision column."""
     small = np.clip(values, -SINGLE_BELOW, SINGLE_BELOW).astype(np.float32)
     fraction, power = np.frexp(values)
-    large = np.ldexp(np.round(fraction * 2.0**42), power - 42)
+    with np.errstate(over="ignore"):  # the largest floats round up to infinity
+        large = np.ldexp(np.round(fraction * 2.0**42), power - 42)
     rounded = np.where(np.abs(values) < SINGLE_BELOW, small, large) + 0.0  # -0.0 is 0.0
     return np.where(np.isnan(values), 0, _mixed(rounded.view(np.uint64) + np.uint64(1)))
 

@@ -3,15 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from outsample.api import Array
+from outsample.api import Array, Task
 from outsample.errors import listed
+from outsample.table import items
 from outsample.table.cells import NOT_AVAILABLE, as_text, is_text, matches, typed
-from outsample.table.column import Column
+from outsample.table.column import Column, ColumnKind
 from outsample.table.frames import each_column
 from outsample.table.inference import Parsed, Reader
 from outsample.table.names import names_a_counter, names_an_id
@@ -20,6 +22,7 @@ NEARLY_ALL = 0.95  # of an id's values differ: a file may repeat a few of its ro
 ROWS_FOR_AN_ID = 20  # in fewer, the labels of an ordinary category can all differ
 CODE = r"[A-Za-z][-\w]*|[-0-9a-fA-F]{24,}"
 EMPTY, NESTED = "no row has a value there", "lists and objects are not read"
+NO_FILES = "its images are not there. If they are elsewhere, give --images FOLDER"
 ID = "an id or a row number teaches nothing"
 
 
@@ -31,13 +34,20 @@ class Inputs:
 
 
 def read_inputs(
-    frame: pd.DataFrame, aside: Collection[str], categories: Collection[str], reader: Reader
+    frame: pd.DataFrame,
+    aside: Collection[str],
+    categories: Collection[str],
+    reader: Reader,
+    task: Task,
 ) -> Inputs:
     """Parse every column that is not set aside, and that can teach something."""
     given = {name: frame[name] for name in frame.columns.tolist() if name not in aside}
 
     def read(name: str) -> Parsed | str:
-        return _read(name, given[name], name in categories, reader)
+        found = _read(name, given[name], name in categories, reader, task.column_kinds)
+        if isinstance(found, str) or found[0].kind in task.column_kinds:
+            return found
+        return f"{task.name} reads only {' and '.join(task.column_kinds)} columns"
 
     outcomes = each_column(read, given, len(frame))
     columns, parsed, left_out = [], {}, defaultdict(list)
@@ -60,17 +70,25 @@ def read_inputs(
     return Inputs(tuple(columns), pd.DataFrame(parsed, copy=False), (*sorted(reader.notes), *notes))
 
 
-def _read(name: str, values: pd.Series, as_category: bool, reader: Reader) -> Parsed | str:
+def _read(
+    name: str, values: pd.Series, as_category: bool, reader: Reader, kinds: Collection[str]
+) -> Parsed | str:
     """The parsed column, or the reason to leave it out."""
     values = typed(values)
+    whole: dict[ColumnKind, Any] = {"image": items.hold_images, "array": items.hold_arrays}
+    for kind, holds in whole.items():
+        if kind in kinds and not as_category and holds(values):
+            column = Column(name=name, kind=kind)
+            return column, column.parse(values)
     if values.dtype == object:
         return NESTED
+    useless = NO_FILES if items.names_images(values) else ID
     if not as_category and _is_text_id(values):
-        return ID
+        return useless
     column, array = reader.read(name, values, as_category)
     if _is_empty(array):
         return EMPTY
-    return ID if not as_category and _is_id(column, array) else (column, array)
+    return useless if not as_category and _is_id(column, array) else (column, array)
 
 
 def _is_empty(array: Array) -> bool:

@@ -27,6 +27,8 @@ class Table:
     separator: str | None = None
     """Between the fields, if it came as delimited text."""
     notes: tuple[str, ...] = ()
+    target: str | None = None
+    """The column that the source itself knows to hold the answers."""
 
 
 def read_table(data: object, spec: DataSpec, registry: Registry) -> Table:
@@ -96,7 +98,7 @@ def _table(read: Any) -> Table:
     for name in said.get("text", ()):
         if frame[name].dtype == "category" and not are_words(frame[name].dtype.categories):
             frame[name] = as_text(frame[name]).to_pandas()
-    return Table(frame, said.get("separator"), tuple(said.get("notes", ())))
+    return Table(frame, said.get("separator"), tuple(said.get("notes", ())), said.get("target"))
 
 
 def _guarded(work: Callable[[], T], data: object, spec: DataSpec) -> T:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array, DataSpec
 from outsample.errors import InputError, listed
+from outsample.table import items
 from outsample.table.cells import CellError, wrong_cell
 from outsample.table.column import Column, ColumnKind
 from outsample.table.frames import as_frame
@@ -46,6 +47,8 @@ class Schema(BaseModel):
         frame = as_frame(data, self.order)
         renamed = renaming(self.order, set(frame.columns.tolist()), self.order)
         frame = frame.rename(columns=renamed) if renamed else frame
+        if len(self.columns) == 1 and (lone := self.columns[0]).name not in frame.columns:
+            frame = frame.rename(columns={items.SOURCE_NAMES.get(lone.kind): lone.name})
         if self.past is None:
             return frame
         return frame.assign(**self.past.features(parse_columns(self.read_by_past, frame)))

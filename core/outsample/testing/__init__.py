@@ -4,8 +4,10 @@
 >>> check_part(Registry().get(Loss, "huber"))
 """
 
+import tempfile
 import warnings
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 from unittest import SkipTest
 
@@ -49,6 +51,11 @@ CHECKS: dict[str, Mapping[str, Callable[[Any], None]]] = {
 
 def violations(part: Part) -> list[str]:
     """Each way in which the part breaks its contract, as "check: what went wrong"."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return _violations(part.miniature(Path(scratch)))
+
+
+def _violations(part: Part) -> list[str]:
     found: list[str] = []
     for name, check in {**CHECKS[part.kind], "search space": search_space}.items():
         try:

@@ -15,10 +15,13 @@ from outsample.testing.examples import datasets, require, unchanged
 
 
 @cache
-def _clean_runs() -> list[Evidence]:
-    spec = Spec(trials=1, hypothesis=("linear",), no_report=True)
+def _clean_runs(outcomes: tuple[str, ...] | None) -> list[Evidence]:
     registry, clock, runs = Registry(), Clock(None), []
-    for dataset in (*datasets("class"), *datasets("number")):
+    for dataset in (
+        each for outcome in outcomes or ("class", "number") for each in datasets(outcome)
+    ):
+        usual = dataset.question.task.outcome in ("class", "number")
+        spec = Spec(trials=1 if usual else 6, hypothesis=("linear",) * usual, no_report=True)
         sides = split(dataset, spec)
         searched = search(sides.development, spec, registry, InlineExecutor(), clock)
         measured = evaluate(
@@ -30,7 +33,7 @@ def _clean_runs() -> list[Evidence]:
 
 
 def quiet(part: Check) -> None:
-    for evidence in _clean_runs():
+    for evidence in _clean_runs(part.outcomes):
         rows = evidence.development
         with unchanged(rows.inputs, rows.truth, evidence.test.inputs, evidence.test.predictions):
             findings = [*part.examine(evidence), *part.watch(evidence.profile, rows.inputs)]
@@ -39,7 +42,7 @@ def quiet(part: Check) -> None:
 
 
 def no_rows(part: Check) -> None:
-    evidence = _clean_runs()[0]
+    evidence = _clean_runs(part.outcomes)[0]
     require(not part.watch(evidence.profile, evidence.test.inputs[:0]), "it doubts an empty batch")
 
 

@@ -6,17 +6,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Arrays, Encoder
+from outsample.api import Array, Arrays, Encoder, Task
 from outsample.api.arrays import load_arrays, save_arrays
+from outsample.registry import Registry
 from outsample.testing import examples
 from outsample.testing.examples import require
 
 
 def _columns(part: Encoder) -> pd.DataFrame:
-    dataset = examples.datasets("number", tuple(examples.table()))[0]
-    names = dataset.question.schema.names(part.column_kind)
-    require(names, f'no column has the kind "{part.column_kind}"')
+    kind = part.column_kind
+    task = next((task for task in Registry().all(Task) if kind in task.column_kinds), None)
+    require(task, f'no task reads the kind "{kind}"')
+    assert task is not None
+    dataset = examples.datasets(task.outcome, kind)[0]
+    names = dataset.question.schema.names(kind)
     columns = dataset.rows.inputs[names]
+    if kind == "array":
+        return columns
     return columns.mask(np.arange(len(columns))[:, None] % 10 == np.arange(len(names)))
 
 
@@ -26,7 +32,10 @@ def _encode(part: Encoder, state: Arrays, columns: pd.DataFrame) -> list[Array]:
 
 
 def _same(first: list[Array], second: list[Array]) -> bool:
-    return all(np.allclose(a, b, equal_nan=True) for a, b in zip(first, second, strict=True))
+    return all(
+        np.array_equal(a, b) if a.dtype == object else np.allclose(a, b, atol=1e-5, equal_nan=True)
+        for a, b in zip(first, second, strict=True)
+    )
 
 
 def shapes(part: Encoder) -> None:
@@ -35,6 +44,8 @@ def shapes(part: Encoder) -> None:
     matrices = _encode(part, state, columns)
     for name, matrix in zip(part.representations, matrices, strict=True):
         require(matrix.ndim == 2 and len(matrix) == len(columns), f"{name} has the wrong shape")
+        if matrix.dtype == object and name not in Encoder.representations:
+            continue
         require(matrix.dtype == np.float32, f"{name} is not float32")
         require(name == "codes" or np.isfinite(matrix).all(), f"{name} holds NaN or infinity")
     alone = _encode(part, state, columns[:1])

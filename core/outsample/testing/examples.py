@@ -4,13 +4,14 @@ import math
 import pickle
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from threading import Thread
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Loss, Part, Problem, Sample, Stopping, Task, Truth
+from outsample.api import Array, Loss, Part, Picture, Problem, Sample, Stopping, Task, Truth
 from outsample.dataset import Dataset
 from outsample.encoding import Encoding
 from outsample.registry import Registry
@@ -30,6 +31,7 @@ def require(holds: Any, otherwise: str) -> None:
         raise AssertionError(otherwise)
 
 
+@cache
 def table() -> pd.DataFrame:
     """A column of each kind, with missing values."""
     random = np.random.default_rng(0)
@@ -44,22 +46,38 @@ def table() -> pd.DataFrame:
             "remark": [f"item {row} is {row % 7} out of ten" for row in range(ROWS)],
         }
     )
+    shades = np.clip(100 + 30 * frame["size"] + 60 * frame["new"], 20, 235)
+    noise = random.integers(-20, 20, (ROWS, 8, 8, 3)) + shades.to_numpy()[:, None, None, None]
+    frame["photo"] = [Picture.drawn(pixels.astype(np.uint8)).written for pixels in noise]
     return frame.assign(age=frame["age"].mask(frame.index % 10 == 3))
 
 
-def datasets(outcome: str, columns: tuple[str, ...] | None = None) -> list[Dataset]:
-    """For "class", two classes and three; for "number", a positive target."""
+def datasets(outcome: str, kind: str | None = None, loss: Loss | None = None) -> list[Dataset]:
+    """For "class", two classes and three; for "number", a positive target; else the task's own.
+
+    The first two have a column of the `kind` too.
+    """
+    if outcome not in ("class", "number"):
+        tasks = [task for task in Registry().all(Task) if task.outcome == outcome]
+        return [dataset for task in tasks for dataset in own_datasets(task, loss)]
     frame = table()
     signal = frame["size"] + 2 * frame["new"] + np.random.default_rng(1).normal(0, 0.3, ROWS)
     targets = {
         "class": [signal > 1, pd.qcut(signal, 3, labels=["low", "mid", "high"])],
         "number": [np.exp(signal / 3)],
     }
-    frame = frame[list(columns or ("size", "age", "colour", "new"))]
+    extra = {"date": ["day"], "text": ["remark"], "image": ["photo"]}.get(str(kind), [])
+    frame = frame[["size", "age", "colour", "new", *extra]]
     return [
         assemble(frame, target, Spec(positive=True if target.dtype == bool else None), Registry())
-        for target in targets.get(outcome, [])
+        for target in targets[outcome]
     ]
+
+
+def own_datasets(task: Task, loss: Loss | None = None) -> list[Dataset]:
+    loss = loss or default_loss(task)
+    spec = Spec(task=task.name, loss={"name": loss.name, **loss.settings})
+    return [assemble(frame, target, spec, Registry()) for frame, target in task.examples(loss)]
 
 
 def problem(
@@ -98,7 +116,11 @@ def _contents(value: Any) -> Any:
         return _contents(value.values), _contents(value.weights)
     if isinstance(value, pd.DataFrame):
         return value.to_csv()
-    return value.tobytes() if isinstance(value, np.ndarray) else pickle.dumps(value)
+    return (
+        value.tobytes()
+        if isinstance(value, np.ndarray) and value.dtype != object
+        else pickle.dumps(value)
+    )
 
 
 def prompt(work: Callable[[], object]) -> None:

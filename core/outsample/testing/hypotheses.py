@@ -23,7 +23,9 @@ from outsample.triples import valid_triples
 def _cases(part: HypothesisClass, seconds: float = math.inf) -> Iterator[tuple[Problem, Optimizer]]:
     """A problem of each task that it suits, with the optimizer that needs the most of it."""
     registry, found = Registry(), False
-    for dataset in (d for outcome in part.outcomes for d in examples.datasets(outcome)):
+    for dataset in (
+        d for outcome in part.outcomes for d in examples.datasets(outcome, part.column_kind)
+    ):
         task, shape = dataset.question.task, develop(dataset, Spec()).shape
         for start in part.starts(shape):
             part.configured(start.parameters)
@@ -34,10 +36,11 @@ def _cases(part: HypothesisClass, seconds: float = math.inf) -> Iterator[tuple[P
         triples = valid_triples([part], losses, registry.all(Optimizer))
         if triples and not part.unsuited(shape):
             triple = min(triples, key=lambda triple: list(Offer).index(triple.optimizer.needs))
+            brief = {"epochs": 2} if part.costly and "epochs" in dict(triple.optimizer) else {}
             found = True
             yield (
                 examples.problem(dataset, part.representation, triple.loss, seconds),
-                triple.optimizer,
+                triple.optimizer.configured(brief),
             )
     require(found or not {"class", "number"} & set(part.outcomes), "it is in no valid triple")
 

@@ -11,12 +11,18 @@ from outsample.testing.examples import datasets, judges, matches_differences, re
 
 def _cases(loss: Loss) -> Iterator[tuple[Array, Truth]]:
     random = np.random.default_rng(0)
-    for dataset in datasets(loss.outcome):
-        truth = dataset.rows.truth
-        columns = {name: random.uniform(1, 2, len(truth)) for name in loss.reads}
+    for dataset in datasets(loss.outcome, loss=loss):
+        truth, task = dataset.rows.truth, dataset.question.task
+        columns = {
+            **truth.columns,
+            **{name: random.uniform(1, 2, len(truth)) for name in loss.reads},
+        }
         truth = replace(truth, weights=random.uniform(1, 2, len(truth)), columns=columns)
         if loss.reads or judges(loss, truth):
-            yield random.normal(size=loss.link.scores(truth.values).shape), truth
+            guesses = loss.link.scores(task.guesses(truth, truth, loss))
+            # Where predictions cannot be blended, just any numbers may not be a prediction.
+            free = task.blendable or loss.differentiable
+            yield random.normal(size=guesses.shape) if free else guesses, truth
 
 
 def shapes(loss: Loss) -> None:
@@ -31,7 +37,8 @@ def shapes(loss: Loss) -> None:
         risks = loss.risk(swarm, truth)
         require(np.shape(risks) == (3,), "it does not score each member of a swarm")
         require(np.allclose(risks, risk), "it scores a member of a swarm differently")
-        require(loss.risk(truth.values, truth) < risk, "perfect predictions do not lower it")
+        if truth.values.shape == one.shape:
+            require(loss.risk(truth.values, truth) < risk, "perfect predictions do not lower it")
         if loss.differentiable and (bend := loss.curvature(scores, truth)) is not None:
             require(bend.shape == scores.shape, "its curvature is not shaped as the scores")
             require((bend >= 0).all(), "its curvature is negative")

@@ -1,4 +1,4 @@
-"""The checks of a task, on each example target that it claims."""
+"""The checks of a task, on each example target that it claims, and on its own examples."""
 
 import json
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Task, Truth
-from outsample.testing.examples import default_loss, require
+from outsample.testing.examples import default_loss, own_datasets, require
 
 
 def _bound(part: Task) -> Iterator[tuple[Task, pd.Series]]:
@@ -16,12 +16,20 @@ def _bound(part: Task) -> Iterator[tuple[Task, pd.Series]]:
             yield part.bind(target, None), target
 
 
-def shapes(part: Task) -> None:
+def _truths(part: Task) -> Iterator[tuple[Task, Truth]]:
     for task, target in _bound(part):
-        loss, rows = default_loss(task), len(target)
-        truth = Truth(values=task.encode(target), weights=np.ones(rows), labels=task.cases.labels)
+        weights = np.ones(len(target))
+        yield task, Truth(values=task.encode(target), weights=weights, labels=task.cases.labels)
+    for dataset in own_datasets(part):
+        yield dataset.question.task, dataset.rows.truth
+
+
+def shapes(part: Task) -> None:
+    for task, truth in _truths(part):
+        loss, rows = default_loss(task), len(truth.weights)
         require(len(task.strata(truth)) == len(truth) == rows, "it lost or gained rows")
-        constant = np.tile(task.baseline(truth, loss), (rows, 1))
+        constant = task.guesses(truth, truth, loss)
+        require(constant.shape == (rows, *task.baseline(truth, loss).shape), "its baselines differ")
         adjusted = task.adjust(constant, task.calibrate(constant, truth, loss))
         require(adjusted.shape == constant.shape, "calibration changes the predictions' shape")
         require(len(task.answers(adjusted, loss, truth)["prediction"]) == rows, "answers lack rows")

@@ -10,7 +10,7 @@ from outsample.spec import Spec
 from outsample_flows.cli.conduct import command, installed_parts, say
 from outsample_flows.cli.flags import with_spec_flags
 
-READING = ("query", "sheet", "format", "token", "encoding", "separator")
+READING = ("query", "sheet", "format", "token", "encoding", "separator", "images")
 SPELLING = ("decimal", "date_order", "missing")
 
 

@@ -41,6 +41,7 @@ class StoredPlan(BaseModel):
     optimizer: dict[str, Any]
     seed: int
     rows: int | None
+    threads: int = 1
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
@@ -55,6 +56,7 @@ class StoredPlan(BaseModel):
             optimizer=written(triple.optimizer),
             seed=plan.seed,
             rows=plan.rows,
+            threads=plan.threads,
         )
 
     def restored(self, registry: Registry) -> Plan:
@@ -63,7 +65,7 @@ class StoredPlan(BaseModel):
             registry.get(Loss, self.loss) if self.loss else None,
             registry.get(Optimizer, self.optimizer),
         )
-        return Plan(self.number, triple, self.seed, self.rows)
+        return Plan(self.number, triple, self.seed, self.rows, self.threads)
 
 
 class StoredTrial(BaseModel):

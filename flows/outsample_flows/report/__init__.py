@@ -38,6 +38,7 @@ def render(run: Run) -> str:
     }
     on_test_rows = [
         *task.charts(test.predictions, test.truth, fitted.loss),
+        *charts.worst_pictures(run.split.test, evidence, fitted),
         *charts.importance(measured.importance, loss),
         *charts.over_time(evidence),
         *charts.by_group(evidence),

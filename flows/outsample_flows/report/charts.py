@@ -5,14 +5,18 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from outsample.api import Chart, Evidence, Marks
+from outsample.api import Chart, Evidence, Marks, Panel
+from outsample.dataset import Rows
+from outsample.errors import figure
 from outsample.stages.evaluate.curves import Curve
+from outsample.stages.fit import Fit
 from outsample.trials import TrialRecord
 
 MOST_BARS = 15
 MOST_GROUPS = 200
 MOST_TRIALS = 1000
 PERIODS = 40
+PICTURES = 12
 ROLES = ("hypothesis class", "training loss", "optimizer")
 
 
@@ -111,6 +115,28 @@ def trials(
         marks = [Marks("points", np.full(len(order), np.nan), order), *points("validation", role)]
         charts.append(Chart(f"By {role}", caption, f"validation {loss}", "", marks))
     return charts
+
+
+def worst_pictures(test: Rows, evidence: Evidence, fitted: Fit) -> list[Chart]:
+    question, truth, predictions = fitted.model.question, test.truth, evidence.test.predictions
+    if not (names := question.schema.names("image")):
+        return []
+    pictures = test.inputs[names[0]]
+    misses = np.sum((predictions - truth.values) ** 2, axis=1)
+    misses = (
+        fitted.loss.values(predictions, truth) + 1e-9 * misses if fitted.loss.per_row else misses
+    )
+    said = question.task.answers(predictions, fitted.loss, truth)["prediction"]
+    right = (
+        np.take(truth.labels, truth.values.argmax(axis=1)) if truth.labels else truth.values[:, 0]
+    )
+    show = str if truth.labels else figure
+    worst = [row for row in np.argsort(-misses) if pictures[row]][:PICTURES]
+    panels = [
+        Panel(f"{show(right[r])}\nsaid {show(said[r])}", pictures[r].pixels(64)) for r in worst
+    ]
+    caption = "The test images with the largest losses: the true answer, and under it the model's."
+    return [Chart("Worst mistakes", caption, panels=panels)]
 
 
 def importance(rises: Mapping[str, float], loss: str) -> list[Chart]:

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib
@@ -11,10 +12,21 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from outsample.api import Chart, Grid, Marks
+from outsample.api import Chart, Grid, Marks, Panel
 from outsample.errors import figure
 
-COLOURS = ("#2563a8", "#e07b1a", "#a9b2bd", "#3a9b6e", "#8e5bb5", "#c94f5d")
+COLOURS = (
+    "#2563a8",
+    "#e07b1a",
+    "#a9b2bd",
+    "#3a9b6e",
+    "#8e5bb5",
+    "#c94f5d",
+    "#8a6a3b",
+    "#2bb3c0",
+    "#222",
+    "#c9c12a",
+)
 LONGEST_NAME = 24
 MOST_NUMBERED = 12  # rows of a grid that has room for a number in each cell
 STYLE: dict[Any, Any] = {
@@ -38,17 +50,38 @@ def svg(chart: Chart, stepped: bool = False) -> Markup:
     with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
         # Margins are set by hand, since automatic layout draws everything twice.
         page = Figure((7.5 if stepped else 5, 3.3))
-        axes = page.add_subplot()
-        names = _grid(axes, chart.grid) if chart.grid else _marks(axes, chart, stepped)
-        left = 0.2 + 0.35 * bool(chart.y_label) + 0.072 * max(map(len, names), default=5)
-        slanted = max(map(len, names)) * 0.05 if chart.grid else 0
-        page.subplots_adjust(left / page.get_figwidth(), 0.15 + slanted / 3.3, 0.96, 0.91)
-        axes.set(xlabel=_short(chart.x_label, 60), ylabel=_short(chart.y_label, 40))
+        if chart.panels:
+            _panels(page, chart.panels)
+        else:
+            _plot(page, chart, stepped)
         text = io.StringIO()
         page.savefig(
             text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
         )
     return Markup(text.getvalue()[text.getvalue().index("<svg") :])
+
+
+def _plot(page: Figure, chart: Chart, stepped: bool) -> None:
+    axes = page.add_subplot()
+    names = _grid(axes, chart.grid) if chart.grid else _marks(axes, chart, stepped)
+    left = 0.2 + 0.35 * bool(chart.y_label) + 0.072 * max(map(len, names), default=5)
+    slanted = min(14, max(map(len, map(str, chart.grid.columns)))) * 0.05 if chart.grid else 0
+    page.subplots_adjust(left / page.get_figwidth(), 0.15 + slanted / 3.3, 0.96, 0.91)
+    axes.set(xlabel=_short(chart.x_label, 60), ylabel=_short(chart.y_label, 40))
+
+
+def _panels(page: Figure, panels: Sequence[Panel]) -> None:
+    across = 4 if len(panels) > 6 else 3
+    page.subplots_adjust(0.02, 0.01, 0.98, 0.91, wspace=0.1, hspace=0.12 * across)
+    for place, panel in enumerate(panels, 1):
+        axes = page.add_subplot(-(-len(panels) // across), across, place, aspect="equal")
+        axes.set_axis_off()
+        title = "\n".join(_short(line, 22) for line in panel.title.split("\n")[:2])
+        axes.set_title(title, fontsize=7, pad=2)
+        if panel.pixels is not None:
+            axes.imshow(panel.pixels, interpolation="none")
+        for marks in panel.marks:
+            _draw(axes, marks, 2 * (marks.form == "points"), stepped=False, size=2.5)
 
 
 def _marks(axes: Axes, chart: Chart, stepped: bool) -> list[str]:
@@ -83,7 +116,7 @@ def _marks(axes: Axes, chart: Chart, stepped: bool) -> list[str]:
         axes.legend(
             loc="lower left",
             bbox_to_anchor=(0, 1),
-            ncols=3,
+            ncols=3 if len(labelled) <= 3 else 10,
             borderaxespad=0.1,
             columnspacing=0.8,
             handletextpad=0.3,
@@ -91,7 +124,7 @@ def _marks(axes: Axes, chart: Chart, stepped: bool) -> list[str]:
     return names
 
 
-def _draw(axes: Axes, marks: Marks, position: int, stepped: bool) -> None:
+def _draw(axes: Axes, marks: Marks, position: int, stepped: bool, size: float = 5) -> None:
     x, y = marks.x, marks.y
     shared: dict[str, Any] = {"color": COLOURS[position % len(COLOURS)], "label": marks.label}
     if marks.form == "bars":
@@ -99,7 +132,7 @@ def _draw(axes: Axes, marks: Marks, position: int, stepped: bool) -> None:
     elif marks.form == "guide":
         axes.plot(x, y, "--", color="#555d66", linewidth=1)
     elif marks.form == "points":
-        size, alpha = (5, 0.85) if len(x) < 200 else (3, 0.45)
+        size, alpha = (size, 0.85) if len(x) < 200 else (3, 0.45)
         above = 2 + (position == 1) - (position == 2) / 2
         axes.plot(
             x, y, "o", markersize=size, markeredgewidth=0, alpha=alpha, zorder=above, **shared
@@ -112,12 +145,13 @@ def _draw(axes: Axes, marks: Marks, position: int, stepped: bool) -> None:
             part, name = slice(at - 1, at + 1), f"point-{at}-{position}"
             axes.plot(x[part], y[part], "o-", markevery=[1], color=shared["color"], gid=name)
     else:
-        axes.plot(x, y, "o-", markersize=4, **shared)
+        axes.plot(x, y, "o-", markersize=0.8 * size, linewidth=0.3 * size, **shared)
 
 
 def _grid(axes: Axes, grid: Grid) -> list[str]:
     shares = grid.values / np.maximum(grid.values.sum(axis=1, keepdims=True), 1e-12)
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="none")
+    shares, colours = (grid.values / 2, "RdBu") if grid.signed else (shares, "Blues")
+    axes.imshow(shares, colours, vmin=-grid.signed, vmax=1, aspect="auto", interpolation="none")
     names, numbered = [_short(name, 14) for name in grid.rows], len(shares) <= MOST_NUMBERED
     size = 9 if numbered else 6.5
     columns = [_short(name, 14) for name in grid.columns]
@@ -131,7 +165,7 @@ def _grid(axes: Axes, grid: Grid) -> list[str]:
     )
     axes.set_yticks(range(len(names)), names, fontsize=size)
     for (row, column), value in np.ndenumerate(grid.values if numbered else np.empty((0, 0))):
-        colour = "white" if shares[row, column] > 0.55 else "#1c232b"
+        colour = "white" if abs(shares[row, column]) > 0.55 else "#1c232b"
         axes.text(column, row, figure(value), ha="center", va="center", color=colour)
     return names
 

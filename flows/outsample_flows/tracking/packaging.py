@@ -6,6 +6,7 @@ from importlib.metadata import distribution, packages_distributions
 from pathlib import Path
 
 import mlflow.pyfunc
+import numpy as np
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
@@ -39,12 +40,13 @@ def _signature(model: Model) -> ModelSignature:
         column.name for column in (*schema.given, *schema.read_by_loss, *schema.read_by_past)
     )
     inputs = [ColSpec(AnyType(), name) for name in names]
-    if schema.id:
+    if schema.id and schema.id not in names:
         inputs.append(ColSpec(AnyType(), schema.id, required=False))
     types = {"f": "double", "i": "long", "b": "boolean"}
     answers = model.predict_table(model.example())
     outputs = [
-        ColSpec(types.get(kind.kind, "string"), name) for name, kind in answers.dtypes.items()
+        ColSpec(AnyType() if kind == np.object_ else types.get(kind.kind, "string"), name)
+        for name, kind in answers.dtypes.items()
     ]
     return ModelSignature(Schema(list(inputs)), Schema(list(outputs)))
 

@@ -2,6 +2,7 @@
 
 from outsample.api import Check, hookimpl
 from outsample_plugins.checks.capacity import Overfit, Underfit
+from outsample_plugins.checks.clusters import NoClusters
 from outsample_plugins.checks.dependence import Dependence
 from outsample_plugins.checks.drift import Drift
 from outsample_plugins.checks.leakage import Leakage
@@ -11,4 +12,13 @@ from outsample_plugins.checks.signal import NoSignal
 
 @hookimpl
 def outsample_checks() -> list[Check]:
-    return [Dependence(), Leakage(), NoSignal(), Drift(), Regime(), Overfit(), Underfit()]
+    return [
+        Dependence(),
+        Leakage(),
+        NoClusters(),
+        NoSignal(),
+        Drift(),
+        Regime(),
+        Overfit(),
+        Underfit(),
+    ]

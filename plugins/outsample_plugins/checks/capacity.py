@@ -89,7 +89,7 @@ def _against(
     train, held_out = evidence.first_fold
     train, validation, test = quick.some(train), evidence.validation, evidence.test
     first, second = (quick.some(np.arange(len(rows))) for rows in (held_out, test.units))
-    if len(first) + len(second) < FEWEST_ROWS:
+    if len(first) + len(second) < FEWEST_ROWS or development.inputs.empty:
         return None
     parts = (development, train), (validation, first), (test, second)
     inputs = pd.concat([side.inputs.iloc[rows] for side, rows in parts], ignore_index=True)

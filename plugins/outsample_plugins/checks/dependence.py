@@ -59,7 +59,7 @@ def _by_entity(suspect: Suspect, evidence: Evidence, seed: int) -> tuple[float, 
     rows = quick.some(np.flatnonzero(np.isin(suspect.values, chosen)))
 
     def halves(units: Array) -> Splits:
-        first = _coin(units[rows], seed)
+        first = quick.coin(units[rows], seed)
         return [(first, ~first), (~first, first)]
 
     return _compare(
@@ -71,13 +71,8 @@ def _by_clock(suspect: Suspect, evidence: Evidence, seed: int) -> tuple[float, f
     rows = quick.some(np.arange(len(suspect.values)))
     late = suspect.values[rows] > np.quantile(suspect.values[rows], 1 - LATEST)
     # Both models are judged on the same late rows, and learn from about as many.
-    judged = late & _coin(evidence.development.units[rows], seed)
+    judged = late & quick.coin(evidence.development.units[rows], seed)
     return _compare(suspect, evidence, rows, [(~judged, judged)], [(~late, judged)], LEAF_ROWS)
-
-
-def _coin(units: Array, seed: int) -> Array:
-    distinct, unit = np.unique(units, return_inverse=True)
-    return (np.random.default_rng(seed).permutation(len(distinct)) % 2 == 0)[unit]
 
 
 def _compare(

@@ -19,6 +19,7 @@ class Drift(Check):
     """Test inputs, or a large batch at prediction, differ from the training inputs."""
 
     name = "drift"
+    outcomes = None
 
     def examine(self, evidence: Evidence) -> list[Finding]:
         if len(evidence.test.inputs) < FEWEST_IN_TEST or not evidence.profile:

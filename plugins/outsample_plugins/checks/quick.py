@@ -19,6 +19,12 @@ def some(rows: Array, most: int = ROWS) -> Array:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
+def coin(units: Array, seed: int) -> Array:
+    """True for the rows of half of the units."""
+    distinct, unit = np.unique(units, return_inverse=True)
+    return (np.random.default_rng(seed).permutation(len(distinct)) % 2 == 0)[unit]
+
+
 def numbers(values: pd.Series) -> Array:
     """A parsed column as floats: a category's code, a date's days. Missing values are NaN."""
     if isinstance(values.dtype, pd.CategoricalDtype):

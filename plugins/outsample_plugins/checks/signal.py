@@ -11,6 +11,7 @@ class NoSignal(Check):
     """The model is not shown to beat the best constant prediction."""
 
     name = "no_signal"
+    outcomes = None
 
     def examine(self, evidence: Evidence) -> list[Finding]:
         from scipy.special import ndtr, ndtri
@@ -27,7 +28,7 @@ class NoSignal(Check):
         ours, trivial = test.losses.mean, test.baseline.mean
         verdict = "a gain that luck could explain" if ours < trivial else "so it is no better"
         message = (
-            f"The model is not shown to beat giving every row the same answer: its test loss is "
+            f"The model is not shown to beat {evidence.task.trivial}: its test loss is "
             f"{figure(ours)} against {figure(trivial)}, {verdict}. Do not rely on it; bring more "
             "rows, or inputs that say more about the target."
         )

@@ -20,6 +20,7 @@ from outsample.api import (
 )
 
 MOST_INTERACTING = 40  # features; later ones stay linear
+MOST_PRODUCTS = 32_000_000  # in all rows
 MOST_EQUATIONS = 8000
 
 
@@ -57,6 +58,9 @@ class Linear(Parametric):
         products = min(shape.width, MOST_INTERACTING) ** 2 / 2 if self.interactions else 0
         width = 2 * shape.width + products + (min(12 * shape.width, 480) if self.curves else 0)
         return 0.01 + shape.rows * (2e-8 * width + 2e-6) * math.pow(shape.outputs, 0.7)
+
+    def most_rows(self, shape: Shape) -> float:
+        return MOST_PRODUCTS / MOST_INTERACTING**2 * 2 if self.interactions else math.inf
 
     def offers(self, loss: Loss | None) -> set[Offer]:
         solvable = {Offer.NORMAL_EQUATIONS} if loss and loss.quadratic else set()

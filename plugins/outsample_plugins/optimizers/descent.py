@@ -3,6 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable
+from typing import ClassVar
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
@@ -12,6 +13,7 @@ Step = Callable[[Array, Array, float], Array]
 """Takes the parameters, a gradient and the present rate, and gives the change to subtract."""
 
 WARM_UP = 0.05
+PIECE = 2**17  # parameters
 AVERAGE_EVERY = 4  # steps
 
 
@@ -22,6 +24,9 @@ class Descent(Optimizer):
     """
 
     needs = Offer.GRADIENTS
+    on_tensors = True
+    elementwise: ClassVar[bool] = False
+    """Whether a parameter's step depends on no other's gradient."""
 
     rate: PositiveFloat
     batch: PositiveInt = 128
@@ -34,7 +39,11 @@ class Descent(Optimizer):
 
     def minimize(self, objective: Objective) -> Array:
         parameters, average = objective.start * 1, objective.start * 1
-        step_for = self.stepper(parameters)
+        size = parameters.shape[0]
+        # A piece at a time stays in the processor's cache, which a large network would not.
+        length = PIECE if self.elementwise and str(parameters.device) == "cpu" else size
+        pieces = [slice(at, min(at + length, size)) for at in range(0, size, length)]
+        steppers = [self.stepper(parameters[piece]) for piece in pieces]
         per_epoch = math.ceil(objective.rows / self.batch)
         epochs = self.epochs or min(300, max(12, 1000 // per_epoch))
         total, step = epochs * per_epoch, 0
@@ -44,9 +53,12 @@ class Descent(Optimizer):
                 step += 1
                 done = max((step - 0.5) / total, objective.time_used())
                 rate = self.rate * max(0.0, min(done / WARM_UP, (1 - done) / (1 - WARM_UP)))
-                parameters -= step_for(parameters, objective.gradient(parameters, batch), rate)
-                if step % every == 0:
-                    average += (parameters - average) * min(1.0, 8 * every / step)
+                gradient = objective.gradient(parameters, batch)
+                for piece, step_for in zip(pieces, steppers, strict=True):
+                    part, mean = parameters[piece], average[piece]
+                    part -= step_for(part, gradient[piece], rate)
+                    if step % every == 0:
+                        mean += (part - mean) * min(1.0, 8 * every / step)
                 if done >= 1:
                     break
             if objective.checkpoint(average):
@@ -98,6 +110,7 @@ class Adam(Descent):
     """Steps scaled for each parameter by its recent gradients."""
 
     name = "adam"
+    elementwise = True
 
     rate: PositiveFloat = 0.01
     beta1: float = Field(default=0.9, ge=0, lt=1)

@@ -9,20 +9,19 @@ import pandas as pd
 
 from outsample.api import Check, Evidence, Finding, Loss, Scored
 from outsample.clock import Clock
-from outsample.dataset import Dataset, Split
+from outsample.dataset import Dataset, Development, Split
 from outsample.execution import JobError
 from outsample.registry import Registry
 from outsample.resampling import interval, units_of
 from outsample.spec import Spec
 from outsample.stages.evaluate.curves import Curve, Curves
-from outsample.stages.evaluate.evidence import examine, gather, scored, trivial
+from outsample.stages.evaluate.evidence import Baseline, examine, gather, scored
 from outsample.stages.evaluate.importance import importance
 from outsample.stages.fit import Fit
 from outsample.stages.search import Search
 from outsample.table.names import match
 from outsample.timeline import uniqueness
 
-TRAIN_ROWS = 20_000  # the training loss is measured on at most this many development rows
 CURVES_SHARE = 0.06  # of the budget; with the next, under a tenth
 IMPORTANCE_SHARE = 0.02
 LONGEST_CURVES = 20.0
@@ -61,7 +60,7 @@ class Evaluation:
     test_interval: tuple[float, float]
     """A 95% interval for the loss on new rows."""
     baseline_loss: float
-    """The test loss of the best constant prediction."""
+    """The test loss of the task's trivial prediction."""
     metrics: dict[str, float]
     baseline_metrics: dict[str, float]
     test_rows: int
@@ -101,7 +100,13 @@ class Evaluation:
 
 def rows_to_score(split: Split) -> int:
     """How many rows `evaluate` will predict, for which the search must leave time."""
-    return min(len(split.development.rows), TRAIN_ROWS) + len(split.test)
+    return _train_rows(split.development) + len(split.test)
+
+
+def _train_rows(development: Development) -> int:
+    """On how many development rows the training loss is measured."""
+    most = len(development.rows if development.refit else development.held_out)
+    return min(most, development.question.task.sample)
 
 
 def seconds_to_explain(split: Split, spec: Spec) -> float:
@@ -117,8 +122,8 @@ def seconds_to_explain(split: Split, spec: Spec) -> float:
 def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evaluation:
     """Without an inquiry, only the losses are measured."""
     model, development, loss = fitted.model, split.development, fitted.loss
-    task, baseline, truth = model.question.task, trivial(development), split.test.truth
-    seen, began = development.rows.sample(TRAIN_ROWS), time.monotonic()
+    task, baseline, truth = model.question.task, Baseline(development), split.test.truth
+    seen, began = development.rows.sample(_train_rows(development)), time.monotonic()
     train_loss = float(loss.risk(model.predictions(seen.inputs), seen.truth))
     pace = len(seen) / max(time.monotonic() - began, 1e-6)
     predictions = model.predictions(split.test.inputs)
@@ -137,7 +142,7 @@ def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evalu
         test_interval=_interval(loss, test, validation),
         baseline_loss=test.baseline.mean,
         metrics=task.metrics(predictions, truth, loss),
-        baseline_metrics=task.metrics(np.tile(baseline[0], (len(truth), 1)), truth, baseline[1]),
+        baseline_metrics=task.metrics(baseline.guesses(truth), truth, baseline.loss),
         test_rows=len(truth),
         effective_rows=effective,
     )

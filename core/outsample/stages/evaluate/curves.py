@@ -62,7 +62,11 @@ class Curves:
         self._encoding, self._executor = search.workbench.encoding, InlineExecutor()
         self._executor.shared.update(search.workbench.executor.shared)
         self._shape, self._fold = development.shape, development.folds[0]
-        judged = [trial for trial in search.trials if trial.validation_loss is not None]
+        judged = [
+            trial
+            for trial in search.trials
+            if trial.validation_loss is not None and not trial.plan.triple.hypothesis.costly
+        ]
         self._ranked = sorted(judged, key=lambda t: (t.state != "complete", t.validation_loss))
 
     def complexity(self) -> Curve | None:

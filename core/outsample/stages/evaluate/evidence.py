@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding, Loss, Observed, Scored, Tally
+from outsample.api import Array, Check, Evidence, Finding, Loss, Observed, Scored, Tally, Truth
 from outsample.dataset import Development, Rows, Split
 from outsample.execution import JobError
 from outsample.resampling import units_of
@@ -17,22 +17,25 @@ from outsample.trials import TrialRecord
 SCREENED_COLUMNS = 4
 
 
-def trivial(development: Development) -> tuple[Array, Loss]:
-    """The best constant prediction, with a decision rule of its own and not the model's."""
-    question, known = development.question, development.rows.truth
-    constant = question.task.baseline(known, question.loss)
-    return constant, question.loss.tuned(np.tile(constant, (len(known), 1)), known)
+class Baseline:
+    """The task's trivial predictions, with a decision rule of their own and not the model's."""
+
+    def __init__(self, development: Development) -> None:
+        self._question, self._known = development.question, development.rows.truth
+        self.loss = self._question.loss
+        if self.loss.overrides(Loss, "tuned"):
+            self.loss = self.loss.tuned(self.guesses(self._known), self._known)
+
+    def guesses(self, rows: Truth) -> Array:
+        return self._question.task.guesses(self._known, rows, self._question.loss)
 
 
-def scored(
-    rows: Rows, units: Array, predictions: Array, loss: Loss, baseline: tuple[Array, Loss]
-) -> Scored:
-    guesses = np.tile(baseline[0], (len(rows), 1))
+def scored(rows: Rows, units: Array, predictions: Array, loss: Loss, baseline: Baseline) -> Scored:
     return Scored(
         **vars(_observed(rows, units)),
         predictions=predictions,
         losses=Tally.of(loss, predictions, rows.truth, units),
-        baseline=Tally.of(baseline[1], guesses, rows.truth, units),
+        baseline=Tally.of(baseline.loss, baseline.guesses(rows.truth), rows.truth, units),
     )
 
 
@@ -51,7 +54,11 @@ def gather(
     return Evidence(
         task=question.task,
         loss=question.loss,
-        kinds={column.name: column.kind for column in question.schema.given},
+        kinds={
+            column.name: column.kind
+            for column in question.schema.given
+            if column.name in test.inputs
+        },
         development=_observed(development.rows, units_of(development.rows)),
         dropped={name: column.iloc[development.rows.origins] for name, column in dropped.items()},
         first_fold=(fold.train, fold.held_out),
@@ -62,6 +69,7 @@ def gather(
         optimism=fitted.optimism,
         progress=np.minimum.accumulate(np.array(complete)).tolist(),
         profile=fitted.model.profile,
+        predict=fitted.model.predictions,
     )
 
 
@@ -69,6 +77,8 @@ def examine(evidence: Evidence, checks: Sequence[Check]) -> tuple[list[Finding],
     """The findings, and a sentence for each check that failed: that must not cost the model."""
     findings, failures = [], []
     for check in checks:
+        if check.outcomes is not None and evidence.task.outcome not in check.outcomes:
+            continue
         try:
             with warnings.catch_warnings(action="ignore"):
                 findings += check.examine(evidence)
@@ -79,7 +89,7 @@ def examine(evidence: Evidence, checks: Sequence[Check]) -> tuple[list[Finding],
 
 def _observed(rows: Rows, units: Array) -> Observed:
     given = {role: column for role, column in rows.roles.items() if role != "identity"}
-    return Observed(rows.inputs, rows.truth, units, given)
+    return Observed(rows.inputs.select_dtypes(exclude=object), rows.truth, units, given)
 
 
 def _copied(development: Rows, test: Rows) -> Array:

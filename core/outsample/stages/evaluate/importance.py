@@ -15,7 +15,7 @@ def importance(fitted: Fit, test: Rows, predictions: int) -> dict[str, float]:
     """By column, on test rows. Empty if predicting `predictions` rows in all is too few."""
     names = list(test.inputs)
     size = min(MOST_ROWS, predictions // (len(names) + 1), MOST_CELLS // len(names) ** 2)
-    if size < min(FEWEST_ROWS, len(test)):
+    if size < min(FEWEST_ROWS, len(test)) or test.inputs.select_dtypes(exclude=object).empty:
         return {}
     random = np.random.default_rng(0)
     rows = test.take(np.resize(random.permutation(len(test)), size))

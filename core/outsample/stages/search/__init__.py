@@ -39,8 +39,8 @@ def search(
     Raises SearchError if no trial completes.
     """
     triples = searchable(development, spec, registry)
-    encoding = Encoding.fit(development.rows, development.question.schema, registry)
+    encoding = Encoding.fit(development.rows, development.question.schema, registry, spec.encoder)
     workbench = Workbench(development, encoding, executor, spec.job_timeout)
-    proposer = Proposer(triples, development.shape, spec, clock.timed)
+    proposer = Proposer(triples, development.shape, spec, clock.timed, executor.cores)
     driver = Driver(workbench, proposer, clock, spec.trials, listeners, rows_to_score, history)
     return Search(driver.run(), workbench)

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from outsample.blending import STEPS, Yardstick
 from outsample.clock import Clock
@@ -16,7 +16,7 @@ from outsample.stages.search.proposals import Proposer
 from outsample.stages.search.reserve import Shipping
 from outsample.stages.search.running import Running
 from outsample.stages.search.standings import Standings
-from outsample.trials import FoldFit, Listener, State, TrialRecord
+from outsample.trials import FoldFit, Listener, Plan, State, TrialRecord
 from outsample.workbench import Workbench
 
 LAG = 4  # untimed, trial n is proposed knowing exactly the trials up to n - LAG
@@ -25,6 +25,14 @@ PATIENCE = 100  # trials in a row that gain the blend next to nothing, before a 
 RUNNERS_UP = 6  # trials outside the running blend whose fold models are kept
 RESTART = 1.0  # about the seconds that a new worker takes to import its libraries
 GRACE = 0.6  # seconds past the budget that the first trial may take
+
+
+@dataclass(frozen=True)
+class Submitted:
+    running: Running
+    fold: int
+    at: float
+    due: float
 
 
 class Driver:
@@ -47,13 +55,11 @@ class Driver:
         self._blendable = development.question.task.blendable
         self._standings = Standings()
         self._running: dict[int, Running] = {}
-        self._jobs: dict[Future[FoldFit], tuple[Running, int, float]] = {}
+        self._jobs: dict[Future[FoldFit], Submitted] = {}
         self._records: dict[int, TrialRecord] = {}
         self._untold: dict[int, int] = {}
         self._proposed = self._last_gain = 0
         self._reserve = 0.0
-        self._due: dict[Future[FoldFit], float] = {}
-        """Each running job's deadline."""
 
     @property
     def _slots(self) -> int:
@@ -69,7 +75,8 @@ class Driver:
                     self._collect(future)
         finally:
             # Ending a job ends its worker, which the refit would then have to wait for.
-            if self._history.stopped or max([0, *self._due.values()]) > time.monotonic() + RESTART:
+            due = max((job.due for job in self._jobs.values()), default=0)
+            if self._history.stopped or due > time.monotonic() + RESTART:
                 self._workbench.executor.abandon()
         reason = "the search was stopped" if self._history.stopped else "the budget ran out"
         for running in list(self._running.values()):
@@ -97,25 +104,32 @@ class Driver:
         """Seconds until the search must end."""
         return self._clock.left() + (-self._reserve if self._standings.shares else GRACE)
 
-    def _allowance(self, jobs: int) -> float:
+    def _allowance(self, jobs: int, plan: Plan | None = None) -> float:
         """The seconds that each of `jobs` more jobs may take."""
-        refit = self._development.refit
-        whole = TRIAL_SHARE * self._clock.budget / (math.ceil(self._folds / self._slots) + refit)
-        return min(whole, 0.85 * self._left() / (math.ceil(jobs / self._slots) + refit))
+        refit, slots = self._development.refit, max(1, self._slots // (plan.threads if plan else 1))
+        # Where only the best trial ships, one long fit is worth more than two short ones.
+        alone = plan and plan.triple.hypothesis.costly and not self._blendable
+        share = 1.0 if alone else TRIAL_SHARE
+        whole = share * self._clock.budget / (math.ceil(self._folds / slots) + refit)
+        return min(whole, 0.85 * self._left() / (math.ceil(jobs / slots) + refit))
 
     def _fill(self) -> bool:
         """Give each idle worker a job, older trials first. False when nothing is left to run."""
-        while len(self._jobs) < self._slots:
+        while (busy := sum(job.running.plan.threads for job in self._jobs.values())) < self._slots:
             ready = next((running for running in self._running.values() if running.ready), None)
             if ready is None and not self._open_trial():
                 break
             if ready is not None:
+                if busy and busy + ready.plan.threads > self._slots:
+                    break
                 older = [r for n, r in self._running.items() if n <= ready.plan.number]
-                seconds = self._allowance(sum(len(running.waiting) for running in older))
+                seconds = self._allowance(
+                    sum(len(running.waiting) for running in older), ready.plan
+                )
                 fold = ready.waiting.pop(0)
                 future = self._workbench.submit(ready.plan, fold, seconds, 0.9 * self._left())
-                self._jobs[future] = ready, fold, time.monotonic()
-                self._due[future] = time.monotonic() + seconds
+                now = time.monotonic()
+                self._jobs[future] = Submitted(ready, fold, now, now + seconds)
         return bool(self._jobs)
 
     def _open_trial(self) -> bool:
@@ -143,8 +157,8 @@ class Driver:
         return True
 
     def _collect(self, future: Future[FoldFit]) -> None:
-        running, fold, submitted = self._jobs.pop(future)
-        del self._due[future]
+        job = self._jobs.pop(future)
+        running, fold = job.running, job.fold
         if running.plan.number not in self._running:
             return
         try:
@@ -156,7 +170,7 @@ class Driver:
                 self._judge_first_fold(running)
         except JobError as error:
             if fold not in running.fits:
-                running.lost_seconds = time.monotonic() - submitted
+                running.lost_seconds = time.monotonic() - job.at
             self._finish(running, "failed", str(error))
 
     def _judge_first_fold(self, running: Running) -> None:
@@ -214,7 +228,9 @@ class Driver:
 
     @property
     def _shipping(self) -> Shipping:
-        return Shipping(self._development, self._slots, self._rows_to_score)
+        return Shipping(
+            self._development, self._slots, self._rows_to_score, self._workbench.seconds_to_encode
+        )
 
     def _seconds_besides_shipping(self) -> float:
         """What blending, and then the estimates and the report, will take."""

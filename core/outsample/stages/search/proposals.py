@@ -25,11 +25,15 @@ MANY_ROWS = 80_000
 class Proposer:
     """Untimed, it prices trials by their classes' guesses, so that it never reads the clock."""
 
-    def __init__(self, triples: Sequence[Triple], shape: Shape, spec: Spec, timed: bool) -> None:
+    def __init__(
+        self, triples: Sequence[Triple], shape: Shape, spec: Spec, timed: bool, cores: int
+    ) -> None:
         self._triples, self._shape, self._timed, self._seed = list(triples), shape, timed, spec.seed
         self._triples_at_first = tuple(triples)
         self._starts = starting_points(triples, shape, spec)
-        self._study = Study(triples, spec.seed)
+        self._study = Study(triples, spec.seed, at_random=spec.tuning == "random")
+        self._tunes = spec.tuning != "none"
+        self._cores = cores if timed else 1  # sums depend on how many threads share them
         self._random = np.random.default_rng(spec.seed)
         self._proposed: dict[int, Candidate] = {}
         self._leaders: dict[str, tuple[float, Candidate]] = {}
@@ -59,7 +63,7 @@ class Proposer:
             affordable = self.seconds(candidate.triple, rows) < 1.5 * allowance or not number
             if affordable and candidate.origin in self._triples:
                 return self._plan(number, candidate, first, tune=False)
-        if (base := self._next_to_tune(allowance, shares)) is None:
+        if not self._tunes or (base := self._next_to_tune(allowance, shares)) is None:
             return None
         rows = self._rows(base.triple, allowance) or self._shape.rows
         if rows > 1.5 * self._rows_tried.get(repr(base.triple), rows):
@@ -83,11 +87,14 @@ class Proposer:
         self._rows_tried[repr(candidate.triple)] = rows or self._shape.rows
         self._spent[_family(candidate)] += self.seconds(candidate.triple, rows)
         seed = int(np.random.default_rng([self._seed, number]).integers(2**30))
-        return Plan(number, candidate.triple, seed, rows)
+        threads = self._cores if candidate.triple.hypothesis.costly else 1
+        return Plan(number, candidate.triple, seed, rows, threads)
 
     def _rows(self, triple: Triple, allowance: float) -> int | None:
         """The largest sample of a large table that fits in the time; None for every row."""
-        rows = self._shape.rows
+        if triple.hypothesis.costly:
+            return None
+        rows = int(min(self._shape.rows, triple.hypothesis.most_rows(self._shape)))
         while rows > 2 * SMALLEST_SAMPLE and self.seconds(triple, rows) > allowance:
             rows = int(rows / 1.3)
         return rows if rows < self._shape.rows else None

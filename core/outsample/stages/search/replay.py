@@ -26,7 +26,7 @@ def replay(
     executor: Executor,
 ) -> Search:
     """A search of just these trials. Raises SearchError if one fails."""
-    encoding = Encoding.fit(development.rows, development.question.schema, registry)
+    encoding = Encoding.fit(development.rows, development.question.schema, registry, spec.encoder)
     workbench = Workbench(development, encoding, executor, spec.job_timeout)
     folds = range(len(development.folds))
     jobs = [

@@ -12,11 +12,15 @@ class Shipping:
     development: Development
     slots: int
     rows_to_score: int
+    seconds_to_encode: float
+    """For one row."""
 
     def seconds(self, members: Sequence[TrialRecord]) -> float:
         """To refit them side by side, and then to predict the rows that are scored."""
         fits = [member.fits[-1] for member in members]
-        scoring = self.rows_to_score * sum(fit.seconds_to_predict for fit in fits) / self.slots
+        # A costly class predicts alone, with no other member to fill the other cores.
+        pace = [m.fits[-1].seconds_to_predict * m.plan.threads / self.slots for m in members]
+        scoring = self.rows_to_score * (sum(pace) + self.seconds_to_encode)
         unpickling = 2e-8 * sum(len(fit.pickled_state) for fit in fits)
         if not self.development.refit:
             return scoring + unpickling
@@ -28,7 +32,7 @@ class Shipping:
     def _refit(self, trial: TrialRecord) -> float:
         rows = [len(fold.train) for fold in self.development.folds]
         growth = 1 if trial.plan.rows else len(self.development.rows) * len(rows) / sum(rows)
-        return growth * sum(fit.seconds for fit in trial.fits) / len(trial.fits)
+        return growth * trial.plan.threads * sum(f.seconds for f in trial.fits) / len(trial.fits)
 
     def affordable(
         self, contenders: Sequence[TrialRecord], shares: Mapping[int, float], seconds: float

@@ -49,9 +49,12 @@ def quiet_study(sampler: optuna.samplers.BaseSampler) -> optuna.Study:
 
 
 class Study:
-    def __init__(self, triples: Sequence[Triple], seed: int) -> None:
-        sampler = optuna.samplers.TPESampler(seed=seed, n_startup_trials=4, multivariate=False)
-        self._study = quiet_study(sampler)
+    def __init__(self, triples: Sequence[Triple], seed: int, at_random: bool) -> None:
+        self._study = quiet_study(
+            optuna.samplers.RandomSampler(seed)
+            if at_random
+            else optuna.samplers.TPESampler(seed=seed, n_startup_trials=4, multivariate=False)
+        )
         self._choices = {
             role: list(dict.fromkeys(str(getattr(triple, role)) for triple in triples))
             for role in ROLES

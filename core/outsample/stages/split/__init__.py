@@ -18,6 +18,8 @@ FOLDS = 5
 ENOUGH_HELD_OUT = 5000  # to rank and blend trials; the folds that would add more are not run
 LARGE_ROWS = 100_000  # above this one fold runs, and its model ships: a refit would not pay
 MOST_HELD_OUT = 25_000
+COSTLY_ROWS = 500  # above this, a costly class also means one fold
+COSTLY_FOLDS = 10  # that fold's model ships, so it gives up fewer rows
 NATURAL_COPIES = 0.05  # chance copies of a row, above which copies are separate draws
 
 
@@ -46,13 +48,13 @@ def split(dataset: Dataset, spec: Spec) -> Split:
             f"4 rows and 2 {unit}. Bring about 30 {unit} or more, a larger --test-size, or a "
             "--test file."
         )
-    development = _develop(dataset.question, rows.take(kept), spec)
+    development = _develop(dataset, rows.take(kept), spec)
     return Split(development, forward.weighed(test), purged=len(rows) - len(kept) - len(tested))
 
 
 def develop(dataset: Dataset, spec: Spec) -> Development:
     """Deal every row into folds, and seal none."""
-    return _develop(dataset.question, _placed(dataset.rows, spec), spec)
+    return _develop(dataset, _placed(dataset.rows, spec), spec)
 
 
 def _placed(rows: Rows, spec: Spec) -> Rows:
@@ -62,10 +64,11 @@ def _placed(rows: Rows, spec: Spec) -> Rows:
     return replace(rows, roles={**rows.roles, "identity": pd.Series(identities(rows, spec.seed))})
 
 
-def _develop(question: Question, rows: Rows, spec: Spec) -> Development:
+def _develop(dataset: Dataset, rows: Rows, spec: Spec) -> Development:
     if "time" in rows.roles:
-        return forward.walk(question, forward.weighed(rows), spec)
-    return _deal(question, rows, rows.roles["identity"].to_numpy())
+        return forward.walk(dataset.question, forward.weighed(rows), spec)
+    costly = dataset.costly and len(rows) > COSTLY_ROWS
+    return _deal(dataset.question, rows, rows.roles["identity"].to_numpy(), costly)
 
 
 def _require_apart(training: pd.Series, test: pd.Series) -> None:
@@ -93,6 +96,8 @@ def repeats_by_nature(inputs: pd.DataFrame, among: int | None = None) -> bool:
     size = len(inputs)
     copies = float(among or size)
     for name in inputs:
+        if inputs[name].dtype == object:  # pictures and arrays are equal only as copies
+            return False
         counts = inputs[name].value_counts(dropna=False).to_numpy(np.float64)
         copies *= counts @ (counts - 1) / max(1, size * (size - 1))
         if copies < NATURAL_COPIES:
@@ -100,12 +105,13 @@ def repeats_by_nature(inputs: pd.DataFrame, among: int | None = None) -> bool:
     return True
 
 
-def _deal(question: Question, rows: Rows, units: Array) -> Development:
+def _deal(question: Question, rows: Rows, units: Array, costly: bool) -> Development:
     distinct, first, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
     if len(distinct) < 2:
         raise InputError("Validation needs at least 2 distinct rows or groups, and has 1 sample.")
-    large = len(rows) > LARGE_ROWS
-    hands = min(len(distinct), max(FOLDS, len(rows) // MOST_HELD_OUT))
+    large = costly or len(rows) > LARGE_ROWS
+    fewest, held_out = (COSTLY_FOLDS, question.task.sample) if costly else (FOLDS, MOST_HELD_OUT)
+    hands = min(len(distinct), max(fewest, len(rows) // held_out))
     order = np.argsort(question.task.strata(rows.truth)[first], kind="stable")
     hand_of_unit = np.empty(len(distinct), np.int64)
     hand_of_unit[order] = np.arange(len(distinct)) % hands

@@ -8,41 +8,42 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Loss, Task, Truth
+from outsample.api import Array, Loss, Truth
 from outsample.dataset import Dataset, Question, Rows
 from outsample.errors import InputError
 from outsample.function_loss import function_loss
 from outsample.history import with_history
 from outsample.registry import Registry
 from outsample.spec import Spec
+from outsample.stages.load.tasks import named_task, set_task
 from outsample.table.cells import CellError, is_text, typed
 from outsample.table.fingerprint import fingerprint
 from outsample.table.inference import Reader
 from outsample.table.inputs import read_inputs
+from outsample.table.items import anchored
 from outsample.table.limits import check_size
 from outsample.table.names import find_column, match
 from outsample.table.reading import Table, appended, read_table, title
 from outsample.table.schema import Schema, amounts
-from outsample.table.target import read_target
 from outsample.table.totals import ends_in_totals
+from outsample.triples import any_costly
 
 
 def load(spec: Spec, registry: Registry) -> Dataset:
     """Read the spec's data, and its test file if it has one."""
     if spec.data is None:
         raise InputError('The spec has no "data". Name the file to learn from.')
-    if spec.target is None and not spec.labeler:
-        raise InputError("Say which column to predict with --target.")
     table = _read(spec.data, spec, registry)
     frame, notes, given_test = table.frame, table.notes, 0
-    name = find_column("close" if spec.target is None else spec.target, frame, title(spec.data))
+    name = spec.target or ("close" if spec.labeler else _implied_target(table, spec, registry))
+    name = name and find_column(name, frame, title(spec.data))
     if spec.test is not None:
         test = _read(spec.test, spec, registry)
         dropped = {find_column(each, frame, title(spec.data)) for each in spec.drop}
         needed = [each for each in frame if each not in dropped]
         frame = appended(frame, test.frame, needed, title(spec.test))
         notes, given_test = notes + test.notes, len(test.frame)
-    inputs, target = frame.drop(columns=name), frame[name]
+    inputs, target = (frame.drop(columns=name), frame[name]) if name else (frame, None)
     try:
         dataset = assemble(
             inputs, target, spec, registry, given_test=given_test, separator=table.separator
@@ -56,10 +57,20 @@ def load(spec: Spec, registry: Registry) -> Dataset:
     return replace(dataset, notes=dataset.notes + notes)
 
 
+def _implied_target(table: Table, spec: Spec, registry: Registry) -> str | None:
+    """The source's own answers, such as an image's folder, where the task has a use for them."""
+    task = named_task(spec, registry)
+    return table.target if task is None or task.needs_target or task.target_kind else None
+
+
 def _read(location: str, spec: Spec, registry: Registry) -> Table:
     table = read_table(location, spec, registry)
     if not len(table.frame):
         raise InputError(f"{title(location)} has no rows.")
+    aside = filter(None, [spec.target, spec.id, *spec.roles.values(), *spec.category])
+    worded = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
+    names = set(worded) - {match(name, worded) for name in aside}
+    table = replace(table, frame=anchored(table.frame, names, location, spec))
     if not ends_in_totals(table.frame):
         return table
     note = f"Left out the last row of {title(location)}, which holds totals."
@@ -68,7 +79,7 @@ def _read(location: str, spec: Spec, registry: Registry) -> Table:
 
 def assemble(
     frame: pd.DataFrame,
-    target: pd.Series,
+    target: pd.Series | None,
     spec: Spec,
     registry: Registry,
     *,
@@ -79,10 +90,13 @@ def assemble(
     """Make a dataset of a table and its target. `function` stands in for the spec's loss."""
     where, reader = title(spec.data), Reader(frame, spec, separator)
     check_size(8 * frame.size, where)
+    if unanswered := target is None:
+        target = pd.Series(0, frame.index, name="")
     given, history = frame.columns.tolist(), with_history(frame, target, spec, reader, registry)
     frame, target, spec = history.frame, history.target, history.spec
     loss = registry.get(Loss, spec.loss) if spec.loss else None
-    task, target, notes = _read_target(target, reader, spec, loss, registry)
+    task, read, notes = set_task(None if unanswered else target, reader, spec, loss, registry)
+    target = history.target if read is None else read
     loss = loss or registry.get(Loss, task.default_loss)
 
     named = {"id": spec.id, "weight": spec.weight, **spec.roles}
@@ -95,12 +109,13 @@ def assemble(
     kept, weights = _weigh(frame, weight, target, reader)
     used = _take(frame, kept)
     with _rows_counted_in(kept):
-        inputs = read_inputs(used, aside, categories, reader)
+        inputs = read_inputs(used, aside, categories, reader, task)
+        pictures = [column.name for column in inputs.columns if column.kind == "image"]
         costs = [find_column(name, frame, where) for name in loss.reads]
         schema = Schema(
             columns=inputs.columns,
             read_by_loss=tuple(reader.number(name, used[name])[0] for name in costs),
-            id=roles.get("id"),
+            id=roles.get("id", pictures[0] if pictures else None),
             order=tuple(name for name in given if name != weight),
             past=history.past,
             read_by_past=history.reads,
@@ -112,13 +127,15 @@ def assemble(
         raise InputError(" ".join([nothing, *inputs.notes]))
     labels = task.cases.labels
     check_size(4 * len(kept) * len(labels), f"a target of {len(labels)} classes")
+    known = task.known(inputs.parsed)
     truth = Truth(
-        values=task.encode(_take(target, kept)),
+        values=task.unanswered(known) if unanswered else task.encode(_take(target, kept)),
         weights=weights,
         labels=labels,
         positive=task.cases.positive,
-        columns=read_by_loss,
+        columns={**read_by_loss, **known},
     )
+    task.check(truth)
     if function is not None:
         loss = function_loss(function, task.outcome, truth)
     loss.check(truth)
@@ -126,7 +143,8 @@ def assemble(
     question = Question(str(target.name), schema, task, loss)
     tested = len(kept) - int(np.searchsorted(kept, len(frame) - given_test))
     digest = fingerprint(rows.inputs, truth, rows.roles.values())
-    return Dataset(question, rows, tested, digest, (*notes, *inputs.notes), used)
+    costly = any_costly(question, rows, spec, registry)
+    return Dataset(question, rows, tested, digest, (*notes, *inputs.notes), used, costly)
 
 
 def _input(name: str, frame: pd.DataFrame, target: pd.Series, where: str) -> str:
@@ -171,46 +189,3 @@ def _weigh(
     if not weights.any():
         raise InputError("Every row's weight is zero. Give some rows a weight above zero.")
     return answered[weights > 0], weights[weights > 0]
-
-
-def _read_target(
-    values: pd.Series, reader: Reader, spec: Spec, loss: Loss | None, registry: Registry
-) -> tuple[Task, pd.Series, list[str]]:
-    outcome = registry.get(Task, spec.task).outcome if spec.task else None
-    if values.name in spec.category:
-        outcome = "class"
-    read = read_target(values, reader, outcome, saved=spec.data is not None)
-    target, answered = read.values, read.values.notna().to_numpy()
-    if not answered.any():
-        where = title(spec.data)
-        raise InputError(f'No row of {where} has a value for the target "{target.name}".')
-    known = slice(None) if answered.all() else answered
-    task, reason = _choose_task(target.iloc[known], spec, loss, registry)
-    if read.labels is not None and task.outcome == "class":
-        target = read.labels
-    notes = [f"Task: {task.name}, because {reason}."]
-    if not answered.all():
-        notes.append(f"Left out {np.sum(~answered)} of {len(target)} rows, which have no target.")
-    return task.bind(target.iloc[known], spec.positive), target, notes
-
-
-def _choose_task(
-    target: pd.Series, spec: Spec, loss: Loss | None, registry: Registry
-) -> tuple[Task, str]:
-    if spec.task:
-        task, reason = registry.get(Task, spec.task), "you asked for it"
-    else:
-        claims = [(task, claim) for task in registry.all(Task) if (claim := task.claim(target))]
-        claims.sort(key=lambda pair: pair[1].strength, reverse=True)
-        if not claims:
-            raise InputError(f'No task suits the target "{target.name}". Name one with --task.')
-        task, reason = claims[0][0], claims[0][1].reason
-        judged = [task for task, _ in claims if loss and task.outcome == loss.outcome]
-        if loss and judged and judged[0] is not task:
-            task, reason = judged[0], f"the loss {loss.name} judges a {loss.outcome}"
-    if loss and loss.outcome != task.outcome:
-        raise InputError(
-            f'The loss "{loss.name}" judges a {loss.outcome}, but {task.name} of "{target.name}" '
-            f"predicts a {task.outcome}. Choose another --loss or --task."
-        )
-    return task, reason

@@ -1,0 +1,74 @@
+"""Settles the task, and reads the target as that task takes it."""
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Loss, Task
+from outsample.errors import InputError
+from outsample.registry import Registry
+from outsample.spec import Spec
+from outsample.table import items
+from outsample.table.inference import Reader
+from outsample.table.reading import title
+from outsample.table.target import Target, read_target
+
+
+def named_task(spec: Spec, registry: Registry) -> Task | None:
+    """The one that the user named, or that only their loss can mean."""
+    if spec.task:
+        return registry.get(Task, spec.task)
+    outcome = registry.get(Loss, spec.loss).outcome if spec.loss else None
+    tasks = [task for task in registry.all(Task) if task.outcome == outcome]
+    return tasks[0] if len(tasks) == 1 and not tasks[0].needs_target else None
+
+
+def set_task(
+    values: pd.Series | None, reader: Reader, spec: Spec, loss: Loss | None, registry: Registry
+) -> tuple[Task, pd.Series | None, list[str]]:
+    """The task, its target with missing values where a row has none, and notes for the user."""
+    named = named_task(spec, registry)
+    if values is None:
+        if named is None or named.needs_target:
+            raise InputError("Say which column to predict with --target.")
+        _require_suited(loss, named, "")
+        return named, None, [f"Task: {named.name}, because you asked for it."]
+    if named and named.target_kind == "array":
+        name = str(values.name)
+        read = Target(pd.Series(items.arrays(name, values), name=name))
+    else:
+        outcome = "class" if values.name in spec.category else named.outcome if named else None
+        read = read_target(values, reader, outcome, saved=spec.data is not None)
+    target, answered = read.values, read.values.notna().to_numpy()
+    if not answered.any():
+        where = title(spec.data)
+        raise InputError(f'No row of {where} has a value for the target "{target.name}".')
+    known = slice(None) if answered.all() else answered
+    task, reason = (
+        (named, "you asked for it") if named else _claim(target.iloc[known], loss, registry)
+    )
+    _require_suited(loss, task, f' of "{target.name}"')
+    if read.labels is not None and task.outcome == "class":
+        target = read.labels
+    notes = [f"Task: {task.name}, because {reason}."]
+    if not answered.all():
+        notes.append(f"Left out {np.sum(~answered)} of {len(target)} rows, which have no target.")
+    return task.bind(target.iloc[known], spec.positive), target, notes
+
+
+def _claim(target: pd.Series, loss: Loss | None, registry: Registry) -> tuple[Task, str]:
+    claims = [(task, claim) for task in registry.all(Task) if (claim := task.claim(target))]
+    claims.sort(key=lambda pair: pair[1].strength, reverse=True)
+    if not claims:
+        raise InputError(f'No task suits the target "{target.name}". Name one with --task.')
+    judged = [task for task, _ in claims if loss and task.outcome == loss.outcome]
+    if loss and judged and judged[0] is not claims[0][0]:
+        return judged[0], f"the loss {loss.name} judges a {loss.outcome}"
+    return claims[0][0], claims[0][1].reason
+
+
+def _require_suited(loss: Loss | None, task: Task, of: str) -> None:
+    if loss and loss.outcome != task.outcome:
+        raise InputError(
+            f'The loss "{loss.name}" judges a {loss.outcome}, but {task.name}{of} '
+            f"predicts a {task.outcome}. Choose another --loss or --task."
+        )

@@ -1,0 +1,37 @@
+"""Hands cells over as they are, to the classes that read them a batch at a time."""
+
+import pandas as pd
+
+from outsample.api import Arrays, Encoder, Features
+
+
+class Cells(Encoder):
+    def fit(self, columns: pd.DataFrame) -> Arrays:
+        return {}
+
+    def transform(self, state: Arrays, columns: pd.DataFrame, representation: str) -> Features:
+        return Features(columns.astype(object).to_numpy(object, na_value=None))
+
+
+class Pictures(Cells):
+    """Images, each as a `Picture` that is read from disk when it is needed; None if missing."""
+
+    name = "pictures"
+    column_kind = "image"
+    representations = ("pictures",)
+
+
+class Texts(Cells):
+    """Free text as it is written; None if missing."""
+
+    name = "texts"
+    column_kind = "text"
+    representations = ("texts",)
+
+
+class Lists(Cells):
+    """Lists of numbers or of points, each as an `ArrayItem`."""
+
+    name = "arrays"
+    column_kind = "array"
+    representations = ("arrays",)

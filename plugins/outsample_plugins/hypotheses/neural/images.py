@@ -1,0 +1,81 @@
+"""Networks that read images."""
+
+import json
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, PositiveInt
+
+from outsample.api import Arrays, Problem, Trial
+from outsample_plugins import pretrained
+from outsample_plugins.hypotheses.neural.base import Neural
+from outsample_plugins.hypotheses.neural.transfer import Transfer
+
+
+class Seeing(Neural):
+    takes = "pictures"
+    column_kind = "image"
+
+    size: int = Field(default=32, ge=8, le=1024)
+    """Images are stretched to a square of so many pixels a side."""
+    distortion: float = Field(default=1.0, ge=0, le=3)
+    """How far training images are turned, scaled, shifted and relit."""
+    mirror: bool = False
+    """Also train on mirror images, which is wrong where left and right differ."""
+
+    def suggest(self, trial: Trial) -> None:
+        trial.suggest_float("distortion", 0.3, 1.5)
+        trial.suggest_categorical("mirror", [False, True])
+
+
+class ConvNet(Seeing):
+    name = "convnet"
+    bias = "An image is told by small patterns, which mean the same wherever they are."
+
+    channels: PositiveInt = 24
+    """In the first of three stages. Each later one has twice as many."""
+
+    def miniature(self, scratch: Path) -> Self:
+        return self.configured({"size": 8, "channels": 4})
+
+    def build(self, design: Arrays) -> Any:
+        from outsample_plugins.hypotheses.neural.image_layers import Convolutions
+
+        return Convolutions(self, int(design["columns"]), len(design["offset"]))
+
+
+class Backbone(Seeing, Transfer):
+    name = "backbone"
+    bias = "What a network has learned from millions of other images tells these apart too."
+    example = "backbone:model=microsoft/resnet-18"
+    batch = 32
+    epochs = 15
+
+    frozen: bool = False
+    """Train only the last layer. Each image then passes through the rest once, undistorted."""
+    size: int = Field(default=224, ge=8, le=1024)
+
+    @property
+    def pace(self) -> float:
+        return 0.3 if self.frozen else 0.03
+
+    def miniature(self, scratch: Path) -> Self:
+        with pretrained.quietly() as library:
+            config = library.ResNetConfig(
+                embedding_size=8, hidden_sizes=[8], depths=[1], layer_type="basic"
+            )
+            library.ResNetModel(config).save_pretrained(scratch)
+        return self.configured({"model": str(scratch), "size": 16})
+
+    def design(self, problem: Problem) -> Arrays:
+        folder = self.folder
+        path = folder / "preprocessor_config.json"
+        said = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
+        colours = [np.broadcast_to(said.get(key, 0.5), 3) for key in ("image_mean", "image_std")]
+        return super().design(problem) | pretrained.design(folder) | {"colours": np.array(colours)}
+
+    def build(self, design: Arrays) -> Any:
+        from outsample_plugins.hypotheses.neural.image_layers import Transferred
+
+        return Transferred(self, design)

@@ -1,0 +1,39 @@
+"""A PyTorch network's weights as arrays, and the device that it runs on."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from outsample.api import Arrays
+
+PREFIX = "weights."
+LARGE = 100_000  # values in a tensor, from which it is kept in half precision
+
+
+def device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def as_arrays(weights: Mapping[str, Any]) -> Arrays:
+    arrays = {}
+    for name, tensor in weights.items():
+        tensor = tensor.detach().cpu()
+        tensor = tensor.half() if tensor.numel() > LARGE else tensor.clone()
+        arrays[PREFIX + name] = (
+            tensor.float() if str(tensor.dtype).endswith("bfloat16") else tensor
+        ).numpy()
+    return arrays
+
+
+def restored(network: Any, arrays: Arrays) -> Any:
+    """The network with these weights, ready to predict."""
+    import torch
+
+    names = [name for name in arrays if name.startswith(PREFIX)]
+    network.load_state_dict(
+        {n.removeprefix(PREFIX): torch.tensor(np.asarray(arrays[n])) for n in names}
+    )
+    return network.to(device()).eval()

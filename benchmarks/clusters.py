@@ -72,8 +72,8 @@ def right(kind, seed):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=40)
-    parser.add_argument("--seed", type=int, default=1000)
+    parser.add_argument("--repeats", type=int, default=20)
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     for kind in [*CLOUDS, "mixture"]:
         seeds = arguments.seed + np.arange(arguments.repeats * (2 if kind == "mixture" else 1))

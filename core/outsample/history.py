@@ -35,7 +35,12 @@ class History:
 
 
 def with_history(
-    frame: pd.DataFrame, target: pd.Series, spec: Spec, reader: Reader, registry: Registry
+    frame: pd.DataFrame,
+    target: pd.Series,
+    spec: Spec,
+    reader: Reader,
+    registry: Registry,
+    calendar: bool,
 ) -> History:
     """Features are made before any row is left out, since a row with no answer is still history."""
     if not spec.time:
@@ -61,7 +66,7 @@ def with_history(
     read = {time: reader.read(time, table[time])}
     if read[time][0].kind not in ("date", "number"):
         moments(table[time])
-    past = Past(time=time, calendar=() if labeler else _calendar(read[time][1]))
+    past = Past(time=time, calendar=_calendar(read[time][1]) if calendar and not labeler else ())
     if lagged or bars:
         read |= {name: reader.number(name, table[name]) for name in (*lagged, *bars.values())}
         read |= {series: reader.read(series, table[series], as_category=True)} if series else {}

@@ -1,5 +1,6 @@
 """The unit of work: one plan, trained on one fold."""
 
+import math
 import pickle
 import time
 from collections.abc import Mapping, Sequence
@@ -40,6 +41,8 @@ class FoldJob:
     """By the wall clock, because the job may wait for its worker."""
     steps: int | None = None
     replay: Sequence[float] = ()
+    rows_to_score: int = 0
+    """That the model will predict after the search."""
 
     @property
     def needs(self) -> Sequence[str]:
@@ -57,14 +60,18 @@ class FoldJob:
         rows = draw(fold.train if fold else np.arange(len(encoded.origins)), self.plan.rows, seed)
         train = encoded.sample.take(rows)
         held_out = encoded.sample.take(fold.held_out) if fold else None
-        seconds = min(self.seconds, self.finish_by - time.time())
-        stopping = Stopping(seconds, self.steps, self.replay)
+        left = self.finish_by - time.time()
+        stopping = Stopping(min(self.seconds, left), self.steps, self.replay, left)
+        seen = draw(rows, min(SEEN_ROWS, self.task.sample // 4), seed)
+        judging = np.concatenate([seen, fold.held_out]) if fold else seen
+        to_predict = len(judging) + self.rows_to_score if left < math.inf else 0
         constant = self.task.baseline(train.truth, triple.loss)
-        problem = Problem(train, held_out, triple.loss, constant, seed, stopping, self.plan.threads)
+        problem = Problem(
+            train, held_out, triple.loss, constant, seed, stopping, self.plan.threads, to_predict
+        )
         state = triple.hypothesis.train(problem, triple.optimizer)
 
-        seen = draw(rows, min(SEEN_ROWS, self.task.sample // 4), seed)
-        judged = encoded.sample.take(np.concatenate([seen, fold.held_out]) if fold else seen)
+        judged = encoded.sample.take(judging)
         trained = time.monotonic()
         scores = np.asarray(triple.hypothesis.predict(state, judged.features), np.float64)
         predicting = (time.monotonic() - trained) / len(judged.truth)

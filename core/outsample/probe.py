@@ -20,10 +20,9 @@ def probe_rows(inputs: pd.DataFrame, schema: Schema) -> pd.DataFrame:
             words = SENTENCES if kind == "text" else known.value_counts().index[:3].tolist()
             return pd.Categorical(pd.array([*random.choice(words or [""], ROWS - 1), None], "str"))
         if kind == "image":
-            noise = random.integers(256, size=(ROWS - 1, 16, 16, 3), dtype=np.uint8)
-            return items.objects([*map(Picture.drawn, noise), None])
+            return items.objects([*(_noise(random) for _ in range(ROWS - 1)), None])
         if kind == "array":
-            shape = min(item.values.shape for item in known)
+            shape = sorted(item.values.shape for item in known)[len(known) // 2]
             return items.objects([ArrayItem.of(random.random(shape)) for _ in range(ROWS)])
         if kind == "date":
             days = pd.to_timedelta([*random.integers(-30, 30, ROWS - 1), None], unit="D")
@@ -35,6 +34,17 @@ def probe_rows(inputs: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         return np.array([*((1 - shares) * low + shares * high), np.nan])
 
     return pd.DataFrame({c.name: invented(c.kind, inputs[c.name].dropna()) for c in schema.columns})
+
+
+def novel(rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Written rows with texts and images that no cache has met, so that timing them is honest."""
+    random = np.random.default_rng()
+    texts = {name: f"{SENTENCES[0]} {random.integers(10**9)}" for name in schema.names("text")}
+    return rows.assign(**texts, **{name: _noise(random).written for name in schema.names("image")})
+
+
+def _noise(random: np.random.Generator) -> Picture:
+    return Picture.drawn(random.integers(256, size=(16, 16, 3), dtype=np.uint8))
 
 
 def written(rows: pd.DataFrame) -> pd.DataFrame:

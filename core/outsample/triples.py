@@ -114,6 +114,9 @@ def searchable(development: Development, spec: Spec, registry: Registry) -> list
     for loss in losses if spec.training_loss else ():
         if not any(triple.loss is loss for triple in triples):
             raise _mismatch(classes, [loss], optimizers)
+    if not triples:
+        name = development.question.task.name
+        raise InputError(f"No installed hypothesis class can learn {name} from this data.")
     return triples
 
 

@@ -42,6 +42,7 @@ class Workbench:
         left: float = math.inf,
         steps: int | None = None,
         replay: Sequence[float] = (),
+        rows_to_score: int = 0,
     ) -> Future[FoldFit]:
         """Train on one fold, or on all rows, in about `seconds` and within `left` from now."""
         finish_by = time.time() + left
@@ -57,8 +58,8 @@ class Workbench:
                 failed.set_exception(JobError(str(error)))
                 return failed
         task = self.development.question.task
-        job = FoldJob(plan, task, key, fold, seconds, finish_by, steps, replay)
-        timeout = self._timeout or (UNTIMED_JOB if seconds == math.inf else math.inf)
+        job = FoldJob(plan, task, key, fold, seconds, finish_by, steps, replay, rows_to_score)
+        timeout = self._timeout or (UNTIMED_JOB if seconds == math.inf and not replay else math.inf)
         return self.executor.submit(job, min(timeout, 2 * seconds + 1))
 
     def _encode(self, representation: str, most: int) -> Encoded:

@@ -17,12 +17,15 @@ def pin_setting(journal: Journal, spec: Spec, dataset: Dataset, registry: Regist
     if header.fingerprint is None:
         setting, versions = setting_digest(spec, dataset), installed_versions(registry)
         journal.note(fingerprint=dataset.fingerprint, setting=setting, versions=versions)
-    elif header.fingerprint != dataset.fingerprint:
+        return
+    if header.fingerprint != dataset.fingerprint:
         raise InputError(
             f'The data has changed since the run of "{header.name}" began, so its trials no longer '
             "hold. Restore the data, or start again with `outsample run`."
         )
-    elif changes := changed_versions(header.versions, registry):
+    # Our own upgrades are covered by the journal's format.
+    others = {name: was for name, was in header.versions.items() if name != "outsample"}
+    if changes := changed_versions(others, registry):
         raise InputError(
             f'Since the run of "{header.name}" began, {", and ".join(changes)}. Restore those '
             "versions, or start again with `outsample run`."

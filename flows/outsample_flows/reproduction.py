@@ -78,8 +78,8 @@ def reproduce(
         spec = Spec.of(written | moved | {"cluster": None}, "the run's spec")
         with chdir(recipe["directory"] if Path(recipe["directory"]).is_dir() else "."):
             dataset = load(spec, registry)
-        sides = split(dataset, spec)
-        rebuilt = Recipe.model_validate(recipe).build(spec, dataset, sides, registry)
+            sides = split(dataset, spec)
+            rebuilt = Recipe.model_validate(recipe).build(spec, dataset, sides, registry)
         rows = sides.test.sample(ROWS_TO_COMPARE)
         now, largest = rebuilt.predictions(rows.inputs), None
         try:

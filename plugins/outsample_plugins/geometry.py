@@ -4,6 +4,8 @@ import numpy as np
 
 from outsample.api import Array
 
+SIDES_AT_ONCE = 16
+
 
 def sizes(points: Array) -> Array:
     return np.sum(~np.isnan(points[..., 0]), axis=-1)
@@ -41,9 +43,11 @@ def is_simple(path: Array, points: Array) -> bool:
     if len(path) < 3 or len(set(path)) < len(path):
         return False
     start, end = points[path], points[np.roll(path, -1)]
-    side = (end - start)[:, None]
-    parted = _cross(side, start - start[:, None]) * _cross(side, end - start[:, None]) < 0
-    return not np.any(parted & parted.T)
+    for first in range(0, len(path), SIDES_AT_ONCE):
+        a, b = (each[first : first + SIDES_AT_ONCE, None] for each in (start, end))
+        if np.any(_parted(a, b, start, end) & _parted(start, end, a, b)):
+            return False
+    return True
 
 
 def from_lowest(path: Array) -> Array:
@@ -53,6 +57,11 @@ def from_lowest(path: Array) -> Array:
 
 def distances(points: Array) -> Array:
     return np.linalg.norm(points[:, None] - points, axis=-1)
+
+
+def _parted(a: Array, b: Array, c: Array, d: Array) -> Array:
+    """Whether the line through a and b runs between c and d."""
+    return _cross(b - a, c - a) * _cross(b - a, d - a) < 0
 
 
 def _cross(first: Array, second: Array) -> Array:

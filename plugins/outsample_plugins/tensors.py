@@ -1,6 +1,7 @@
 """A PyTorch network's weights as arrays, and the device that it runs on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,19 @@ def device() -> str:
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@contextmanager
+def threads(count: int | None) -> Iterator[None]:
+    """Compute on so many threads meanwhile. None leaves the choice to PyTorch."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def as_arrays(weights: Mapping[str, Any]) -> Arrays:

@@ -32,7 +32,7 @@ class Shape:
     def width(self) -> int:
         """About how many features the columns make, before one-hot or piecewise expansion."""
         extra = 5 * self.columns.get("date", 0) + 100 * self.columns.get("text", 0)
-        extra += 1000 * self.columns.get("image", 0)
+        extra += 1800 * self.columns.get("image", 0)
         return sum(self.columns.values()) + extra
 
     @property

@@ -24,15 +24,23 @@ class Stopping:
     """
 
     def __init__(
-        self, seconds: float = math.inf, steps: int | None = None, replay: Sequence[float] = ()
+        self,
+        seconds: float = math.inf,
+        steps: int | None = None,
+        replay: Sequence[float] = (),
+        left: float = math.inf,
     ) -> None:
         self.readings, self._replay = array("f"), replay
         self._began = time.monotonic()
         self._seconds = max(seconds, 1e-9)
-        self._steps = steps
+        self._steps, self._left = steps, left
         self._best_loss = math.inf
         self.best_step: int | None = None
         self.curve: list[tuple[int, float]] = []
+
+    def leave(self, seconds: float) -> None:
+        """Stop sooner, if the run would otherwise lack `seconds` for predicting."""
+        self._seconds = min(self._seconds, max(self._seconds / 4, self._left - seconds))
 
     def time_used(self) -> float:
         """The share of the allowed time that has passed. Always 0 when there is no deadline."""
@@ -83,6 +91,8 @@ class Problem:
     stopping: Stopping
     threads: int = 1
     """The cores that it may use: more than one only for a `costly` class."""
+    to_predict: int = 0
+    """How many rows the fitted rule must predict within the budget; 0 if there is none."""
 
     @property
     def link(self) -> Link:

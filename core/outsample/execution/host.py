@@ -5,18 +5,28 @@ import weakref
 from collections.abc import Mapping
 from typing import Any
 
+from outsample.api import Encoder, Family, HypothesisClass, Part
 from outsample.execution.local import LocalExecutor
 from outsample.execution.seam import JobError
 from outsample.registry import Registry
 
 
 def installed() -> dict[str, str]:
-    """For each part that can run here, its package and version."""
+    """For each part that can run here, its package and version.
+
+    A part that few runs use is listed even without its library, so that a driver which happens to
+    have PyTorch can train on tables with workers that do not.
+    """
     return {
         f'{entry.part.kind} "{entry.part.name}"': f"{entry.package} {entry.version}"
         for entry in Registry()
-        if entry.part.kind != "source" and not entry.part.install_command
+        if entry.part.kind != "source" and (_rare(entry.part) or not entry.part.install_command)
     }
+
+
+def _rare(part: Part) -> bool:
+    costly = isinstance(part, HypothesisClass) and part.costly
+    return costly or isinstance(part, Encoder | Family)
 
 
 class Host:

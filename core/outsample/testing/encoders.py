@@ -6,23 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Arrays, Encoder, Task
+from outsample.api import Array, ArrayItem, Arrays, Encoder
 from outsample.api.arrays import load_arrays, save_arrays
-from outsample.registry import Registry
 from outsample.testing import examples
 from outsample.testing.examples import require
 
 
 def _columns(part: Encoder) -> pd.DataFrame:
-    kind = part.column_kind
-    task = next((task for task in Registry().all(Task) if kind in task.column_kinds), None)
-    require(task, f'no task reads the kind "{kind}"')
-    assert task is not None
-    dataset = examples.datasets(task.outcome, kind)[0]
+    if (kind := part.column_kind) == "array":
+        sets = np.random.default_rng(0).random((examples.ROWS, 5, 2))
+        return pd.DataFrame({"points": list(map(ArrayItem.of, sets))})
+    dataset = examples.datasets("number", kind)[0]
     names = dataset.question.schema.names(kind)
+    require(names, f'no column has the kind "{kind}"')
     columns = dataset.rows.inputs[names]
-    if kind == "array":
-        return columns
     return columns.mask(np.arange(len(columns))[:, None] % 10 == np.arange(len(names)))
 
 

@@ -56,6 +56,9 @@ def compare(contest: Contest, champion: Model, champion_keys: Array) -> Comparis
     """Raises Unfair if the champion cannot read these rows, or has seen nearly all of them."""
     dataset, test = contest.dataset, contest.test
     inputs, columns = _as_the_champion_reads(dataset, champion)
+    read = champion.question.task.known(inputs[:0]).keys()
+    if read != dataset.question.task.known(dataset.rows.inputs[:0]).keys():
+        raise Unfair("its loss is of other columns, so the two do not measure the same thing")
     chosen = draw(_unseen(dataset.rows, inputs, champion_keys, test.origins), MOST_ROWS)
     rows, at, loss = test.take(chosen), test.origins[chosen], dataset.question.loss
     theirs = {name: column[at] for name, column in columns.items()}

@@ -62,6 +62,8 @@ def trials(
         ],
         columns=[*ROLES, "train", "validation", "ended", "state"],
     ).sort_values("ended")
+    if len(table) < 2:
+        return []
     # A pruned trial ran on the first fold alone, which may be easier or harder than the rest.
     validation, first = evidence.validation, slice(len(evidence.first_fold[1]))
     whole, part = (

@@ -64,7 +64,7 @@ def svg(chart: Chart, stepped: bool = False) -> Markup:
 def _plot(page: Figure, chart: Chart, stepped: bool) -> None:
     axes = page.add_subplot()
     names = _grid(axes, chart.grid) if chart.grid else _marks(axes, chart, stepped)
-    left = 0.2 + 0.35 * bool(chart.y_label) + 0.072 * max(map(len, names), default=5)
+    left = 0.2 + 0.35 * bool(chart.y_label) + 0.072 * max(map(len, names), default=7)
     slanted = min(14, max(map(len, map(str, chart.grid.columns)))) * 0.05 if chart.grid else 0
     page.subplots_adjust(left / page.get_figwidth(), 0.15 + slanted / 3.3, 0.96, 0.91)
     axes.set(xlabel=_short(chart.x_label, 60), ylabel=_short(chart.y_label, 40))

@@ -64,7 +64,8 @@ def _pinned(name: str) -> str:
     """By its origin if it came from no index, where its name may be a stranger's."""
     installed = distribution(name)
     if not (written := installed.read_text("direct_url.json")):
-        return f"{installed.name}=={installed.version}"
+        # A label such as +cpu names a build that the usual index lacks.
+        return f"{installed.name}=={installed.version.partition('+')[0]}"
     origin = json.loads(written)
     if control := origin.get("vcs_info"):
         return f"{installed.name} @ {control['vcs']}+{origin['url']}@{control['commit_id']}"

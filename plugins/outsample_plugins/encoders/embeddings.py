@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pydantic import PositiveInt
 
-from outsample.api import Array, Arrays, Encoder, Features
+from outsample.api import Array, Arrays, Encoder, Features, InputError
 from outsample_plugins import pretrained, tensors
 from outsample_plugins.memory import Memory
 
@@ -74,7 +74,16 @@ class Embeddings(Encoder):
         return bool(self.model)
 
     def prepare(self) -> None:
-        pretrained.folder_of(self.model, EXAMPLE)
+        import torch
+
+        folder = pretrained.folder_of(self.model, EXAMPLE)
+        try:
+            design = pretrained.design(folder, self.tokens)
+            with torch.random.fork_rng():
+                pretrained.meanings(pretrained.body(design), pretrained.tokenizer(design), ["a"])
+        except Exception as error:
+            reason = str(error).strip().partition("\n")[0]
+            raise InputError(f'The model "{self.model}" cannot embed text: {reason}') from None
 
     def miniature(self, scratch: Path) -> Self:
         return self.configured({"model": pretrained.toy_reader(scratch)})

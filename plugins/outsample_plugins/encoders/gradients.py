@@ -6,9 +6,9 @@ import pandas as pd
 from outsample.api import Array, Arrays, Encoder, Features, Picture
 from outsample_plugins.memory import Memory
 
-SIZE = 36
+SIZE = 32
 THUMBNAIL = 4
-WIDTH = 5 * 5 * 4 * 9 + 3 * THUMBNAIL**2
+WIDTH = 7 * 7 * 4 * 9 + 3 * THUMBNAIL**2
 
 _described = Memory()  # each representation asks for the same images
 
@@ -37,6 +37,6 @@ def _describe(picture: Picture | None) -> Array:
     if picture is None:
         return np.zeros(WIDTH, np.float32)
     pixels, side = picture.pixels(SIZE) / 255, SIZE // THUMBNAIL
-    edges = hog(pixels, pixels_per_cell=(6, 6), cells_per_block=(2, 2), channel_axis=-1)
+    edges = hog(pixels, pixels_per_cell=(4, 4), cells_per_block=(2, 2), channel_axis=-1)
     colours = pixels.reshape(THUMBNAIL, side, THUMBNAIL, side, 3).mean(axis=(1, 3))
     return np.concatenate([edges, colours.ravel()], dtype=np.float32)

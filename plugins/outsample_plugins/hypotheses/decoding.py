@@ -1,6 +1,7 @@
 """Makes a valid tour from a cost for each edge. It knows nothing of where the costs come from.
 
-Each decoder takes (cities, cities) `costs`, which guide it, and the true `distances`.
+Each decoder takes (cities, cities) `costs`, the negative logs of the chances that the edges belong,
+and the true `distances`.
 """
 
 import numpy as np
@@ -22,18 +23,19 @@ def greedy(costs: Array) -> Array:
 
 
 def beam(costs: Array, distances: Array, width: int) -> Array:
-    """Keeps the `width` cheapest paths, and ends with the shortest of them.
+    """Keeps the `width` likeliest paths, and ends with the shortest of them.
 
+    A step pays for the edge that it takes, and for those that it gives up at the city it leaves.
     Of paths through the same cities to the same end, only the shortest goes on.
     """
     count = len(costs)
-    # Each city is credited with its two best edges, or dear ones would all be left to the end.
-    credit = np.sort(costs + np.diag(np.full(count, np.inf)), axis=1)[:, :2].mean(axis=1) / 2
-    costs = (costs - credit - credit[:, None]).astype(np.float32)
+    forgone = -np.log(-np.expm1(-np.maximum(costs, 1e-4))).astype(np.float32)
+    costs = costs.astype(np.float32) - forgone
     visiting, ending = np.random.default_rng(0).integers(2**62, size=(2, count))
     last, spent, length, key = np.zeros(1, int), np.zeros(1, np.float32), np.zeros(1), visiting[:1]
     barred, steps = np.where(np.arange(count) == 0, np.inf, 0).astype(np.float32)[None], []
     for left in range(count - 1, 0, -1):
+        spent = spent + np.sum(forgone[last] * (barred == 0), axis=1) + forgone[last, 0]
         totals = (costs[last] + barred + spent[:, None]).ravel()
         most = min(2 * width, left * len(last))
         best = np.argpartition(totals, most - 1)[:most]

@@ -28,6 +28,6 @@ class WrongHull(Loss):
     outcome = "hull"
 
     def values(self, predictions: Array, truth: Truth) -> Array:
-        width = truth.values.shape[1]
-        wrong = np.any(predictions[..., :width] != truth.values, axis=-1)
-        return 1.0 * (wrong | np.any(predictions[..., width:] >= 0, axis=-1))
+        width = min(predictions.shape[-1], truth.values.shape[1])
+        same = np.all(predictions[..., :width] == truth.values[:, :width], axis=-1)
+        return 1.0 - (same & (np.sum(predictions >= 0, -1) == np.sum(truth.values >= 0, -1)))

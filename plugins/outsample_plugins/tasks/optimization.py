@@ -15,6 +15,7 @@ class Optimization(Numeric):
     """Solves problems of the family that --loss names. A target holds solved examples."""
 
     name = "optimization"
+    requires = ("torch",)
     outcome = "solution"
     default_loss = "solution_error"
     target_kind = "array"

@@ -14,6 +14,7 @@ PANELS = 6
 
 
 class PathTask(Task):
+    requires = ("torch",)
     blendable = False
     needs_target = False
     column_kinds = ("array",)

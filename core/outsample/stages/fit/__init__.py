@@ -12,7 +12,7 @@ from outsample.dataset import Rows
 from outsample.errors import SearchError
 from outsample.model import Model, for_prediction
 from outsample.optimism import optimism, stopping_optimism
-from outsample.probe import probe_rows
+from outsample.probe import novel, probe_rows
 from outsample.spec import Spec
 from outsample.stages.fit.members import member_of, retrained
 from outsample.stages.fit.profile import profile
@@ -126,5 +126,6 @@ def _quick_enough(
 
 
 def _milliseconds(model: Model) -> float:
-    row = model.example()
-    return 1000 * float(np.median(timeit.repeat(lambda: model.predict(row), number=1, repeat=7)))
+    rows = [novel(model.example(), model.question.schema) for _ in range(7)]
+    seconds = timeit.repeat(lambda: model.predict(rows.pop()), number=1, repeat=len(rows))
+    return 1000 * float(np.median(seconds))

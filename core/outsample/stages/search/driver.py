@@ -127,7 +127,9 @@ class Driver:
                     sum(len(running.waiting) for running in older), ready.plan
                 )
                 fold = ready.waiting.pop(0)
-                future = self._workbench.submit(ready.plan, fold, seconds, 0.9 * self._left())
+                future = self._workbench.submit(
+                    ready.plan, fold, seconds, 0.9 * self._left(), rows_to_score=self._rows_to_score
+                )
                 now = time.monotonic()
                 self._jobs[future] = Submitted(ready, fold, now, now + seconds)
         return bool(self._jobs)

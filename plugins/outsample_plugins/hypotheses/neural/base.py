@@ -31,8 +31,8 @@ FEWEST_STEPS = 100
 class Fitted:
     """Arrays, and the network that is built from them when it is first needed."""
 
-    def __init__(self, arrays: Arrays) -> None:
-        self.arrays = arrays
+    def __init__(self, arrays: Arrays, threads: int | None = None) -> None:
+        self.arrays, self.threads = arrays, threads
         self.network: Any = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -51,6 +51,7 @@ class Neural(HypothesisClass):
     batch: ClassVar[int] = 64
     epochs: ClassVar[int] = 60
     """The most that are worth running. A deadline shortens the schedule."""
+    decay: ClassVar[float] = 0.02
     half_precision: ClassVar[bool] = True
     """Whether training may compute in bfloat16, where the processor has it."""
     decays_to_start: ClassVar[bool] = False
@@ -96,7 +97,10 @@ class Neural(HypothesisClass):
         batch = min(self.batch, max(8, shape.rows // 8))
         epochs = max(self.epochs, math.ceil(FEWEST_STEPS * batch / shape.rows))
         settings = f"batch={batch},epochs={epochs}"
-        adaptive = [f"{name}:{settings},beta2=0.98" for name in ("adamw", "adam")]
+        adaptive = [
+            f"adamw:{settings},beta2=0.98,decay={self.decay}",
+            f"adam:{settings},beta2=0.98",
+        ]
         return [
             Start({}, FIRST, [*adaptive, f"momentum:{settings}", f"gradient_descent:{settings}"])
         ]
@@ -107,7 +111,7 @@ class Neural(HypothesisClass):
     def train(self, problem: Problem, optimizer: Optimizer) -> Fitted:
         from outsample_plugins.hypotheses.neural.training import trained
 
-        return Fitted(trained(self, problem, optimizer))
+        return Fitted(trained(self, problem, optimizer), problem.threads)
 
     def predict(self, state: Fitted, features: Features) -> Array:
         import torch
@@ -115,7 +119,7 @@ class Neural(HypothesisClass):
         if state.network is None:
             with torch.random.fork_rng():
                 state.network = tensors.restored(self.build(state.arrays), state.arrays)
-        with torch.no_grad():
+        with torch.no_grad(), tensors.threads(state.threads):
             return self.answer(state.network, state.arrays, features.matrix)
 
     def save(self, state: Fitted, folder: Path) -> None:

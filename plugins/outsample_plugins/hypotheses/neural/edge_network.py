@@ -74,7 +74,7 @@ class EdgeNetwork(Neural):
     def costs(self, network: Any, points: Array, distances: Array) -> Array:
         """For each edge, the negative log of the chance that it belongs."""
         if self.guide == "distance":
-            return distances / (distances.max() or 1)
+            return distances / (np.sort(distances, axis=1)[:, 1:3].mean() or 1)
         scores, (near,) = network([points], None)
         said = np.full(distances.shape, np.nan)
         said[np.arange(len(points))[:, None], near] = np.logaddexp(0, -scores.cpu().numpy())

@@ -38,6 +38,18 @@ class Eye:
         with torch.autocast(images.device.type, enabled=False):
             grid = nn.functional.affine_grid(images.new_tensor(maps), list(images.shape), False)
             moved = nn.functional.grid_sample(images, grid, "bilinear", "border", False)
+        # Blurred by a share of the local mean, and with a patch hidden.
+        blur = images.new_tensor(noise.random(count) ** 2 * min(strength, 1))[:, None, None, None]
+        moved = moved.lerp(nn.functional.avg_pool2d(moved, 3, 1, 1, count_include_pad=False), blur)
+        places = np.linspace(0, 1, images.shape[-1])
+        rows, columns = (
+            np.abs(places - noise.random((2, count, 1)))
+            < noise.uniform(0, 0.18, (2, count, 1)) * strength
+        )
+        hidden = torch.as_tensor(
+            rows[:, None, :, None] & columns[:, None, None], device=images.device
+        )
+        moved = torch.where(hidden, moved.roll(1, 0).mean((2, 3), keepdim=True), moved)
         gain, power = images.new_tensor(np.exp([0.3 * light, 0.25 * gamma]))[..., None, None, None]
         return torch.clamp(gain * moved**power, 0, 1)
 
@@ -87,7 +99,8 @@ class Transferred(nn.Module):
 
     def _once(self, cells: list[Picture | None]) -> Array:
         self.body.eval()
-        return self._pooled(self._eye(cells, None)).cpu().numpy()
+        with torch.autocast(tensors.device(), enabled=False):  # training and prediction share these
+            return self._pooled(self._eye(cells, None)).cpu().numpy()
 
     def forward(self, matrix: Array, noise: np.random.Generator | None) -> Any:
         cells = matrix.ravel().tolist()

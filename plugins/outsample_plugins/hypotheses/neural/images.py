@@ -1,13 +1,15 @@
 """Networks that read images."""
 
 import json
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from outsample.api import Arrays, Problem, Trial
+from outsample.api import Arrays, Problem, Shape, Start, Trial
 from outsample_plugins import pretrained
 from outsample_plugins.hypotheses.neural.base import Neural
 from outsample_plugins.hypotheses.neural.transfer import Transfer
@@ -17,24 +19,31 @@ class Seeing(Neural):
     takes = "pictures"
     column_kind = "image"
 
-    size: int = Field(default=32, ge=8, le=1024)
+    size: int = Field(default=40, ge=8, le=1024)
     """Images are stretched to a square of so many pixels a side."""
-    distortion: float = Field(default=1.0, ge=0, le=3)
-    """How far training images are turned, scaled, shifted and relit."""
+    distortion: float = Field(default=1.4, ge=0, le=3)
+    """How far training images are turned, scaled, shifted, blurred, patched and relit."""
     mirror: bool = False
     """Also train on mirror images, which is wrong where left and right differ."""
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_float("distortion", 0.3, 1.5)
+        trial.suggest_float("distortion", 0.5, 2.0)
         trial.suggest_categorical("mirror", [False, True])
 
 
 class ConvNet(Seeing):
     name = "convnet"
     bias = "An image is told by small patterns, which mean the same wherever they are."
+    batch = 32
+    decay = 0.2
 
-    channels: PositiveInt = 24
+    channels: PositiveInt = 16
     """In the first of three stages. Each later one has twice as many."""
+
+    def starts(self, shape: Shape) -> Sequence[Start]:
+        (first,) = super().starts(shape)
+        mirrored = replace(first, parameters={"mirror": True, "distortion": 1.0}, worth=30)
+        return [first, replace(first, parameters={"channels": 24}, worth=60), mirrored]
 
     def miniature(self, scratch: Path) -> Self:
         return self.configured({"size": 8, "channels": 4})

@@ -1,6 +1,7 @@
 """Shows a PyTorch network to an optimizer as one vector of parameters."""
 
 import math
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -17,15 +18,12 @@ SORTED_BATCHES = 20  # whose rows are sorted by length together
 
 def trained(hypothesis: Neural, problem: Problem, optimizer: Optimizer) -> Arrays:
     """The design and the weights. The caller's random seed and threads are left as they were."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(problem.threads)
-    try:
-        with torch.random.fork_rng():
-            torch.manual_seed(problem.seed)
-            objective = TensorObjective(hypothesis, problem)
-            return objective.design | objective.weights_at(optimizer.minimize(objective))
-    finally:
-        torch.set_num_threads(threads)
+    with tensors.threads(problem.threads), torch.random.fork_rng():
+        torch.manual_seed(problem.seed)
+        objective = TensorObjective(hypothesis, problem)
+        if problem.to_predict:
+            problem.stopping.leave(problem.to_predict * objective.seconds_to_predict())
+        return objective.design | objective.weights_at(optimizer.minimize(objective))
 
 
 class TensorObjective(Objective):
@@ -53,6 +51,16 @@ class TensorObjective(Objective):
         native = torch.cpu.get_capabilities().get("avx512_bf16")
         native = torch.cuda.is_bf16_supported(False) if self._weights.is_cuda else native
         self._halved = bool(native and hypothesis.half_precision)
+
+    @torch.no_grad()
+    def seconds_to_predict(self) -> float:
+        """For a row of the usual size, with a margin."""
+        usual = np.argsort(np.abs(self._lengths - self._lengths.mean()))[: self._hypothesis.batch]
+        matrix = self.problem.train.features.matrix[usual]
+        self._hypothesis.answer(self._network.eval(), self.design, matrix[:1])
+        began = time.monotonic()
+        self._hypothesis.answer(self._network, self.design, matrix)
+        return 1.2 * (time.monotonic() - began) / len(matrix)
 
     def batches(self, size: int) -> Iterator[Array]:
         order = self.random.permutation(self.rows)
@@ -92,8 +100,7 @@ class TensorObjective(Objective):
         torch.add(self._origin, parameters, alpha=self._hypothesis.pace, out=self._weights)
 
     def _lesson(self, rows: Sample, noise: np.random.Generator | None) -> tuple[Array, Truth]:
-        if self._network.training != (noise is not None):
-            self._network.train(noise is not None)
+        self._network.train(noise is not None)
         with torch.autocast(self._weights.device.type, torch.bfloat16, self._halved):
             scores, truth = self._hypothesis.lesson(self._network, self.design, rows, noise)
         scores = scores.cpu().to(torch.promote_types(scores.dtype, torch.float32))

@@ -18,7 +18,7 @@ DECODERS = [
     {"decoder": "greedy", "guide": "learned"},
     {"decoder": "greedy", "guide": "distance"},
     {"decoder": "beam", "guide": "learned"},
-    {"decoder": "beam", "guide": "distance", "beams": 1500},  # it has the network's time too
+    {"decoder": "beam", "guide": "distance", "beams": 2400},  # it has the network's time too
     {"decoder": "local_search", "guide": "learned"},
     {"decoder": "local_search", "guide": "distance"},
 ]

@@ -4,6 +4,7 @@ import json
 import string
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,8 @@ def folder_of(model: str, example: str) -> Path:
     if not model:
         raise InputError(f"Name a model on Hugging Face, or its folder, as in {example}.")
     if not (folder := Path(model).expanduser()).is_dir():
-        from huggingface_hub import snapshot_download
-
         try:
-            folder = Path(snapshot_download(model, allow_patterns=FILES, ignore_patterns="*/*"))
+            folder = _downloaded(model)
         except Exception as error:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(
@@ -33,6 +32,13 @@ def folder_of(model: str, example: str) -> Path:
     if not (folder / "config.json").is_file() or not any(folder.glob("model*.safetensors")):
         raise InputError(f'The model "{model}" needs a config.json and weights in safetensors.')
     return folder
+
+
+@cache
+def _downloaded(model: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    return Path(snapshot_download(model, allow_patterns=FILES, ignore_patterns="*/*"))
 
 
 @contextmanager

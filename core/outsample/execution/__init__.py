@@ -1,8 +1,10 @@
 """Where jobs run: one small seam, with worker processes behind it by default."""
 
+from outsample.api import HypothesisClass
 from outsample.execution.inline import InlineExecutor
 from outsample.execution.local import LocalExecutor
 from outsample.execution.seam import Executor, Job, JobError
+from outsample.registry import Registry
 from outsample.spec import Spec
 
 __all__ = ["Executor", "Job", "JobError", "executor_for"]
@@ -15,4 +17,7 @@ def executor_for(spec: Spec) -> Executor:
         return ClusterExecutor(spec.cluster, spec.worker_memory)
     if spec.workers == 0:
         return InlineExecutor()
-    return LocalExecutor(spec.workers, spec.worker_memory)
+    # A default search of a table begins with the first class.
+    first = [] if spec.hypothesis else Registry().all(HypothesisClass)[:1]
+    libraries = [name for each in first for name in (type(each).__module__, *each.requires)]
+    return LocalExecutor(spec.workers, spec.worker_memory, ["outsample.jobs", *libraries])

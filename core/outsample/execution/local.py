@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from queue import LifoQueue
@@ -32,10 +32,10 @@ THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL")
 class Worker:
     """One process, started again when a job has ended it."""
 
-    def __init__(self) -> None:
-        self._start()
+    def __init__(self, libraries: Sequence[str]) -> None:
+        self._start(libraries)
 
-    def _start(self) -> None:
+    def _start(self, libraries: Sequence[str] = ()) -> None:
         environment = {
             **os.environ,
             **{f"{library}_NUM_THREADS": "1" for library in THREAD_SETTINGS},
@@ -43,7 +43,7 @@ class Worker:
             "PYTHONPATH": os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path),
         }
         self._process = psutil.Popen(
-            [sys.executable, "-P", "-m", "outsample.execution.worker"],
+            [sys.executable, "-P", "-m", "outsample.execution.worker", *libraries],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -111,11 +111,14 @@ class Worker:
 
 
 class LocalExecutor(Executor):
-    def __init__(self, workers: int | None, megabytes: float | None) -> None:
+    def __init__(
+        self, workers: int | None, megabytes: float | None, libraries: Sequence[str] = ()
+    ) -> None:
+        """The workers import `libraries` at once."""
         super().__init__()
         self.slots = self.cores = workers or usable_cores()
         self._memory = megabytes * 2**20 if megabytes else 0.8 * usable_memory() / self.slots
-        self._workers = [Worker() for _ in range(self.slots)]
+        self._workers = [Worker(libraries) for _ in range(self.slots)]
         self._idle: LifoQueue[Worker] = LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)

@@ -2,7 +2,9 @@
 
 import os
 import pickle
+import sys
 import threading
+from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
@@ -34,6 +36,10 @@ def main() -> None:
         replies.write(pickle.dumps(message))
         replies.flush()
 
+    # While the driver reads the data, and not once the first job has come.
+    for library in sys.argv[1:]:
+        with suppress(Exception):
+            import_module(library)
     while True:
         kept, new, packed = inbox.get()
         shared = {key: shared[key] for key in kept} | new

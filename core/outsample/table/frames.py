@@ -15,6 +15,7 @@ from outsample.table.limits import check_columns, check_size
 
 T = TypeVar("T")
 THREADED_ROWS = 50_000
+MANY_COLUMNS = 200
 
 
 def has_names(data: object) -> bool:
@@ -41,6 +42,11 @@ def as_frame(data: Any, names: Sequence[str] | None = None) -> pd.DataFrame:
     check_names(table.column_names)
     columns = each_column(series_of, table.columns, len(table))
     return pd.DataFrame(dict(zip(table.column_names, columns, strict=True)), copy=False)
+
+
+def frame_of(columns: Mapping[str, Any]) -> pd.DataFrame:
+    """Many columns are copied into one block, or taking any rows would cost a step for each."""
+    return pd.DataFrame(columns, copy=len(columns) > MANY_COLUMNS)
 
 
 def each_column(work: Callable[[Any], T], columns: Iterable[Any], rows: int) -> list[T]:

@@ -18,6 +18,7 @@ from outsample.table.words import key, levels_of
 
 NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?", re.A)
 TRUTHS = {"true": "1", "false": "0"}
+BLOCK = 16_384  # rows hashed at a time, which stay in the processor's cache
 SINGLE_BELOW = 1e5  # larger values may differ only in digits that single precision lacks
 
 
@@ -33,10 +34,14 @@ def row_hashes(inputs: pd.DataFrame) -> Array:
             cells = digests(values)
         elif values.dtype.kind == "M":
             moments = values.to_numpy("datetime64[us]")
-            cells = _numbers(np.round((moments - np.datetime64(0, "s")) / np.timedelta64(1, "ms")))
+            cells = np.round((moments - np.datetime64(0, "s")) / np.timedelta64(1, "ms"))
         else:
-            cells = _numbers(values.to_numpy(np.float64))
-        total += np.where(cells == 0, 0, _mixed(cells ^ np.uint64(_hash(signature(name)))))
+            cells = values.to_numpy(np.float64)
+        salt = np.uint64(_hash(signature(name)))
+        for first in range(0, len(cells), BLOCK):
+            block = cells[first : first + BLOCK]
+            block = _numbers(block) if block.dtype == np.float64 else block
+            total[first : first + BLOCK] += np.where(block == 0, 0, _mixed(block ^ salt))
     return total
 
 
@@ -65,11 +70,12 @@ def _words(words: list[str]) -> Array:
 
 def _numbers(values: Array) -> Array:
     """Rounded to the digits that survive a spreadsheet or a single-precision column."""
-    small = np.clip(values, -SINGLE_BELOW, SINGLE_BELOW).astype(np.float32)
-    fraction, power = np.frexp(values)
     with np.errstate(over="ignore"):  # the largest floats round up to infinity
-        large = np.ldexp(np.round(fraction * 2.0**42), power - 42)
-    rounded = np.where(np.abs(values) < SINGLE_BELOW, small, large) + 0.0  # -0.0 is 0.0
+        rounded = values.astype(np.float32).astype(np.float64)
+        large = np.flatnonzero(np.abs(values) >= SINGLE_BELOW)
+        fraction, power = np.frexp(values[large])
+        rounded[large] = np.ldexp(np.round(fraction * 2.0**42), power - 42)
+    rounded += 0.0  # -0.0 is 0.0
     return np.where(np.isnan(values), 0, _mixed(rounded.view(np.uint64) + np.uint64(1)))
 
 

@@ -14,7 +14,7 @@ from outsample.errors import listed
 from outsample.table import items
 from outsample.table.cells import NOT_AVAILABLE, as_text, is_text, matches, typed
 from outsample.table.column import Column, ColumnKind
-from outsample.table.frames import each_column
+from outsample.table.frames import each_column, frame_of
 from outsample.table.inference import Parsed, Reader
 from outsample.table.names import names_a_counter, names_an_id
 
@@ -67,7 +67,7 @@ def read_inputs(
         f"Dropped the column{'s' * (len(names) > 1)} {listed(names)}: {reason}."
         for reason, names in left_out.items()
     ]
-    return Inputs(tuple(columns), pd.DataFrame(parsed, copy=False), (*sorted(reader.notes), *notes))
+    return Inputs(tuple(columns), frame_of(parsed), (*sorted(reader.notes), *notes))
 
 
 def _read(

@@ -11,7 +11,7 @@ from outsample.errors import InputError, listed
 from outsample.table import items
 from outsample.table.cells import CellError, wrong_cell
 from outsample.table.column import Column, ColumnKind
-from outsample.table.frames import as_frame
+from outsample.table.frames import as_frame, frame_of
 from outsample.table.names import renaming
 from outsample.table.numbers import other_mark
 from outsample.table.past import Past
@@ -55,7 +55,7 @@ class Schema(BaseModel):
 
     def parse(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The inputs, matched by name and parsed as they were in training."""
-        return pd.DataFrame(parse_columns(self.columns, frame), copy=False)
+        return frame_of(parse_columns(self.columns, frame))
 
     def loss_columns(self, frame: pd.DataFrame) -> dict[str, Array]:
         parsed = parse_columns(self.read_by_loss, frame)

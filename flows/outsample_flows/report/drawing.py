@@ -153,7 +153,7 @@ def _grid(axes: Axes, grid: Grid) -> list[str]:
     shares, colours = (grid.values / 2, "RdBu") if grid.signed else (shares, "Blues")
     axes.imshow(shares, colours, vmin=-grid.signed, vmax=1, aspect="auto", interpolation="none")
     names, numbered = [_short(name, 14) for name in grid.rows], len(shares) <= MOST_NUMBERED
-    size = 9 if numbered else 6.5
+    size = 9 if numbered else min(7, 140 / len(shares))
     columns = [_short(name, 14) for name in grid.columns]
     slant = 40 if max(map(len, columns)) > 3 else 0
     axes.set_xticks(

@@ -45,7 +45,8 @@ class Categories(Encoder):
         if sparse:
             from scipy.sparse import csr_array
 
-            return Features(csr_array((np.ones(len(rows), np.float32), places), shape))
+            narrow = tuple(each.astype(np.int32) for each in places)  # SciPy keeps their type
+            return Features(csr_array((np.ones(len(rows), np.float32), narrow), shape))
         indicators = np.zeros(shape, np.float32)
         indicators[places] = 1
         return Features(indicators)

@@ -19,6 +19,7 @@ EXPLORATION = 0.12  # the share of tuned trials that change the training loss or
 IDLE_SHARE = 0.02  # what a class outside the blend still counts for
 FAILURES_TO_DROP = 3
 SMALLEST_SAMPLE = 10_000
+WIDE = 1000  # features, beyond which solving equations would outlast any deadline
 MANY_ROWS = 80_000
 
 
@@ -123,6 +124,7 @@ class Proposer:
             for triple in self._triples
             if triple.hypothesis is origin.hypothesis
             and (triple.loss is origin.loss) != (triple.optimizer is origin.optimizer)
+            and (triple.optimizer.needs is not Offer.NORMAL_EQUATIONS or self._shape.width <= WIDE)
         ]
         odds = [
             (0.1 if triple.optimizer.needs is Offer.VALUES else 1.0)

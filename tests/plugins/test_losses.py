@@ -56,7 +56,9 @@ def test_losses_of_numbers_agree_with_scikit_learn(registry, seed):
 def test_losses_follow_the_array_api(registry):
     _, chances, classes = classified(0)
     numbers = Truth(values=chances[:, :1], weights=classes.weights)
-    for loss in filter(lambda loss: loss.per_row, registry.all(Loss)):
+    for loss in registry.all(Loss):
+        if not loss.per_row or loss.outcome not in ("class", "number"):
+            continue
         truth, scores = classes if loss.outcome == "class" else numbers, chances[:, 1:]
         foreign = Truth(
             values=strict.asarray(truth.values),

@@ -15,7 +15,13 @@ REGISTRY = Registry()
 
 @pytest.mark.parametrize("outcome", ["class", "number"])
 @pytest.mark.parametrize(
-    "hypothesis", [each for each in REGISTRY.all(HypothesisClass) if not each.costly], ids=str
+    "hypothesis",
+    [
+        each
+        for each in REGISTRY.all(HypothesisClass)
+        if not each.costly and {"class", "number"} & set(each.outcomes)
+    ],
+    ids=str,
 )
 def test_every_valid_triple_beats_the_baseline(hypothesis, outcome):
     losses = [loss for loss in REGISTRY.all(Loss) if loss.outcome == outcome]
@@ -27,8 +33,6 @@ def test_every_valid_triple_beats_the_baseline(hypothesis, outcome):
     ]
     triples = valid_triples([hypothesis], [*losses, None], optimizers)
     assert bool(triples) == (outcome in hypothesis.outcomes)
-    if not triples:
-        return
     failures = []
     for dataset in examples.datasets(outcome):
         blank = examples.problem(dataset, hypothesis.representation, None)

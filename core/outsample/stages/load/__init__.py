@@ -92,12 +92,15 @@ def assemble(
     check_size(8 * frame.size, where)
     if unanswered := target is None:
         target = pd.Series(0, frame.index, name="")
-    calendar = (asked := named_task(spec, registry)) is None or asked.needs_target
+    asked = named_task(spec, registry)
+    calendar = asked is None or asked.needs_target
     given = frame.columns.tolist()
     history = with_history(frame, target, spec, reader, registry, calendar)
     frame, target, spec = history.frame, history.target, history.spec
     loss = registry.get(Loss, spec.loss) if spec.loss else None
-    task, read, notes = set_task(None if unanswered else target, reader, spec, loss, registry)
+    task, read, notes = set_task(
+        None if unanswered else target, asked, reader, spec, loss, registry
+    )
     target = history.target if read is None else read
     loss = loss or registry.get(Loss, task.default_loss)
 

@@ -23,10 +23,14 @@ def named_task(spec: Spec, registry: Registry) -> Task | None:
 
 
 def set_task(
-    values: pd.Series | None, reader: Reader, spec: Spec, loss: Loss | None, registry: Registry
+    values: pd.Series | None,
+    named: Task | None,
+    reader: Reader,
+    spec: Spec,
+    loss: Loss | None,
+    registry: Registry,
 ) -> tuple[Task, pd.Series | None, list[str]]:
     """The task, its target with missing values where a row has none, and notes for the user."""
-    named = named_task(spec, registry)
     if values is None:
         if named is None or named.needs_target:
             raise InputError("Say which column to predict with --target.")

@@ -78,7 +78,7 @@ class Backbone(Seeing, Transfer):
         return self.configured({"model": str(scratch), "size": 16})
 
     def design(self, problem: Problem) -> Arrays:
-        folder = self.folder
+        folder = self.folder()
         path = folder / "preprocessor_config.json"
         said = json.loads(path.read_text(encoding="utf-8")) if path.exists() else {}
         colours = [np.broadcast_to(said.get(key, 0.5), 3) for key in ("image_mean", "image_std")]

@@ -18,7 +18,6 @@ class Transfer(Neural):
     model: str = ""
     """A name on Hugging Face, which is then downloaded, or a folder."""
 
-    @property
     def folder(self) -> Path:
         return pretrained.folder_of(self.model, self.example)
 
@@ -26,7 +25,7 @@ class Transfer(Neural):
         return None if self.model else f"it needs a model, as in {self.example}"
 
     def prepare(self) -> None:
-        pretrained.folder_of(self.model, self.example)
+        self.folder()
 
     def begin(self, network: Any) -> None:
-        network.body.load_state_dict(pretrained.trained_weights(self.folder))
+        network.body.load_state_dict(pretrained.trained_weights(self.folder()))

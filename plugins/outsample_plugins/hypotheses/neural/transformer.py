@@ -31,7 +31,7 @@ class Transformer(Transfer):
         return self.configured({"model": pretrained.toy_reader(scratch)})
 
     def design(self, problem: Problem) -> Arrays:
-        return super().design(problem) | pretrained.design(self.folder, self.tokens)
+        return super().design(problem) | pretrained.design(self.folder(), self.tokens)
 
     def build(self, design: Arrays) -> Any:
         from outsample_plugins.hypotheses.neural.text_layers import Reading

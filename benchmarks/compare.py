@@ -23,6 +23,8 @@ SYSTEMS = [
     "outsample:10",
     "outsample:30",
     "outsample:120",
+    "outsample_random:30",
+    "outsample_none:30",
     "lightgbm:0",
     "autogluon_best:60",
     "autogluon_medium:60",

@@ -81,13 +81,13 @@ def lightgbm(_: str, task: str, budget: float, scratch: str) -> Fit:
     return fit
 
 
-def outsample(_: str, task: str, budget: float, scratch: str) -> Fit:
+def outsample(tuning: str, task: str, budget: float, scratch: str) -> Fit:
     from outsample import AutoClassifier, AutoRegressor
 
     def fit(inputs: pd.DataFrame, target: pd.Series) -> Predict:
-        if task == "regression":
-            return AutoRegressor(budget=budget, workers=CORES).fit(inputs, target).predict
-        return AutoClassifier(budget=budget, workers=CORES).fit(inputs, target).predict_proba
+        learner = AutoRegressor if task == "regression" else AutoClassifier
+        model = learner(budget=budget, workers=CORES, tuning=tuning or "tpe").fit(inputs, target)
+        return model.predict if task == "regression" else model.predict_proba
 
     return fit
 

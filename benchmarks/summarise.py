@@ -14,11 +14,14 @@ from compare import HERE, cpu_kind, stored
 
 NAMES = {
     "outsample": "Outsample",
+    "outsample_random": "Outsample, random search",
+    "outsample_none": "Outsample, starts alone",
     "autogluon_best": "AutoGluon best",
     "autogluon_medium": "AutoGluon medium",
     "flaml": "FLAML",
     "lightgbm": "LightGBM",
 }
+OUR_REFERENCE = "Outsample 30 s"
 
 
 def geometric_mean(table):
@@ -31,8 +34,23 @@ def markdown(table):
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
 
 
+def losses_against(losses, reference):
+    ratios = losses.div(reference, axis=0)
+    without_best = ratios.apply(lambda column: column.sort_values().to_numpy()[1:])
+    return {
+        "Loss": geometric_mean(ratios).map("{:.3f}".format),
+        "Without its best table": geometric_mean(without_best).map("{:.3f}".format),
+        "Worst table": ratios.max().map("{:.3f}".format),
+    }
+
+
+def show(columns, title):
+    print(markdown(pd.DataFrame(columns).rename_axis(title)), end="\n\n")
+
+
 def plot(results, ratios, seconds, reference, path):
-    figure, axes = plt.subplots(figsize=(7, 4), layout="constrained")
+    figure, axes = plt.subplots(figsize=(7, 4.5), layout="constrained")
+    results = results[~results["system"].str.startswith("outsample_")]
     for system, runs in results.drop_duplicates("label").groupby("system", sort=False):
         labels = runs.sort_values("budget")["label"]
         axes.plot(seconds[labels], ratios[labels], "o-", label=NAMES.get(system, system))
@@ -60,27 +78,31 @@ def main():
     results = results[counts == results["table"].nunique()]
     peers = results[results["system"] == "autogluon_best"]
     reference = peers.loc[peers["budget"].idxmax(), "label"]
-    wide = results.pivot(index="table", columns="label")
+    results = results.sort_values(["system", "budget"])
+    labels = results["label"].unique()
+    wide = results.pivot(index="table", columns="label").reindex(columns=labels, level="label")
 
     def relative(measure):
         values = wide[measure].astype(float)
         return values.div(values[reference], axis=0)
 
-    losses, seconds = relative("loss"), wide["fit_s"].astype(float)
-    without_best = losses.apply(lambda ratios: ratios.sort_values().to_numpy()[1:])
-    summary = {
-        "Loss": geometric_mean(losses).map("{:.3f}".format),
-        "Without its best table": geometric_mean(without_best).map("{:.3f}".format),
-        "Worst table": losses.max().map("{:.3f}".format),
+    losses, seconds = wide["loss"].astype(float), wide["fit_s"].astype(float)
+    costs = {
         "Longest fit": seconds.max().map("{:.1f} s".format),
         "One row's time": geometric_mean(relative("row_ms")).map("{:.3f}".format),
         "Rows a second": geometric_mean(relative("batch_rows_s")).map("{:.1f}".format),
         "Peak memory": geometric_mean(relative("peak_mb")).map("{:.2f}".format),
+        "On its worst table": relative("peak_mb").max().map("{:.2f}".format),
     }
-    print(markdown(pd.DataFrame(summary).rename_axis(f"Against {reference}")), end="\n\n")
-    each = wide["loss"].astype(float).map(lambda loss: f"{loss:.{4 if loss < 100 else 0}f}")
-    print(markdown(each.rename_axis("Table")))
-    plot(results, geometric_mean(losses), seconds.median(), reference, arguments.plot)
+    show(losses_against(losses, losses[reference]) | costs, f"Against {reference}")
+    ours = [label for label in labels if label.startswith("Outsample")]
+    quick = results.loc[~results["label"].isin(ours) & (results["budget"] <= 60), "label"].unique()
+    show(losses_against(losses[ours], losses[quick].min(axis=1)), "Against the best peer in 60 s")
+    if OUR_REFERENCE in ours:
+        show(losses_against(losses[ours], losses[OUR_REFERENCE]), f"Against {OUR_REFERENCE}")
+    show(losses.map(lambda loss: f"{loss:.{4 if loss < 100 else 0}f}"), "Table")
+    if not arguments.split:
+        plot(results, geometric_mean(relative("loss")), seconds.median(), reference, arguments.plot)
 
 
 if __name__ == "__main__":

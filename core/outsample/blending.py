@@ -8,6 +8,7 @@ import numpy as np
 from outsample.api import Array, Loss, Truth
 
 STEPS = 25
+NEGLIGIBLE = 3e-4  # the share of the loss that may be given up for a model with fewer members
 TIE_BREAK = 1e-6
 
 
@@ -45,7 +46,10 @@ def greedy_weights(predictions: Sequence[Array], risk: Callable[[Array], float])
 
 
 def thinned(
-    predictions: Sequence[Array], weights: Array, risk: Callable[[Array], float], tolerance: float
+    predictions: Sequence[Array],
+    weights: Array,
+    risk: Callable[[Array], float],
+    tolerance: float = NEGLIGIBLE,
 ) -> Array:
     """Drop members, lightest first, while the loss stays within `tolerance` of the full blend's."""
     full = risk(mix(predictions, weights))

@@ -112,7 +112,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         clock, registry = Clock(spec.seconds), Registry()
         for message in registry.skipped:
             warnings.warn(message, stacklevel=2)
-        with executor_for(spec) as executor:
+        with executor_for(spec, registry) as executor:
             dataset = self._load(X, y, sample_weight, spec, registry)
             searched = search(develop(dataset, spec), spec, registry, executor, clock)
             fitted = fit(searched, spec)

@@ -61,7 +61,8 @@ class FoldJob:
         train = encoded.sample.take(rows)
         held_out = encoded.sample.take(fold.held_out) if fold else None
         left = self.finish_by - time.time()
-        stopping = Stopping(min(self.seconds, left), self.steps, self.replay, left)
+        seconds = min(self.seconds, left)
+        stopping = Stopping(seconds, self.steps, self.replay, left, self.plan.one_step)
         seen = draw(rows, min(SEEN_ROWS, self.task.sample // 4), seed)
         judging = np.concatenate([seen, fold.held_out]) if fold else seen
         to_predict = len(judging) + self.rows_to_score if left < math.inf else 0
@@ -91,6 +92,7 @@ class FoldJob:
             seconds=time.monotonic() - began,
             seconds_to_predict=predicting,
             curve=np.array(stopping.curve) if stopping.curve else None,
+            scores=np.array(stopping.scores) if stopping.scores else None,
             readings=stopping.readings,
         )
 

@@ -1,5 +1,6 @@
 """A trained model: what it holds, and how it predicts."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -40,7 +41,7 @@ def for_prediction(question: Question) -> Question:
 
 @dataclass(frozen=True)
 class Member:
-    """One trial in the blend."""
+    """One fitted rule in the blend."""
 
     hypothesis: HypothesisClass
     link: Link
@@ -106,6 +107,14 @@ class Model:
     def classes_(self) -> Array:
         return np.asarray(pd.Series(self.question.task.cases.labels))
 
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each hypothesis class's weight in the blend, heaviest first."""
+        shares: defaultdict[str, float] = defaultdict(float)
+        for member in self.members:
+            shares[member.hypothesis.name] += member.weight
+        return dict(sorted(shares.items(), key=lambda share: -share[1]))
+
     def predictions(self, inputs: pd.DataFrame) -> Array:
         """(rows, width) calibrated predictions for parsed inputs."""
         if len(inputs) == 0:
@@ -139,6 +148,6 @@ class Model:
         return task.answers(self.predictions(inputs), self.question.loss, cases)
 
     def __repr__(self) -> str:
-        members = ", ".join(f"{m.weight:.2f} {m.hypothesis.name}" for m in self.members)
+        members = ", ".join(f"{weight:.2f} {name}" for name, weight in self.shares.items())
         subject = self.question.target or self.question.task.name
         return f"<Model of {subject!r} under {self.question.loss}: {members}>"

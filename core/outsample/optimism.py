@@ -13,7 +13,6 @@ import numpy as np
 from outsample.api import Array, Loss, Truth
 from outsample.dataset import Development, draw
 from outsample.resampling import units_of
-from outsample.trials import TrialRecord
 
 DRAWS = 24
 FEWEST_DRAWS = 4
@@ -75,22 +74,6 @@ def optimism(
     # Optimism falls with the number of rows at least as fast as their square root.
     sampled = math.sqrt(len(rows) / len(everyone))
     return max(0.0, float(np.average(excess, weights=weights))) * sampled if excess else 0.0
-
-
-def stopping_optimism(trial: TrialRecord) -> float:
-    """What a trial gained by stopping each fold at that fold's own best step.
-
-    Each fold's held-out curve is read again at the step that the other folds chose.
-    """
-    curves = [fit.curve for fit in trial.fits if fit.curve is not None]
-    if len(curves) < 2 or not trial.validation_loss:
-        return 0.0
-    best = np.array([curve[np.argmin(curve[:, 1])] for curve in curves])
-    others = (best[:, 0].sum() - best[:, 0]) / (len(curves) - 1)
-    then = [np.interp(step, *curve.T) for step, curve in zip(others, curves, strict=True)]
-    # As a share, since the curves are in the training loss, which need not be the user's.
-    share = (np.mean(then) - best[:, 1].mean()) / max(abs(best[:, 1].mean()), 1e-300)
-    return abs(trial.validation_loss) * float(min(share, 1)) if np.isfinite(share) else 0.0
 
 
 def _shares(stack: Array, truth: Truth, loss: Loss, steps: int) -> Array:

@@ -10,6 +10,7 @@ from outsample.api import Array, Calibration
 from outsample.triples import Triple
 
 State: TypeAlias = Literal["complete", "pruned", "failed"]
+MORE_STEPS = 1.1  # in a refit: more rows than a fold has bear a little more training
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Plan:
     rows: int | None = None
     """The most training rows to use, where all would take too long."""
     threads: int = 1
+    one_step: bool = False
+    """Whether all its folds are judged at one step, and not each at its own best."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,8 @@ class FoldFit:
     """What it read on the clock, by which a timed fit can be repeated."""
     curve: Array = None
     """(checks, 2): each step at which it measured the training loss on held-out rows, and that."""
+    scores: Array = None
+    """(checks, held-out rows, outputs) along the curve. Only under `one_step`, until it is used."""
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ RECIPE = "recipe.json"
 class Ingredient(BaseModel):
     plan: StoredPlan
     weight: float
+    seeds: int = 1
     readings: list[str]
     """What each fold read on the clock: little-endian 32-bit floats, in base 64."""
 
@@ -43,6 +44,7 @@ class Recipe(BaseModel):
             Ingredient(
                 plan=StoredPlan.of(trial.plan),
                 weight=fitted.weights[trial.number],
+                seeds=fitted.seeds[trial.number],
                 readings=[_packed(fold.readings) for fold in trial.fits],
             )
             for trial in trials
@@ -57,7 +59,8 @@ class Recipe(BaseModel):
         ]
         with executor_for(spec) as executor:
             searched = replay(recorded, sides.development, spec, registry, executor)
-            fitted = fit(searched, spec, [member.weight for member in self.members])
+            weights = [member.weight for member in self.members]
+            fitted = fit(searched, spec, weights, [member.seeds for member in self.members])
             return refit(fitted, searched, dataset.rows, spec) if spec.refit else fitted.model
 
 

@@ -1,6 +1,5 @@
 """The `train` flow: each of the five stages as one thin Prefect task."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import wraps
@@ -81,7 +80,9 @@ def train(spec: Spec) -> Result:
         journal = given.journal or stack.enter_context(Journal.begin(name, spec))
         recorder, outbox = stack.enter_context(Recorder(journal)), Outbox(journal)
         with ExitStack() as working:
-            executor = None if journal.has_outcome else working.enter_context(executor_for(spec))
+            executor = None
+            if not journal.has_outcome:
+                executor = working.enter_context(executor_for(spec, registry))
             close_flow_run(journal.header.flow_run_id)
             link_runs(recorder)
             dataset = stage(load, given.dataset)(spec, registry)
@@ -125,9 +126,6 @@ def _learn(
     measured = stage(evaluate)(fitted, sides, Inquiry(searched, spec, registry, clock, dataset))
     model = refit(fitted, searched, dataset.rows, spec) if spec.refit else fitted.model
 
-    members: defaultdict[str, float] = defaultdict(float)
-    for member in sorted(model.members, key=lambda member: -member.weight):
-        members[member.hypothesis.name] += member.weight
     losses: dict[str, Any] = measured.losses
     result = Result(
         name=journal.header.name,
@@ -139,7 +137,7 @@ def _learn(
         metrics=measured.metrics,
         test_rows=measured.test_rows,
         trials=len(searched.trials),
-        members=members,
+        members=model.shares,
         refitted=model.refitted,
         fingerprint=dataset.fingerprint,
         in_words=question.task.in_words(measured.metrics, measured.baseline_metrics),

@@ -9,11 +9,10 @@ from hypothesis import strategies as st
 from outsample import AutoClassifier, AutoRegressor, Spec, load_model
 from outsample.api import Loss, Tally, Truth
 from outsample.blending import Yardstick, greedy_weights, mix
-from outsample.optimism import optimism, stopping_optimism
+from outsample.optimism import optimism
 from outsample.resampling import interval, units_of
 from outsample.stages.load import assemble
 from outsample.stages.split import develop, split
-from outsample.trials import FoldFit, TrialRecord
 
 
 def tally(values):
@@ -72,15 +71,6 @@ def test_the_correction_removes_the_luck_of_the_best_of_many_coin_tossers(regist
         corrected.append(raw[-1] + optimism(guesses, blend, development, None))
     assert np.mean(raw) < 0.41
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.04)
-
-
-def test_stopping_at_a_lucky_step_is_charged_and_at_an_agreed_one_is_not():
-    def trial(*curves):
-        fits = [FoldFit(b"", None, None, None, 1, 0, 0, curve=np.c_[[1, 2, 3], c]) for c in curves]
-        return TrialRecord(None, "complete", "", 0, 0, validation_loss=10.0, fits=tuple(fits))
-
-    assert stopping_optimism(trial([1, 1.1, 1.2], [1.2, 1.1, 1])) == pytest.approx(2)
-    assert stopping_optimism(trial([2, 1, 2], [3, 1, 3])) == 0
 
 
 def test_risk_is_above_the_validation_loss_on_noise():

@@ -71,5 +71,6 @@ def test_fits_that_the_clock_cut_short_are_repeated_exactly(searching, line, reg
     spec = Spec(workers=0)
     again = replay(recorded, timed.workbench.development, spec, registry, executor_for(spec))
     assert all(len(readings) for readings in recorded[0][1])
-    then, now = fit(timed, spec).model, fit(again, spec, [1.0]).model
-    np.testing.assert_array_equal(then.predict(line[0]), now.predict(line[0]))
+    then = fit(timed, spec)
+    now = fit(again, spec, [1.0], list(then.seeds.values()))
+    np.testing.assert_array_equal(then.model.predict(line[0]), now.model.predict(line[0]))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -88,3 +90,35 @@ def test_every_kind_of_column_is_learned_from_and_may_be_missing_or_new(name, tm
     chances = load_model(tmp_path / "model").predict_proba(strange)
     assert np.allclose(chances, model.predict_proba(strange))
     assert np.allclose(chances.sum(axis=1), 1)
+
+
+def test_shampoo_fits_a_network_closer_than_adamw_in_the_same_steps(registry):
+    network = registry.get(HypothesisClass, "network:hidden=24,layers=3,penalty=0")
+    dataset = DATASETS[-1]
+
+    def training_loss(name):
+        problem = examples.problem(dataset, "scaled", dataset.question.loss)
+        problem = replace(problem, held_out=None)
+        optimizer = registry.get(Optimizer, f"{name}:rate=0.02,decay=0,batch=512,epochs=100")
+        scores = network.predict(network.train(problem, optimizer), problem.train.features)
+        return problem.loss.risk(scores, problem.train.truth)
+
+    assert training_loss("shampoo") < 0.7 * training_loss("adamw")
+
+
+@pytest.mark.parametrize("layers", [1, 3])
+def test_a_networks_matrices_cover_all_but_its_gains(registry, layers):
+    network = registry.get(HypothesisClass, f"network:hidden=5,layers={layers}")
+    places = [at + np.arange(rows * columns) for at, rows, columns in network.matrices(7, 2)]
+    size = len(network.initial(7, 2, np.random.default_rng(0)))
+    assert np.concatenate(places).tolist() == list(range(7, size))
+
+
+@pytest.mark.parametrize("classes", [2, 50])
+def test_lightgbm_answers_a_row_alike_alone_and_in_a_large_batch(classes):
+    X = np.random.default_rng(0).normal(size=(600, 2))
+    y = pd.qcut(X[:, 0], classes, labels=False)
+    rounds = 95 if classes == 2 else 7
+    model = AutoClassifier(hypothesis=f"lightgbm:rounds={rounds},rate=0.02", trials=1, workers=0)
+    together = model.fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(together[:5], model.predict_proba(X[:5]), rtol=1e-10)

@@ -84,6 +84,8 @@ class HypothesisClass(Part):
     costly: ClassVar[bool] = False
     """Whether one fit can use the whole budget and every core. It must then stop by its deadline.
     Where such a class is searched, all but small data sets get one fold, whose model ships."""
+    varies: ClassVar[bool] = False
+    """Whether the seed changes its fits so much that the model should average several of them."""
     own_loss: ClassVar[str | None] = "none"
     """The name of the criterion built into `fit`; None if it trains on `problem.loss`."""
     capacity: ClassVar[Capacity | None] = None

@@ -1,7 +1,7 @@
 """The contract of an optimizer, and the objective that is all it sees."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from typing import Any, ClassVar
 
@@ -34,6 +34,8 @@ class Objective:
     """A sensible first parameter vector."""
     best: Array
     """The vector given to `checkpoint` that did best on held-out rows."""
+    matrices: Sequence[tuple[int, int, int]] = ()
+    """Where the vector holds a weight matrix, row by row: its start, rows and columns. In order."""
 
     def __init__(self, problem: Problem, procedure: Callable[[Problem], Any] | None = None) -> None:
         self.problem = problem

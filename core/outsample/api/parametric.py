@@ -1,7 +1,7 @@
 """Classes whose rules are a parameter vector, and the objective that they give any optimizer."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -18,7 +18,7 @@ from outsample.api.truth import Truth
 Pullback: TypeAlias = Callable[[Array], Array]
 """Turns a gradient by the outputs, (rows, outputs), into one by the parameters."""
 
-ROWS_IN_ONE_PASS = 200_000  # members times rows; bounds the memory that scoring a swarm takes
+ROWS_IN_ONE_PASS = 30_000  # members times rows; bounds the memory that scoring a swarm takes
 
 
 class Parametric(HypothesisClass):
@@ -45,6 +45,10 @@ class Parametric(HypothesisClass):
     ) -> tuple[Array, Pullback]:
         """The outputs for one vector, and their pullback. `noise` is given where dropout may be."""
         raise NotImplementedError
+
+    def matrices(self, inputs: int, outputs: int) -> Sequence[tuple[int, int, int]]:
+        """The vector's weight matrices, for `Objective.matrices`."""
+        return ()
 
     def expand(self, matrix: Array) -> Array:
         """The inputs to `forward`, made once from the encoded rows."""
@@ -84,6 +88,7 @@ class RiskObjective(Objective):
         self.unit = abs(float(problem.risk(np.zeros((self.rows, self.outputs)), self.truth))) or 1.0
         first = hypothesis.initial(self.inputs.shape[1], self.outputs, self.random)
         self.start = self.best = np.asarray(first, np.float32)
+        self.matrices = hypothesis.matrices(self.inputs.shape[1], self.outputs)
         self._slope = problem.scale / self.unit / float(np.mean(self.truth.weights))
         self._epochs = 0
         self._held_out: Array = None
@@ -92,7 +97,7 @@ class RiskObjective(Objective):
         population = np.asarray(population, np.float32)
         members = max(1, ROWS_IN_ONE_PASS // self.rows)
         risks = [
-            self._risk(population[first : first + members], self.inputs, self.truth)
+            self._risk(population[first : first + members])
             for first in range(0, len(population), members)
         ]
         return self._penalised(np.concatenate(risks), population)
@@ -108,18 +113,19 @@ class RiskObjective(Objective):
 
     def checkpoint(self, parameters: Array) -> bool:
         self._epochs += 1
-        held_out, stopping, loss = self.problem.held_out, self.problem.stopping, None
+        held_out, raw = self.problem.held_out, None
         if held_out is not None:
             if self._held_out is None:
                 self._held_out = self.hypothesis.expand(held_out.features.matrix)
-            loss = float(self._risk(parameters, self._held_out, held_out.truth))
-        stop = stopping.after(self._epochs, loss, patience=20 + self._epochs // 3)
-        if stopping.best_step == self._epochs:
+            raw = self.hypothesis.forward(parameters, self._held_out, self.outputs)
+        stop = self.problem.after(self._epochs, raw, patience=20 + self._epochs // 3)
+        if self.problem.stopping.best_step == self._epochs:
             self.best = np.array(parameters)
         return stop
 
-    def _risk(self, parameters: Array, inputs: Array, truth: Truth) -> Array:
-        return self.problem.risk(self.hypothesis.forward(parameters, inputs, self.outputs), truth)
+    def _risk(self, parameters: Array) -> Array:
+        raw = self.hypothesis.forward(parameters, self.inputs, self.outputs)
+        return self.problem.risk(raw, self.truth)
 
     def _penalised(self, risk: Array, parameters: Array) -> Array:
         return risk / self.unit + self.shrinkage / 2 * np.sum(parameters**2, axis=-1)

@@ -29,6 +29,7 @@ class Stopping:
         steps: int | None = None,
         replay: Sequence[float] = (),
         left: float = math.inf,
+        keep_scores: bool = False,
     ) -> None:
         self.readings, self._replay = array("f"), replay
         self._began = time.monotonic()
@@ -37,6 +38,8 @@ class Stopping:
         self._best_loss = math.inf
         self.best_step: int | None = None
         self.curve: list[tuple[int, float]] = []
+        self.scores: list[Array] = []
+        self._keep_scores = keep_scores
 
     def leave(self, seconds: float) -> None:
         """Stop sooner, if the run would otherwise lack `seconds` for predicting."""
@@ -53,10 +56,17 @@ class Stopping:
     def expired(self) -> bool:
         return self.time_used() >= 1
 
-    def after(self, step: int, loss: float | None, patience: float = math.inf) -> bool:
-        """Record the held-out loss, if there is one, after `step` steps. True means stop."""
+    def after(
+        self, step: int, loss: float | None, patience: float = math.inf, scores: Array = None
+    ) -> bool:
+        """Record the held-out loss, if there is one, after `step` steps. True means stop.
+
+        Give the held-out rows' `scores` too, and a small table's folds are judged at one step.
+        """
         if loss is not None:
             self.curve.append((step, loss))
+        if scores is not None and self._keep_scores:
+            self.scores.append(scores)
         if loss is None or self.best_step is None or loss < self._best_loss:
             self.best_step, self._best_loss = step, math.inf if loss is None else loss
         if self._steps is not None and step >= self._steps:
@@ -114,6 +124,14 @@ class Problem:
         if self.classes or self.link is not Link.IDENTITY:
             return 1.0
         return float(np.std(self.train.truth.values)) or 1.0
+
+    def after(self, step: int, held_out_raw: Array, patience: float) -> bool:
+        """`Stopping.after`, from unit-scale outputs for the held-out rows, or None without any."""
+        if self.held_out is None or held_out_raw is None:
+            return self.stopping.after(step, None)
+        raw = held_out_raw.reshape(len(self.held_out.truth), -1)
+        loss = float(self.risk(raw, self.held_out.truth))
+        return self.stopping.after(step, loss, patience, self.scores(raw))
 
     def risk(self, raw: Array, truth: Truth) -> Array:
         """The training loss of unit-scale outputs: (..., rows, outputs) to (...)."""

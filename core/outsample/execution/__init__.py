@@ -10,7 +10,8 @@ from outsample.spec import Spec
 __all__ = ["Executor", "Job", "JobError", "executor_for"]
 
 
-def executor_for(spec: Spec) -> Executor:
+def executor_for(spec: Spec, registry: Registry | None = None) -> Executor:
+    """Given the `registry`, local workers import their first job's libraries at once."""
     if spec.cluster is not None:
         from outsample.execution.cluster import ClusterExecutor
 
@@ -18,6 +19,6 @@ def executor_for(spec: Spec) -> Executor:
     if spec.workers == 0:
         return InlineExecutor()
     # A default search of a table begins with the first class.
-    first = [] if spec.hypothesis else Registry().all(HypothesisClass)[:1]
+    first = [] if registry is None or spec.hypothesis else registry.all(HypothesisClass)[:1]
     libraries = [name for each in first for name in (type(each).__module__, *each.requires)]
     return LocalExecutor(spec.workers, spec.worker_memory, ["outsample.jobs", *libraries])

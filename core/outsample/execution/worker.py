@@ -1,5 +1,6 @@
 """A worker process: reads jobs from standard input, and writes their results to standard output."""
 
+import gc
 import os
 import pickle
 import sys
@@ -37,9 +38,12 @@ def main() -> None:
         replies.flush()
 
     # While the driver reads the data, and not once the first job has come.
+    gc.disable()  # collecting would add a fifth to the imports' time
     for library in sys.argv[1:]:
         with suppress(Exception):
             import_module(library)
+    gc.freeze()
+    gc.enable()
     while True:
         kept, new, packed = inbox.get()
         shared = {key: shared[key] for key in kept} | new

@@ -151,7 +151,8 @@ def matches_differences(gradient: Array, differences: Array, tolerance: float) -
 def search_space(part: Part) -> None:
     import optuna
 
-    from outsample.stages.search.study import Suggestions, quiet_study
+    from outsample.stages.search.sampler import quiet_study
+    from outsample.stages.search.study import Suggestions
 
     study = quiet_study(optuna.samplers.RandomSampler(0))
     for _ in range(10):

@@ -42,6 +42,7 @@ class StoredPlan(BaseModel):
     seed: int
     rows: int | None
     threads: int = 1
+    one_step: bool = False
 
     @classmethod
     def of(cls, plan: Plan) -> Self:
@@ -57,6 +58,7 @@ class StoredPlan(BaseModel):
             seed=plan.seed,
             rows=plan.rows,
             threads=plan.threads,
+            one_step=plan.one_step,
         )
 
     def restored(self, registry: Registry) -> Plan:
@@ -65,7 +67,7 @@ class StoredPlan(BaseModel):
             registry.get(Loss, self.loss) if self.loss else None,
             registry.get(Optimizer, self.optimizer),
         )
-        return Plan(self.number, triple, self.seed, self.rows, self.threads)
+        return Plan(self.number, triple, self.seed, self.rows, self.threads, self.one_step)
 
 
 class StoredTrial(BaseModel):

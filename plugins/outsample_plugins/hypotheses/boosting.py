@@ -78,12 +78,8 @@ class Booster(HypothesisClass):
     def read(self, path: Path) -> Any: ...
 
     def finished(self, problem: Problem, rounds: int, held_out_raw: Array | None) -> bool:
-        loss = None
-        if problem.held_out is not None and held_out_raw is not None:
-            truth = problem.held_out.truth
-            loss = float(problem.risk(held_out_raw.reshape(len(truth), -1), truth))
         patience = 10 + 1.5 / self.rate + rounds / 10
-        return problem.stopping.after(rounds, loss, patience) or rounds >= self.rounds
+        return problem.after(rounds, held_out_raw, patience) or rounds >= self.rounds
 
     def fit(self, problem: Problem) -> Boosted:
         arrays, features = derived.learn(problem, self.pairs, self.target_means)

@@ -18,6 +18,7 @@ from outsample.api import (
 )
 
 SOFTNESS = 0.04  # the estimate of a class's probability below which it fades, and is not cut off
+SLOPE_ROWS = 800  # at which the rule's gradients are taken, to learn the metric
 
 
 class KernelRidge(HypothesisClass):
@@ -34,15 +35,26 @@ class KernelRidge(HypothesisClass):
     """How often the metric is learned again, from the outer product of the rule's gradients."""
     centres: PositiveInt = 2500
     """The most rows to train on. They are stored in the model."""
+    pieces: bool = False
+    """Also measure each number along linear pieces between its quantiles."""
+
+    @property
+    def representation(self) -> str:
+        return "piecewise" if self.pieces else "scaled"
 
     def suggest(self, trial: Trial) -> None:
         trial.suggest_float("bandwidth", 0.5, 10, log=True)
         trial.suggest_float("ridge", 0.001, 1, log=True)
         trial.suggest_int("refits", 0, 3)
+        trial.suggest_categorical("pieces", [False, True])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         worth = 8 * min(1, 1.5 * self.centres / shape.rows) ** 2
-        return [Start({"ridge": 0.01, "centres": 4000}, worth), Start({"refits": 2}, worth / 2)]
+        return [
+            Start({"ridge": 0.01, "centres": 4000}, worth),
+            Start({"refits": 2, "pieces": True}, worth / 2),
+            Start({"refits": 2}, worth / 4),
+        ]
 
     def seconds(self, shape: Shape) -> float:
         rows = min(shape.rows, self.centres)
@@ -62,16 +74,17 @@ class KernelRidge(HypothesisClass):
             centres = inputs if metric is None else inputs @ metric
             reach = self.bandwidth * (float(np.sqrt(2 * centres.var(axis=0).sum())) or 1.0)
             centres = centres / reach
-            distances = _distances(centres, centres)
-            np.fill_diagonal(distances, 0)
-            kernel = np.exp(-distances)
-            system = kernel.copy()
+            system = _distances(centres, centres)
+            np.fill_diagonal(system, 0)
+            distances = system[: SLOPE_ROWS * (refit < refits)].copy()
+            np.exp(np.negative(system, out=system), out=system)
             system[np.diag_indices(len(system))] += self.ridge * weights.mean() / weights
             factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
             coefficients = cho_solve(factor, targets, check_finite=False)
+            del system, factor  # or two such matrices would be held at once
             if refit == refits or problem.stopping.expired():
                 break
-            metric = _relearned(metric, centres, kernel[:800], distances[:800], coefficients)
+            metric = _relearned(metric, centres, distances, coefficients)
         return {
             "centres": centres,
             "metric": np.float32(1 / reach) if metric is None else metric / reach,
@@ -101,15 +114,13 @@ def _distances(points: Array, centres: Array) -> Array:
     return np.sqrt(np.abs(squares, out=squares), out=squares)
 
 
-def _relearned(
-    metric: Array, centres: Array, kernel: Array, distances: Array, coefficients: Array
-) -> Array:
+def _relearned(metric: Array, centres: Array, distances: Array, coefficients: Array) -> Array:
     """The square root of the mean outer product of the rule's gradients at the first centres."""
-    pulls = np.where(distances > 1e-3, kernel / np.maximum(distances, 1e-3), 0)
+    pulls = np.where(distances > 1e-3, np.exp(-distances) / np.maximum(distances, 1e-3), 0)
     outer = np.zeros_like(metric, np.float64)
     for column in coefficients.T[: 1 if coefficients.shape[1] == 2 else 12]:
-        slopes = pulls @ (column[:, None] * centres) - (pulls @ column)[:, None] * centres[:800]
-        slopes = slopes @ metric.T
+        slopes = pulls @ (column[:, None] * centres)
+        slopes = (slopes - (pulls @ column)[:, None] * centres[:SLOPE_ROWS]) @ metric.T
         outer += slopes.T @ slopes
     sizes, directions = np.linalg.eigh(outer)
     if sizes.max() <= 0:

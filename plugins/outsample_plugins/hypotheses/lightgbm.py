@@ -13,6 +13,8 @@ from outsample_plugins.hypotheses import derived
 from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton
 
 FEWEST_FEATURES = 5  # that a tree sees; with fewer it cannot find how they interact
+CACHED_TREES = 40
+ROWS_TO_REPAY = 300  # the cost of a call for each of those
 
 
 class LightGBM(Booster):
@@ -51,7 +53,9 @@ class LightGBM(Booster):
             # The log link suits a target whose effects multiply, such as a price.
             Start(varied | {"rate": 0.08, "bins": 511}, 12, loss="poisson"),
             Start(varied | {"rows": 0.8, "leaf_rows": 20, "l2": 5.0}, 10),
+            Start(varied | {"rate": 0.05, "features": 0.25, "pairs": 60}, 18 if few else 2),
             Start(random | {"leaves": 64, "leaf_rows": 4}, 6),
+            Start({"rate": 0.04, "features": 0.5, "leaves": 100, "leaf_rows": 5, "bins": 511}, 8),
         ]
 
     def seconds(self, shape: Shape) -> float:
@@ -144,7 +148,14 @@ class LightGBM(Booster):
         return lightgbm.Booster(model_str=text)
 
     def raw(self, booster: Any, features: Features) -> Array:
-        return booster.predict(features.matrix, raw_score=True, num_threads=1)
+        # Each row walks every tree that is asked for, so ask for as many as stay in the cache.
+        rounds, matrix = booster.current_iteration(), features.matrix
+        span = math.ceil(CACHED_TREES / booster.num_model_per_iteration())
+        span = span if len(matrix) >= ROWS_TO_REPAY else rounds
+        return sum(
+            booster.predict(matrix, first, span, raw_score=True, num_threads=1)
+            for first in range(0, max(rounds, 1), max(span, 1))
+        )
 
     def read(self, path: Path) -> Any:
         import lightgbm

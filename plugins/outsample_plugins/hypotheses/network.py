@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -15,6 +16,7 @@ class Network(Parametric):
 
     name = "network"
     bias = "The answer is a smooth function, built from a few learned combinations of the inputs."
+    varies = True
 
     hidden: PositiveInt = 16
     layers: PositiveInt = 1
@@ -27,37 +29,47 @@ class Network(Parametric):
         return "piecewise" if self.pieces else "scaled"
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_int("hidden", 32, 256, log=True)
-        trial.suggest_int("layers", 1, 3)
-        trial.suggest_float("dropout", 0.0, 0.3)
+        trial.suggest_int("hidden", 48, 192, log=True)
+        trial.suggest_int("layers", 2, 4)
+        trial.suggest_categorical("dropout", [0.0, 0.03, 0.1, 0.2])
         trial.suggest_categorical("pieces", [False, True])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
-        batch = 64 if shape.rows < 2000 else 128 if shape.rows < 8000 else 256
+        batch = 128 if shape.rows < 2000 else 256 if shape.rows < 8000 else 512
 
-        def start(worth: float, rate: float, decay: float, **parameters: float) -> Start:
-            parameters = {"layers": 2, "dropout": 0.1, "penalty": 0.0, **parameters}
-            epochs = self.configured(parameters)._epochs(shape)
-            optimizer = f"adamw:rate={rate},decay={decay},batch={batch},epochs={epochs}"
-            return Start(parameters, worth, [optimizer])
+        def start(worth: float, decay: float, length: float = 1, **parameters: float) -> Start:
+            parameters = {"hidden": 128, "layers": 3, "dropout": 0.0, "penalty": 0.0, **parameters}
+            network = self.configured(parameters)
+            rate = 0.017 if network.pieces else 0.025
+            epochs = math.ceil(length * network._epochs(shape))
+            optimizers = [
+                f"shampoo:rate={rate},decay={decay},batch={batch},epochs={epochs}",
+                f"adamw:rate={0.6 * rate:.3g},decay={decay},batch={batch // 2},epochs={2 * epochs}",
+            ]
+            return Start(parameters, worth, optimizers)
 
         many = shape.classes > 2
+        noisy = start(25 if many else 10, 0.2, 1.2, dropout=0.1)
         return [
-            start(8 if many else 16, 0.008, 0.2, hidden=64, dropout=0.05, pieces=True),
-            start(60 if many else 25, 0.015, 0.2, hidden=128, layers=3),
-            start(15 if many else 5, 0.01, 0.02, hidden=128),
-            start(6, 0.004, 0.02, hidden=128, pieces=True),
+            start(6 if many else 30, 0.2, hidden=64, pieces=True),
+            start(20 if many else 18, 0.3, 1.2, hidden=64, layers=4),
+            start(60 if many else 12, 0.4, dropout=0.03),
+            start(4 if many else 16, 0.6, pieces=True),
+            replace(noisy, optimizers=noisy.optimizers[::-1]),  # AdamW's small batches overfit less
+            start(4, 0.8, 0.35, hidden=64, layers=2, dropout=0.2),
+            start(2 if many else 6, 0.2, dropout=0.2, pieces=True),
+            start(6 if many else 2, 0.4, 3, hidden=192, dropout=0.03),
         ]
 
     def _epochs(self, shape: Shape) -> int:
-        """Pieces make the inputs wide, and need fewer passes."""
-        passes = np.clip(300_000 / shape.rows, 12, 80) * (self.hidden / 128 if self.pieces else 2)
-        return max(8, int(passes))
+        """Many classes need more passes. Pieces make the inputs wide, and need fewer."""
+        passes = np.clip(min(200_000 / shape.rows, 2000 / shape.rows**0.5), 9, 70)
+        return int(passes * shape.outputs**0.12 * (0.75 if self.pieces else 1))
 
     def seconds(self, shape: Shape) -> float:
         inputs = shape.width * 2 + (min(12 * shape.width, 480) if self.pieces else 0)
         weights = self.hidden * (inputs + self.hidden * (self.layers - 1) + shape.outputs)
-        return shape.rows * self._epochs(shape) * (4e-7 + 5.5e-11 * weights)
+        return shape.rows * self._epochs(shape) * (5e-7 + 7e-11 * weights)
 
     def _sizes(self, inputs: int, outputs: int) -> list[tuple[int, int]]:
         return list(pairwise([inputs, *[self.hidden] * self.layers, outputs]))
@@ -70,6 +82,11 @@ class Network(Parametric):
             layers.append([block[..., :-1, :], block[..., -1:, :]])
             at += (below + 1) * above
         return vector[..., :inputs], layers
+
+    def matrices(self, inputs: int, outputs: int) -> Sequence[tuple[int, int, int]]:
+        shapes = [(below + 1, above) for below, above in self._sizes(inputs, outputs)]
+        starts = accumulate((rows * columns for rows, columns in shapes), initial=inputs)
+        return [(start, *shape) for start, shape in zip(starts, shapes, strict=False)]
 
     def initial(self, inputs: int, outputs: int, random: np.random.Generator) -> Array:
         size = inputs + sum((below + 1) * above for below, above in self._sizes(inputs, outputs))

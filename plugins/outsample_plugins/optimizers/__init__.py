@@ -5,6 +5,7 @@ from outsample_plugins.optimizers.cma_es import CMAES
 from outsample_plugins.optimizers.descent import Adam, AdamW, GradientDescent, Momentum
 from outsample_plugins.optimizers.direct import ClosedForm, Exhaustive, OwnProcedure
 from outsample_plugins.optimizers.lbfgs import LBFGS
+from outsample_plugins.optimizers.shampoo import Shampoo
 from outsample_plugins.optimizers.swarms import BinarySwarm, GlobalSwarm, LocalSwarm
 
 
@@ -16,6 +17,7 @@ def outsample_optimizers() -> list[Optimizer]:
         Exhaustive(),
         LBFGS(),
         AdamW(),
+        Shampoo(),
         Adam(),
         Momentum(),
         GradientDescent(),

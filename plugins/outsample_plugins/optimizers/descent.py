@@ -37,13 +37,17 @@ class Descent(Optimizer):
     def stepper(self, start: Array) -> Step:
         """A new step function, which holds the optimizer's memory."""
 
+    def pieces(self, objective: Objective) -> list[tuple[slice, Step]]:
+        """Stretches that cover the vector, each with its own step function."""
+        start, size = objective.start, objective.start.shape[0]
+        # A piece at a time stays in the processor's cache, which a large network would not.
+        length = PIECE if self.elementwise and str(start.device) == "cpu" else size
+        pieces = [slice(at, min(at + length, size)) for at in range(0, size, length)]
+        return [(piece, self.stepper(start[piece])) for piece in pieces]
+
     def minimize(self, objective: Objective) -> Array:
         parameters, average = objective.start * 1, objective.start * 1
-        size = parameters.shape[0]
-        # A piece at a time stays in the processor's cache, which a large network would not.
-        length = PIECE if self.elementwise and str(parameters.device) == "cpu" else size
-        pieces = [slice(at, min(at + length, size)) for at in range(0, size, length)]
-        steppers = [self.stepper(parameters[piece]) for piece in pieces]
+        pieces = self.pieces(objective)
         per_epoch = math.ceil(objective.rows / self.batch)
         epochs = self.epochs or min(300, max(12, 1000 // per_epoch))
         total, step = epochs * per_epoch, 0
@@ -54,7 +58,7 @@ class Descent(Optimizer):
                 done = max((step - 0.5) / total, objective.time_used())
                 rate = self.rate * max(0.0, min(done / WARM_UP, (1 - done) / (1 - WARM_UP)))
                 gradient = objective.gradient(parameters, batch)
-                for piece, step_for in zip(pieces, steppers, strict=True):
+                for piece, step_for in pieces:
                     part, mean = parameters[piece], average[piece]
                     part -= step_for(part, gradient[piece], rate)
                     if step % every == 0:

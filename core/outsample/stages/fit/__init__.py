@@ -1,6 +1,7 @@
 """The fit stage: from trials to one blended, calibrated model."""
 
 import timeit
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,17 +12,19 @@ from outsample.blending import Yardstick, greedy_weights, mix, thinned
 from outsample.dataset import Rows
 from outsample.errors import SearchError
 from outsample.model import Model, for_prediction
-from outsample.optimism import optimism, stopping_optimism
+from outsample.optimism import optimism
 from outsample.probe import novel, probe_rows
 from outsample.spec import Spec
 from outsample.stages.fit.members import member_of, retrained
 from outsample.stages.fit.profile import profile
 from outsample.stages.search import Search
+from outsample.stopping import stopping_optimism
 from outsample.trials import TrialRecord
 from outsample.workbench import Workbench
 
-NEGLIGIBLE = 3e-4  # the share of the loss that may be given up for a model with fewer members
 LATENCY_MARGIN = 0.8  # timings vary, so aim below the limit
+TIME_MARGIN = 0.92  # likewise, for the refits
+LATE = 0.3  # seconds past the budget, for which no member is given up
 
 
 @dataclass(frozen=True)
@@ -30,7 +33,9 @@ class Fit:
     loss: Loss
     """The user's loss, with the decision rule that the model uses."""
     weights: dict[int, float]
-    """By trial number, in the order of the model's members."""
+    """By trial number."""
+    seeds: dict[int, int]
+    """By trial number: how many of the model's members it makes, which share its weight."""
     predictions: Array
     """The blend's calibrated out-of-fold predictions, for `Development.held_out`."""
     validation_loss: float
@@ -43,8 +48,11 @@ class Fit:
         return self.validation_loss + self.optimism
 
 
-def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
-    """Blend the trials greedily on their out-of-fold predictions, or with the `given` weights."""
+def fit(search: Search, spec: Spec, given: Sequence[float] = (), seeds: Sequence[int] = ()) -> Fit:
+    """Blend the trials greedily on their out-of-fold predictions.
+
+    To repeat an earlier blend, pass each trial's `given` weight and its number of `seeds`.
+    """
     workbench = search.workbench
     development = workbench.development
     question, truth = development.question, development.held_out_truth
@@ -66,15 +74,27 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = ()) -> Fit:
         shipped = for_prediction(replace(question, task=task, loss=loss))
         model = Model(shipped, encoding, members, calibration, probe)
         by_number = {trial.number: weight for trial, weight in chosen}
-        return Fit(model, loss, by_number, predictions, float(loss.risk(predictions, truth)))
+        risk = float(loss.risk(predictions, truth))
+        return Fit(model, loss, by_number, dict.fromkeys(by_number, 1), predictions, risk)
 
     contenders = [trial for trial in search.trials if trial.fits]
     fitted = build(contenders)
+    if (shipping := search.shipping) is not None:
+        weights, seconds = fitted.weights, search.seconds_to_ship + LATE
+        kept = shipping.affordable(contenders, weights, seconds)
+        if not weights.keys() <= {trial.number for trial in kept}:
+            fitted = build(contenders := kept)
     if spec.max_latency is not None and not given:
         fitted = _quick_enough(fitted, contenders, build, spec.max_latency)
+    if seeds:
+        fitted = replace(fitted, seeds=dict(zip(fitted.weights, seeds, strict=True)))
+    elif shipping and spec.max_latency is None:
+        chosen = [trial for trial in contenders if trial.number in fitted.weights]
+        fits = shipping.copies(chosen, fitted.weights, TIME_MARGIN * search.seconds_to_ship)
+        fitted = replace(fitted, seeds=Counter(trial.number for trial in fits))
     model = fitted.model
     if development.refit:
-        members = retrained(fitted.weights, search.trials, workbench, or_fold=True)
+        members = retrained(fitted.weights, fitted.seeds, search.trials, workbench, or_fold=True)
         model = replace(model, members=members)
     tried = [trial.predictions for trial in search.trials if trial.predictions is not None]
     stopping = sum(fitted.weights.get(t.number, 0) * stopping_optimism(t) for t in contenders)
@@ -90,14 +110,14 @@ def refit(fitted: Fit, search: Search, rows: Rows, spec: Spec) -> Model:
     old = search.workbench
     development = replace(old.development, rows=rows, folds=())
     workbench = Workbench(development, old.encoding, old.executor, spec.job_timeout)
-    members = retrained(fitted.weights, search.trials, workbench, or_fold=False)
+    members = retrained(fitted.weights, fitted.seeds, search.trials, workbench, or_fold=False)
     return replace(fitted.model, members=members, refitted=True)
 
 
 def _weigh(predictions: Sequence[Array], yardstick: Yardstick, blendable: bool) -> Array:
     if not blendable:
         return np.eye(len(predictions))[np.argmin([yardstick(each) for each in predictions])]
-    return thinned(predictions, greedy_weights(predictions, yardstick), yardstick, NEGLIGIBLE)
+    return thinned(predictions, greedy_weights(predictions, yardstick), yardstick)
 
 
 def _quick_enough(

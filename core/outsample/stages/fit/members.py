@@ -4,16 +4,15 @@ import math
 import pickle
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
+from dataclasses import replace
 
 import numpy as np
 
 from outsample.errors import SearchError
 from outsample.execution import JobError
 from outsample.model import Member
-from outsample.trials import FoldFit, TrialRecord
+from outsample.trials import MORE_STEPS, FoldFit, TrialRecord
 from outsample.workbench import Workbench
-
-MORE_STEPS = 1.1  # more rows than a fold has bear a little more training
 
 
 def member_of(trial: TrialRecord, weight: float, fit: FoldFit) -> Member:
@@ -23,31 +22,43 @@ def member_of(trial: TrialRecord, weight: float, fit: FoldFit) -> Member:
 
 
 def retrained(
-    weights: Mapping[int, float], trials: Sequence[TrialRecord], bench: Workbench, or_fold: bool
+    weights: Mapping[int, float],
+    seeds: Mapping[int, int],
+    trials: Sequence[TrialRecord],
+    bench: Workbench,
+    or_fold: bool,
 ) -> tuple[Member, ...]:
-    """Each weighted trial, trained once on all the bench's rows.
+    """Each weighted trial, trained on all the bench's rows with that many `seeds`.
 
     One that fails keeps its last fold's model if `or_fold`, and otherwise raises SearchError.
     """
     chosen = [trial for trial in trials if trial.number in weights]
     slowest_first = sorted(chosen, key=lambda trial: -trial.seconds)
-    jobs = {trial.number: _submit(trial, bench) for trial in slowest_first}
+    jobs = {
+        trial.number: [_submit(trial, copy, bench) for copy in range(seeds[trial.number])]
+        for trial in slowest_first
+    }
 
-    def fit(trial: TrialRecord) -> FoldFit:
+    def fit(trial: TrialRecord, job: Future[FoldFit]) -> FoldFit:
         try:
-            return jobs[trial.number].result()
+            return job.result()
         except JobError as error:
             if or_fold:
                 return trial.fits[-1]
             raise SearchError(f"Training {trial.plan.triple} on all rows failed: {error}") from None
 
-    return tuple(member_of(trial, weights[trial.number], fit(trial)) for trial in chosen)
+    return tuple(
+        member_of(trial, weights[trial.number] / seeds[trial.number], fit(trial, job))
+        for trial in chosen
+        for job in jobs[trial.number]
+    )
 
 
-def _submit(trial: TrialRecord, bench: Workbench) -> Future[FoldFit]:
+def _submit(trial: TrialRecord, copy: int, bench: Workbench) -> Future[FoldFit]:
     steps = [fit.steps for fit in trial.fits if fit.steps is not None]
     typical = max(1, round(MORE_STEPS * float(np.mean(steps)))) if steps else None
     # A fold's clock readings bound the work as its deadline did, and leave the refit repeatable.
     readings = max((fit.readings for fit in trial.fits), key=len)
     seconds = 5 + 4 * max(fit.seconds for fit in trial.fits) if readings else math.inf
-    return bench.submit(trial.plan, None, seconds, steps=typical, replay=readings)
+    plan = replace(trial.plan, seed=trial.plan.seed + copy)
+    return bench.submit(plan, None, seconds, steps=typical, replay=readings)

@@ -12,6 +12,7 @@ from outsample.spec import Spec
 from outsample.stages.search.driver import Driver
 from outsample.stages.search.history import History
 from outsample.stages.search.proposals import Proposer
+from outsample.stages.search.reserve import Shipping
 from outsample.trials import Listener, TrialRecord
 from outsample.triples import searchable
 from outsample.workbench import Workbench
@@ -22,6 +23,9 @@ class Search:
     trials: tuple[TrialRecord, ...]
     """In the order in which they were proposed. At least one is complete. Numbers may skip."""
     workbench: Workbench
+    shipping: Shipping | None = None
+    """Only under a budget, and unless the user stopped the search."""
+    seconds_to_ship: float = 0.0
 
 
 def search(
@@ -43,4 +47,7 @@ def search(
     workbench = Workbench(development, encoding, executor, spec.job_timeout)
     proposer = Proposer(triples, development.shape, spec, clock.timed, executor.cores)
     driver = Driver(workbench, proposer, clock, spec.trials, listeners, rows_to_score, history)
-    return Search(driver.run(), workbench)
+    trials = driver.run()
+    if not clock.timed or (history and history.stopped):
+        return Search(trials, workbench)
+    return Search(trials, workbench, driver.shipping, driver.seconds_to_ship())

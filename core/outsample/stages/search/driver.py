@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, replace
 
-from outsample.blending import STEPS, Yardstick
+import numpy as np
+
+from outsample.blending import STEPS, Yardstick, thinned
 from outsample.clock import Clock
 from outsample.errors import SearchError
 from outsample.execution import JobError
@@ -23,6 +25,7 @@ LAG = 4  # untimed, trial n is proposed knowing exactly the trials up to n - LAG
 TRIAL_SHARE = 0.6  # the most of the whole budget that one trial, with its refit, may take
 PATIENCE = 100  # trials in a row that gain the blend next to nothing, before a timed search ends
 RUNNERS_UP = 6  # trials outside the running blend whose fold models are kept
+COPIES_SHARE = 0.2  # of the budget; shipping may take that much for the sake of more seeds
 RESTART = 1.0  # about the seconds that a new worker takes to import its libraries
 GRACE = 0.6  # seconds past the budget that the first trial may take
 
@@ -59,7 +62,7 @@ class Driver:
         self._records: dict[int, TrialRecord] = {}
         self._untold: dict[int, int] = {}
         self._proposed = self._last_gain = 0
-        self._reserve = 0.0
+        self._reserve, self._reserved_for = 0.0, self._standings.shares
 
     @property
     def _slots(self) -> int:
@@ -85,8 +88,6 @@ class Driver:
         self._adopt_the_past()
         if not self._standings.shares:
             raise self._why_nothing_worked()
-        left = self._clock.left() + GRACE / 2 - self._seconds_besides_shipping()
-        self._keep_only(self._shipping.affordable(self._contenders(), self._standings.shares, left))
         return tuple(self._records[number] for number in sorted(self._records))
 
     def _adopt_the_past(self) -> None:
@@ -225,14 +226,25 @@ class Driver:
         outside = [record for record in contenders if record.number not in shares]
         outside.sort(key=lambda record: (record.validation_loss, record.number))
         self._keep_only(members + outside[:RUNNERS_UP])
-        seconds = self._seconds_besides_shipping() + self._shipping.seconds(members)
+        if not self._clock.timed or shares is self._reserved_for:
+            return
+        self._reserved_for, weights = shares, np.array([shares[m.number] for m in members])
+        if self._blendable:  # the running blend never lets go of a member, as the real one will
+            weights = thinned([m.predictions for m in members], weights, self._yardstick)
+        likely = {m.number: weight for m, weight in zip(members, weights, strict=True) if weight}
+        members = [member for member in members if member.number in likely]
+        fits = self.shipping.copies(members, likely, COPIES_SHARE * self._clock.budget)
+        seconds = self._seconds_besides_shipping() + self.shipping.seconds(fits)
         self._reserve = min(seconds, self._clock.budget / 2)
 
     @property
-    def _shipping(self) -> Shipping:
+    def shipping(self) -> Shipping:
         return Shipping(
             self._development, self._slots, self._rows_to_score, self._workbench.seconds_to_encode
         )
+
+    def seconds_to_ship(self) -> float:
+        return self._clock.left() - self._seconds_besides_shipping()
 
     def _seconds_besides_shipping(self) -> float:
         """What blending, and then the estimates and the report, will take."""

@@ -17,10 +17,15 @@ from outsample.triples import Triple
 
 EXPLORATION = 0.12  # the share of tuned trials that change the training loss or the optimizer
 IDLE_SHARE = 0.02  # what a class outside the blend still counts for
+MISSES_TO_HALVE = 4  # trials in a row that do not help, by which a class's claim to time halves
+LEAD = 1e-3  # the share of the loss by which a trial must beat its class to count as useful
 FAILURES_TO_DROP = 3
 SMALLEST_SAMPLE = 10_000
 WIDE = 1000  # features, beyond which solving equations would outlast any deadline
+FEW_ROWS = 10_000  # with more, a fold is hardly flattered by stopping at its own best step
 MANY_ROWS = 80_000
+SAMPLED_STARTS = 16  # among so many rows, about this many starts share one trial's time
+MISS = 1.6  # how much later a class's other starts come, for each in a row that did not help
 
 
 class Proposer:
@@ -43,6 +48,7 @@ class Proposer:
         self._spent: defaultdict[str, float] = defaultdict(float)
         self._failures: Counter[str] = Counter()
         self._setbacks: Counter[str] = Counter()
+        self._misses: Counter[str] = Counter()
         self.refused: dict[int, str] = {}
         """Trials whose search space raised, with the reason."""
 
@@ -57,18 +63,18 @@ class Proposer:
         `shares` is each finished trial's weight in the blend so far.
         """
         # On a large table, the starts run on samples, and only what they earn runs on more.
-        first = allowance / 10 if self._shape.rows > MANY_ROWS else allowance
-        while self._starts:
-            candidate = self._starts.pop(0)
-            rows = self._rows(candidate.triple, first)
-            affordable = self.seconds(candidate.triple, rows) < 1.5 * allowance or not number
-            if affordable and candidate.origin in self._triples:
-                return self._plan(number, candidate, first, tune=False)
+        large = self._shape.rows > MANY_ROWS
+        if not (large and shares and sum(self._spent.values()) > allowance):
+            seconds = allowance / SAMPLED_STARTS if large else allowance
+            if start := self._next_start(self._starts, seconds, allowance if number else math.inf):
+                return self._plan(number, start, seconds, tune=False)
+        members = [self._proposed[n] for n in sorted(shares, key=lambda n: -shares[n])]
+        earned = [c for c in self._starts if _family(c) in set(map(_family, members))]
+        grown = next((member for member in members if self._can_grow(member, allowance)), None)
+        if known := grown or self._next_start(earned, allowance, allowance):
+            return self._plan(number, known, allowance, tune=False)
         if not self._tunes or (base := self._next_to_tune(allowance, shares)) is None:
             return None
-        rows = self._rows(base.triple, allowance) or self._shape.rows
-        if rows > 1.5 * self._rows_tried.get(repr(base.triple), rows):
-            return self._plan(number, base, allowance, tune=False)
         explored = self._explore(base) if self._random.random() < EXPLORATION else base
         return self._plan(number, explored, allowance, tune=True)
 
@@ -89,7 +95,8 @@ class Proposer:
         self._spent[_family(candidate)] += self.seconds(candidate.triple, rows)
         seed = int(np.random.default_rng([self._seed, number]).integers(2**30))
         threads = self._cores if candidate.triple.hypothesis.costly else 1
-        return Plan(number, candidate.triple, seed, rows, threads)
+        few = self._shape.rows * math.sqrt(self._shape.outputs) <= FEW_ROWS
+        return Plan(number, candidate.triple, seed, rows, threads, one_step=few)
 
     def _rows(self, triple: Triple, allowance: float) -> int | None:
         """The largest sample of a large table that fits in the time; None for every row."""
@@ -100,21 +107,39 @@ class Proposer:
             rows = int(rows / 1.3)
         return rows if rows < self._shape.rows else None
 
+    def _next_start(
+        self, among: Sequence[Candidate], seconds: float, allowance: float
+    ) -> Candidate | None:
+        """The best bargain that fits the `allowance`, on a sample sized for `seconds`."""
+        for start in sorted(among, key=lambda c: c.price * MISS ** self._misses[_family(c)]):
+            self._starts = [other for other in self._starts if other is not start]
+            affordable = self._affordable(start.triple, seconds, allowance)
+            if affordable and start.origin in self._triples:
+                return start
+        return None
+
+    def _affordable(self, triple: Triple, seconds: float, allowance: float) -> bool:
+        return self.seconds(triple, self._rows(triple, seconds)) < 1.5 * allowance
+
+    def _can_grow(self, candidate: Candidate, allowance: float) -> bool:
+        """Whether there is now time for many more rows than it has had."""
+        rows = self._rows(candidate.triple, allowance) or self._shape.rows
+        tried = self._rows_tried[repr(candidate.triple)]
+        return rows > 1.4 * tried and candidate.origin in self._triples
+
     def _next_to_tune(self, allowance: float, shares: Mapping[int, float]) -> Candidate | None:
-        """Time goes to each class in proportion to its share of the blend."""
+        """Time goes to each class in proportion to its share of the blend, while it helps."""
         earned: defaultdict[str, float] = defaultdict(lambda: IDLE_SHARE)
         for number, share in shares.items():
             earned[_family(self._proposed[number])] += share
         bases = {_family(c): c for c in self._proposed.values() if c.origin in self._triples}
         bases |= {k: c for k, (_, c) in self._leaders.items() if c.origin in self._triples}
-        affordable = [
-            family
+        claims = {
+            family: earned[family] / (MISSES_TO_HALVE + self._misses[family]) / self._spent[family]
             for family, base in bases.items()
-            if self.seconds(base.triple, self._rows(base.triple, allowance)) < 1.5 * allowance
-        ]
-        if not affordable:
-            return None
-        return bases[max(affordable, key=lambda family: earned[family] / self._spent[family])]
+            if self._affordable(base.triple, allowance, allowance)
+        }
+        return bases[max(claims, key=claims.__getitem__)] if claims else None
 
     def _explore(self, base: Candidate) -> Candidate:
         """Change the loss or the optimizer, favouring those with the fewest setbacks."""
@@ -142,7 +167,6 @@ class Proposer:
 
     def tell(self, record: TrialRecord, folds: int, helped: bool) -> None:
         """Learn from a trial that ran `folds` folds, and `helped` the blend or did not."""
-        self._study.tell(record)
         candidate, plan = self._proposed[record.number], record.plan
         family, expected = _family(candidate), self.seconds(plan.triple, plan.rows)
         cost = record.seconds if self._timed else expected * folds
@@ -152,14 +176,17 @@ class Proposer:
             error = cost / folds / expected
             self._pace[name] = self._pace[name] * math.sqrt(error) if name in self._pace else error
         best, leader = self._leaders.get(family, (math.inf, candidate))
+        loss = record.validation_loss if record.state == "complete" else None
+        self._study.tell(record, helped or (loss is not None and loss + LEAD * abs(loss) < best))
+        self._misses[family] = 0 if helped else self._misses[family] + 1
         if not helped:
             self._setbacks.update(set(plan.triple.names) - set(leader.triple.names))
         if record.state == "failed":
             self._count_failure(candidate, record.reason, led=family in self._leaders)
         elif record.validation_loss is not None:
             del self._failures[family], self._failures[str(candidate.origin)]
-            if record.state == "complete" and record.validation_loss < best:
-                self._leaders[family] = record.validation_loss, candidate
+            if loss is not None and loss < best:
+                self._leaders[family] = loss, candidate
 
     def _count_failure(self, candidate: Candidate, reason: str, led: bool) -> None:
         """Drop a triple that keeps failing; and its class too, if that has never worked."""

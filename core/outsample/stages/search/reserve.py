@@ -1,10 +1,13 @@
 """What shipping a set of trials will cost, for which the search must leave time."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from outsample.dataset import Development
-from outsample.trials import TrialRecord
+from outsample.trials import MORE_STEPS, FoldFit, TrialRecord
+
+LIGHT = 0.08  # a weight at which a fit's own luck hardly shows in the blend
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,28 @@ class Shipping:
     def _refit(self, trial: TrialRecord) -> float:
         rows = [len(fold.train) for fold in self.development.folds]
         growth = 1 if trial.plan.rows else len(self.development.rows) * len(rows) / sum(rows)
-        return growth * trial.plan.threads * sum(f.seconds for f in trial.fits) / len(trial.fits)
+        return growth * trial.plan.threads * sum(map(_needed, trial.fits)) / len(trial.fits)
+
+    def copies(
+        self, members: Sequence[TrialRecord], weights: Mapping[int, float], seconds: float
+    ) -> list[TrialRecord]:
+        """Each member, once for each seed that there is time to refit it with."""
+        fits, counts = list(members), Counter(member.number for member in members)
+        wanting = [m for m in members if m.plan.triple.hypothesis.varies and self.development.refit]
+
+        def gain(member: TrialRecord) -> float:
+            """What one more seed takes off the blend's variance, for its seconds."""
+            count = counts[member.number]
+            return weights[member.number] ** 2 / (count * (count + 1)) / self._refit(member)
+
+        while wanting := [m for m in wanting if weights[m.number] > LIGHT * counts[m.number]]:
+            best = max(wanting, key=gain)
+            if self.seconds([*fits, best]) <= seconds:
+                fits.append(best)
+                counts[best.number] += 1
+            else:
+                wanting = [member for member in wanting if member is not best]
+        return fits
 
     def affordable(
         self, contenders: Sequence[TrialRecord], shares: Mapping[int, float], seconds: float
@@ -45,3 +69,10 @@ class Shipping:
             if not kept or self.seconds([*kept, trial]) <= max(seconds, self.seconds(kept[:1])):
                 kept.append(trial)
         return kept
+
+
+def _needed(fit: FoldFit) -> float:
+    """Its seconds, less the steps that only showed that it should have stopped."""
+    if fit.curve is None or fit.steps is None:
+        return fit.seconds
+    return fit.seconds * float(min(1, 0.1 + MORE_STEPS * fit.steps / max(fit.curve[-1, 0], 1)))

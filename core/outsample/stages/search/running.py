@@ -9,6 +9,7 @@ from outsample.api import Array, Calibration
 from outsample.dataset import Development
 from outsample.execution import JobError
 from outsample.stages.search.standings import Standings
+from outsample.stopping import at_one_step
 from outsample.trials import FoldFit, Plan, State, TrialRecord
 
 
@@ -41,6 +42,9 @@ class Running:
         """Score the first `folds` folds by the user's loss. Raises JobError if that fails."""
         task, loss = development.question.task, development.question.loss
         fits = [self.fits[fold] for fold in range(folds)]
+        if folds == len(development.folds):
+            fits = at_one_step(fits, self.plan.triple.link)
+            self.fits = dict(enumerate(fits))
         predictions = np.concatenate([fit.held_out for fit in fits])
         truth = development.held_out_truth.take(slice(len(predictions)))
         seen = development.rows.truth.take(np.concatenate([fit.seen_rows for fit in fits]))

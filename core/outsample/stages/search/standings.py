@@ -8,6 +8,7 @@ from outsample.blending import Yardstick
 from outsample.trials import TrialRecord
 
 SHARES = (0.05, 0.15, 0.3, 0.5, 0.75, 1.0)
+SLIGHT = 0.015  # a share below which a trial leaves the blend, and its model may be released
 ROWS_TO_PRUNE = 30
 
 
@@ -30,7 +31,7 @@ class Standings:
             loss, share = min((yardstick(self.blend + s * (new - self.blend)), s) for s in SHARES)
         if loss >= self.loss:
             return Standings(self.shares, self.blend, self.loss, *leader)
-        shares = {n: kept for n, old in self.shares.items() if (kept := old * (1 - share)) > 0.005}
+        shares = {n: kept for n, old in self.shares.items() if (kept := old * (1 - share)) > SLIGHT}
         blend = new if share == 1 else self.blend + share * (new - self.blend)
         return Standings({**shares, trial.number: share}, blend, loss, *leader)
 

@@ -17,17 +17,19 @@ class Candidate:
     """As the user allowed it: its parts' settings are the ones that they fixed."""
     triple: Triple
     """With the parameters to try."""
+    price: float = 0.0
+    """Of a start: its guessed seconds for each unit of worth."""
 
 
 def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list[Candidate]:
     """Each class's own starts, and a plain one for each part that the user named."""
-    ranked: list[tuple[float, Candidate]] = []
+    ranked: list[Candidate] = []
     sampled = replace(shape, rows=min(shape.rows, 20_000))  # large tables start on samples
 
     def add(start: Start, options: Sequence[Triple]) -> None:
         if candidate := _realise(start, options):
             seconds = OVERHEAD + candidate.triple.hypothesis.seconds(sampled)
-            ranked.append((seconds / start.worth, candidate))
+            ranked.append(replace(candidate, price=seconds / start.worth))
 
     for name, hypothesis in {str(t.hypothesis): t.hypothesis for t in triples}.items():
         options = [triple for triple in triples if str(triple.hypothesis) == name]
@@ -36,14 +38,14 @@ def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list
             add(start, options)
         if len(ranked) == before:
             add(Start(), options)
-        covered = [candidate.origin for _, candidate in ranked[before:]]
+        covered = [candidate.origin for candidate in ranked[before:]]
         for role, named in (("optimizer", spec.optimizer), ("loss", spec.training_loss)):
             seen = {str(getattr(triple, role)) for triple in covered}
             for part in dict.fromkeys(str(getattr(t, role)) for t in options if named):
                 if part not in seen:
                     add(Start(), [t for t in options if str(getattr(t, role)) == part])
-    ranked.sort(key=lambda pair: pair[0])
-    return list({repr(candidate.triple): candidate for _, candidate in ranked}.values())
+    ranked.sort(key=lambda candidate: candidate.price)
+    return list({repr(candidate.triple): candidate for candidate in ranked}.values())
 
 
 def _realise(start: Start, options: Sequence[Triple]) -> Candidate | None:

@@ -1,12 +1,14 @@
-"""The Optuna study: suggests each trial's parameters, and learns from its loss."""
+"""The Optuna study: suggests each trial's parameters, and learns which were useful."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
 import optuna
+from optuna.samplers import RandomSampler
 from optuna.trial import TrialState
 
 from outsample.api import Part
+from outsample.stages.search.sampler import TPEByClass, quiet_study
 from outsample.stages.search.starts import Candidate
 from outsample.trials import TrialRecord
 from outsample.triples import Triple
@@ -38,29 +40,14 @@ class Suggestions:
         return self._take(self._trial.suggest_categorical, name, choices)
 
 
-def quiet_study(sampler: optuna.samplers.BaseSampler) -> optuna.Study:
-    """A study in memory, made without the log line and with the caller's logging left as it was."""
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        return optuna.create_study(sampler=sampler)
-    finally:
-        optuna.logging.set_verbosity(verbosity)
-
-
 class Study:
     def __init__(self, triples: Sequence[Triple], seed: int, at_random: bool) -> None:
-        self._study = quiet_study(
-            optuna.samplers.RandomSampler(seed)
-            if at_random
-            else optuna.samplers.TPESampler(seed=seed, n_startup_trials=4, multivariate=False)
-        )
+        self._study = quiet_study(RandomSampler(seed) if at_random else TPEByClass(seed))
         self._choices = {
             role: list(dict.fromkeys(str(getattr(triple, role)) for triple in triples))
             for role in ROLES
         }
-        self._open: dict[int, tuple[optuna.Trial, str]] = {}
-        self._first_loss: dict[str, float] = {}
+        self._open: dict[int, optuna.Trial] = {}
 
     def ask(self, number: int, candidate: Candidate, tune: bool) -> Triple:
         """The candidate's triple, with its searched parameters drawn afresh if `tune`."""
@@ -71,8 +58,7 @@ class Study:
             for scope, part in zip(scopes, (base.hypothesis, base.optimizer), strict=True):
                 enqueued |= {f"{scope}.{k}": v for k, v in _within_space(part).items()}
         self._study.enqueue_trial(enqueued)
-        trial = self._study.ask()
-        self._open[number] = trial, scopes[0]
+        self._open[number] = trial = self._study.ask()
         for role, choices in self._choices.items():
             trial.suggest_categorical(role, choices)
 
@@ -90,21 +76,14 @@ class Study:
             drawn(scopes[1], origin.optimizer, base.optimizer),
         )
 
-    def tell(self, record: TrialRecord) -> None:
-        if record.number not in self._open:  # its search space raised before it was asked for
-            return
-        trial, scope = self._open.pop(record.number)
-        loss = record.validation_loss
-        if loss is None:
+    def tell(self, record: TrialRecord, useful: bool) -> None:
+        """The latest useful trials rank first: ranked by loss, it would copy one that it has."""
+        if (trial := self._open.pop(record.number, None)) is None:
+            return  # its search space raised before it was asked for
+        if record.validation_loss is None:
             self._study.tell(trial, state=TrialState.FAIL)
-        elif record.state == "pruned":
-            trial.report(loss, step=0)
-            self._study.tell(trial, state=TrialState.PRUNED)
         else:
-            # The sampler learns from the study's best tenth. Measured against its own class's
-            # first loss, every class has trials there, and not only the leading one.
-            first = self._first_loss.setdefault(scope, loss)
-            self._study.tell(trial, (loss - first) / (abs(first) or 1))
+            self._study.tell(trial, -record.number if useful else 1)
 
 
 class _SpaceProbe:

@@ -1,6 +1,6 @@
 # A team installation. See docs/deploy.md.
 x-outsample: &outsample
-  image: outsample:0.2.0
+  image: outsample:0.3.0
   build:
     context: ..
     dockerfile: deploy/Dockerfile

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from outsample.api import Array, Problem, Sample, Stopping, Task
+from outsample.api import Array, Link, Problem, Sample, Stopping, Task
 from outsample.dataset import Fold, draw
 from outsample.execution.seam import JobError
 from outsample.trials import FoldFit, Plan
@@ -92,9 +92,19 @@ class FoldJob:
             seconds=time.monotonic() - began,
             seconds_to_predict=predicting,
             curve=np.array(stopping.curve) if stopping.curve else None,
-            scores=np.array(stopping.scores) if stopping.scores else None,
+            scores=_scores_by_step(stopping, triple.link, predictions[len(seen) :]),
             readings=stopping.readings,
         )
+
+
+def _scores_by_step(stopping: Stopping, link: Link, held_out: Array) -> Array:
+    """None unless they are the fitted rule's own: a class may do more in `predict`."""
+    steps = [step for step, _ in stopping.curve]
+    if len(stopping.scores) != len(steps) or stopping.best_step not in steps:
+        return None
+    best = link.predictions(stopping.scores[steps.index(stopping.best_step)])
+    same = np.allclose(best, held_out, rtol=0, atol=1e-3 * np.ptp(held_out))
+    return np.array(stopping.scores) if same else None
 
 
 def _are_probabilities(predictions: Array) -> bool:

@@ -17,12 +17,13 @@ def agreed_step(curves: Sequence[Array]) -> float:
     """Of the steps that at least half the curves reach, the one with the least summed loss."""
     ends = [curve[-1, 0] for curve in curves]
     steps = curves[np.argsort(ends)[len(ends) // 2]][:, 0]
-    return float(steps[np.argmin(sum(np.interp(steps, *curve.T) for curve in curves))])
+    total = sum(np.interp(steps, *curve.T) for curve in curves)
+    return float(steps[np.argmin(np.nan_to_num(total, nan=np.inf))])
 
 
 def at_one_step(fits: Sequence[FoldFit], link: Link) -> list[FoldFit]:
     """With held-out predictions from the step that they agree on, if all kept their scores."""
-    if any(fit.scores is None or len(fit.scores) != len(fit.curve) for fit in fits):
+    if any(fit.scores is None for fit in fits):
         return [replace(fit, scores=None) for fit in fits]
     step = agreed_step([fit.curve for fit in fits])
 

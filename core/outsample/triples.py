@@ -28,6 +28,11 @@ class Triple:
         loss = self.loss.name if self.loss else str(self.hypothesis.own_loss)
         return self.hypothesis.name, loss, self.optimizer.name
 
+    @property
+    def written(self) -> tuple[str, str, str]:
+        """Each part, with the parameters that were set."""
+        return str(self.hypothesis), str(self.loss), str(self.optimizer)
+
     def allows(self, other: "Triple") -> bool:
         """Whether `other` has these parts, with every parameter that is set here."""
         pairs = (self.hypothesis, other.hypothesis), (self.optimizer, other.optimizer)

@@ -1,5 +1,8 @@
 """A search that is stopped, taken up again, or repeated from its record."""
 
+import warnings
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -74,3 +77,18 @@ def test_fits_that_the_clock_cut_short_are_repeated_exactly(searching, line, reg
     then = fit(timed, spec)
     now = fit(again, spec, [1.0], list(then.seeds.values()))
     np.testing.assert_array_equal(then.model.predict(line[0]), now.model.predict(line[0]))
+
+
+def test_an_untimed_past_that_was_proposed_otherwise_is_kept_and_not_repeated(searching):
+    _, ran = searching(trials=3, hypothesis="knn")
+    resumed, again = searching(after(ran), trials=8)
+    assert [trial.number for trial in again] == [3, 4, 5, 6, 7]
+    assert [trial.plan for trial in resumed.trials[:3]] == [trial.plan for trial in ran]
+    assert ran[0].plan.triple not in [trial.plan.triple for trial in again]
+
+
+def test_a_timed_past_may_begin_with_a_trial_whose_models_were_released(searching):
+    _, ran = searching(trials=4, budget=600)
+    with warnings.catch_warnings(action="error"):
+        resumed, _ = searching(after([replace(ran[0], fits=()), *ran[1:]]), trials=5, budget=600)
+    assert len(resumed.trials) == 5

@@ -56,3 +56,25 @@ def test_a_network_on_noise_seems_no_better_than_the_mean():
         model = AutoRegressor(trials=1, workers=0, **settings).fit(X, y)
         ratios.append(model.validation_loss_ / y.var())
     assert np.mean(ratios) > 0.97
+
+
+def test_a_fold_that_diverges_late_does_not_spoil_the_step():
+    assert agreed_step([fold([3, 2, 2.5]).curve, np.c_[[1, 2, 3], [3, 1, np.nan]]]) == 2
+
+
+def test_a_class_that_alters_its_predictions_is_judged_by_them(install, line):
+    install("""
+        from outsample_plugins.hypotheses.network import Network
+
+        class Clipped(Network):
+            name = "clipped"
+
+            def predict(self, state, features):
+                return np.minimum(super().predict(state, features), 8)
+
+        @hookimpl
+        def outsample_hypothesis_classes():
+            return [Clipped()]
+    """)
+    model = AutoRegressor(hypothesis="clipped", optimizer="adam:epochs=30", trials=1, workers=0)
+    assert model.fit(*line).validation_loss_ > 0.5 * line[1].var()

@@ -81,14 +81,15 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = (), seeds: Sequence
     fitted = build(contenders)
     if (shipping := search.shipping) is not None:
         weights, seconds = fitted.weights, search.seconds_to_ship + LATE
-        kept = shipping.affordable(contenders, weights, seconds)
-        if not weights.keys() <= {trial.number for trial in kept}:
-            fitted = build(contenders := kept)
+        kept = {trial.number for trial in shipping.affordable(contenders, weights, seconds)}
+        contenders = [trial for trial in contenders if trial.number in kept]
+        if not weights.keys() <= kept:
+            fitted = build(contenders)
     if spec.max_latency is not None and not given:
         fitted = _quick_enough(fitted, contenders, build, spec.max_latency)
     if seeds:
         fitted = replace(fitted, seeds=dict(zip(fitted.weights, seeds, strict=True)))
-    elif shipping and spec.max_latency is None:
+    elif shipping:
         chosen = [trial for trial in contenders if trial.number in fitted.weights]
         fits = shipping.copies(chosen, fitted.weights, TIME_MARGIN * search.seconds_to_ship)
         fitted = replace(fitted, seeds=Counter(trial.number for trial in fits))

@@ -46,8 +46,12 @@ def search(
     encoding = Encoding.fit(development.rows, development.question.schema, registry, spec.encoder)
     workbench = Workbench(development, encoding, executor, spec.job_timeout)
     proposer = Proposer(triples, development.shape, spec, clock.timed, executor.cores)
-    driver = Driver(workbench, proposer, clock, spec.trials, listeners, rows_to_score, history)
+    history, more_seeds = history or History(), spec.max_latency is None
+    driver = Driver(
+        workbench, proposer, clock, spec.trials, listeners, rows_to_score, history, more_seeds
+    )
+    ended_earlier = history.stopped
     trials = driver.run()
-    if not clock.timed or (history and history.stopped):
+    if not clock.timed or (history.stopped and not ended_earlier):
         return Search(trials, workbench)
     return Search(trials, workbench, driver.shipping, driver.seconds_to_ship())

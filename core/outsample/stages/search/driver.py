@@ -47,16 +47,18 @@ class Driver:
         most_trials: int | None,
         listeners: Sequence[Listener],
         rows_to_score: int,
-        history: History | None,
+        history: History,
+        more_seeds: bool,
     ) -> None:
         self._workbench, self._proposer, self._clock = workbench, proposer, clock
         self._most, self._listeners, self._rows_to_score = most_trials, listeners, rows_to_score
         self._development = development = workbench.development
-        self._folds, self._history = len(development.folds), history or History()
+        self._folds, self._history = len(development.folds), history
         self._past = {record.number: record for record in self._history.past}
         self._yardstick = Yardstick(development.question.loss, development.held_out_truth)
         self._blendable = development.question.task.blendable
         self._standings = Standings()
+        self._more_seeds = more_seeds
         self._running: dict[int, Running] = {}
         self._jobs: dict[Future[FoldFit], Submitted] = {}
         self._records: dict[int, TrialRecord] = {}
@@ -151,7 +153,10 @@ class Driver:
             return False
         self._proposed += 1
         if number in self._past:
-            self._recall(number)
+            if self._past[number].plan.triple.written == plan.triple.written:
+                self._recall(number)
+            else:  # another release proposed it
+                self._adopt_the_past()
             return True
         running = Running(plan, self._standings, list(range(self._folds)), promising=not number)
         self._running[number] = running
@@ -226,7 +231,7 @@ class Driver:
         outside = [record for record in contenders if record.number not in shares]
         outside.sort(key=lambda record: (record.validation_loss, record.number))
         self._keep_only(members + outside[:RUNNERS_UP])
-        if not self._clock.timed or shares is self._reserved_for:
+        if not self._clock.timed or not members or shares is self._reserved_for:
             return
         self._reserved_for, weights = shares, np.array([shares[m.number] for m in members])
         if self._blendable:  # the running blend never lets go of a member, as the real one will
@@ -239,9 +244,8 @@ class Driver:
 
     @property
     def shipping(self) -> Shipping:
-        return Shipping(
-            self._development, self._slots, self._rows_to_score, self._workbench.seconds_to_encode
-        )
+        pace = self._workbench.seconds_to_encode
+        return Shipping(self._development, self._slots, self._rows_to_score, pace, self._more_seeds)
 
     def seconds_to_ship(self) -> float:
         return self._clock.left() - self._seconds_besides_shipping()

@@ -38,7 +38,7 @@ class Proposer:
         self._triples_at_first = tuple(triples)
         self._starts = starting_points(triples, shape, spec)
         self._study = Study(triples, spec.seed, at_random=spec.tuning == "random")
-        self._tunes = spec.tuning != "none"
+        self._tunes, self._named = spec.tuning != "none", bool(spec.hypothesis)
         self._cores = cores if timed else 1  # sums depend on how many threads share them
         self._random = np.random.default_rng(spec.seed)
         self._proposed: dict[int, Candidate] = {}
@@ -64,10 +64,12 @@ class Proposer:
         """
         # On a large table, the starts run on samples, and only what they earn runs on more.
         large = self._shape.rows > MANY_ROWS
-        if not (large and shares and sum(self._spent.values()) > allowance):
-            seconds = allowance / SAMPLED_STARTS if large else allowance
-            if start := self._next_start(self._starts, seconds, allowance if number else math.inf):
-                return self._plan(number, start, seconds, tune=False)
+        seconds, starts = allowance / SAMPLED_STARTS if large else allowance, self._starts
+        if large and shares and self._tunes and sum(self._spent.values()) > allowance:
+            untried = [start for start in starts if _family(start) not in self._spent]
+            starts = [start for start in untried if self._named or start.triple.hypothesis.costly]
+        if start := self._next_start(starts, seconds, allowance if number else math.inf):
+            return self._plan(number, start, seconds, tune=False)
         members = [self._proposed[n] for n in sorted(shares, key=lambda n: -shares[n])]
         earned = [c for c in self._starts if _family(c) in set(map(_family, members))]
         grown = next((member for member in members if self._can_grow(member, allowance)), None)
@@ -82,15 +84,22 @@ class Proposer:
         """Count a plan from before an interruption as proposed."""
         origin = next(triple for triple in self._triples_at_first if triple.allows(plan.triple))
         self._starts = [start for start in self._starts if start.triple != plan.triple]
-        self._plan(plan.number, Candidate(origin, plan.triple), math.inf, tune=False)
+        candidate = self._ask(plan.number, Candidate(origin, plan.triple), tune=False)
+        self._book(plan.number, candidate, plan.rows)
 
-    def _plan(self, number: int, candidate: Candidate, allowance: float, tune: bool) -> Plan:
+    def _ask(self, number: int, candidate: Candidate, tune: bool) -> Candidate:
         try:
             candidate = replace(candidate, triple=self._study.ask(number, candidate, tune))
         except Exception as error:
             self.refused[number] = f"its search space raised {JobError.of(error)}"
+        return candidate
+
+    def _plan(self, number: int, candidate: Candidate, allowance: float, tune: bool) -> Plan:
+        candidate = self._ask(number, candidate, tune)
+        return self._book(number, candidate, self._rows(candidate.triple, allowance))
+
+    def _book(self, number: int, candidate: Candidate, rows: int | None) -> Plan:
         self._proposed[number] = candidate
-        rows = self._rows(candidate.triple, allowance)
         self._rows_tried[repr(candidate.triple)] = rows or self._shape.rows
         self._spent[_family(candidate)] += self.seconds(candidate.triple, rows)
         seed = int(np.random.default_rng([self._seed, number]).integers(2**30))

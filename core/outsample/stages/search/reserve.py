@@ -17,6 +17,7 @@ class Shipping:
     rows_to_score: int
     seconds_to_encode: float
     """For one row."""
+    more_seeds: bool
 
     def seconds(self, members: Sequence[TrialRecord]) -> float:
         """To refit them side by side, and then to predict the rows that are scored."""
@@ -42,7 +43,8 @@ class Shipping:
     ) -> list[TrialRecord]:
         """Each member, once for each seed that there is time to refit it with."""
         fits, counts = list(members), Counter(member.number for member in members)
-        wanting = [m for m in members if m.plan.triple.hypothesis.varies and self.development.refit]
+        allowed = self.more_seeds and self.development.refit
+        wanting = [m for m in members if allowed and m.plan.triple.hypothesis.varies]
 
         def gain(member: TrialRecord) -> float:
             """What one more seed takes off the blend's variance, for its seconds."""

@@ -20,7 +20,7 @@ from outsample.stages.search.replay import replay
 from outsample.trials import TrialRecord
 from outsample_flows.journal.stored import StoredPlan
 
-FORMAT = 1
+FORMAT = 2  # 1 had no `seeds` or `one_step`, which their defaults stand in for
 RECIPE = "recipe.json"
 
 

@@ -24,7 +24,7 @@ SYSTEMS = [
     "outsample:30",
     "outsample:120",
     "outsample_random:30",
-    "outsample_none:30",
+    "outsample_none:120",
     "lightgbm:0",
     "autogluon_best:60",
     "autogluon_medium:60",

@@ -33,15 +33,34 @@ def mix(predictions: Sequence[Array], weights: Array) -> Array:
 
 def greedy_weights(predictions: Sequence[Array], risk: Callable[[Array], float]) -> Array:
     """Add, with replacement, whichever candidate helps most, and keep the best blend met."""
+
+    def risks(total: Array, step: int, candidates: Array) -> Array:
+        return np.array([risk((total + predictions[each]) / step) for each in candidates])
+
+    return greedy(predictions, risks, STEPS if len(predictions) > 1 else 1)
+
+
+def greedy(
+    predictions: Sequence[Array] | Array,
+    risks: Callable[[Array, int, Array], Array],
+    steps: int,
+    shortlist: int | None = None,
+) -> Array:
+    """`risks(total, step, candidates)` judges each candidate as the step's addition to the total.
+
+    After two steps, only a `shortlist` of those that helped most go on.
+    """
     counts, total = np.zeros(len(predictions)), np.zeros_like(predictions[0])
-    best, best_risk = counts, np.inf
-    for step in range(1, STEPS + 1 if len(predictions) > 1 else 2):
-        risks = [risk((total + candidate) / step) for candidate in predictions]
-        chosen = int(np.argmin(risks))
+    candidates, best, best_risk = np.arange(len(predictions)), counts, np.inf
+    for step in range(1, steps + 1):
+        each = risks(total, step, candidates)
+        chosen = candidates[place := np.argmin(each)]
         counts[chosen] += 1
         total += predictions[chosen]
-        if step == 1 or risks[chosen] < best_risk:
-            best, best_risk = counts / step, risks[chosen]
+        if step == 1 or each[place] < best_risk:
+            best, best_risk = counts / step, each[place]
+        if step == 2:
+            candidates = np.union1d(np.argsort(each)[:shortlist], np.flatnonzero(counts))
     return best
 
 

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from outsample.api import Array, Loss, Truth
+from outsample.blending import greedy
 from outsample.dataset import Development, draw
 from outsample.resampling import units_of
 
@@ -78,16 +79,8 @@ def optimism(
 
 def _shares(stack: Array, truth: Truth, loss: Loss, steps: int) -> Array:
     """The greedy blend of (trials, rows, width) predictions, shortened so that it can be redone."""
-    counts, total = np.zeros(len(stack)), np.zeros_like(stack[0])
-    running, best, best_risk = np.arange(len(stack)), counts, math.inf
-    for step in range(1, steps + 1):
-        risks = np.asarray(loss.risk((total + stack) / step, truth))
-        chosen = int(np.argmin(risks))
-        counts[running[chosen]] += 1
-        total += stack[chosen]
-        if step == 1 or risks[chosen] < best_risk:
-            best, best_risk = counts / step, risks[chosen]
-        if step == 2:
-            kept = np.union1d(np.argsort(risks)[:SHORTLIST], np.flatnonzero(counts))
-            running, stack = running[kept], stack[kept]
-    return best
+
+    def risks(total: Array, step: int, candidates: Array) -> Array:
+        return np.asarray(loss.risk((total + stack[candidates]) / step, truth))
+
+    return greedy(stack, risks, steps, SHORTLIST)

@@ -92,7 +92,7 @@ def main():
         "One row's time": geometric_mean(relative("row_ms")).map("{:.3f}".format),
         "Rows a second": geometric_mean(relative("batch_rows_s")).map("{:.1f}".format),
         "Peak memory": geometric_mean(relative("peak_mb")).map("{:.2f}".format),
-        "On its worst table": relative("peak_mb").max().map("{:.2f}".format),
+        "Memory at worst": relative("peak_mb").max().map("{:.2f}".format),
     }
     show(losses_against(losses, losses[reference]) | costs, f"Against {reference}")
     ours = [label for label in labels if label.startswith("Outsample")]

@@ -43,7 +43,7 @@ def test_each_class_learns_from_a_folder(learn, folder, registry, tmp_path, name
         more = {"frozen": True} if name == "frozen" else {"size": 16}
         settings = {
             "hypothesis": {"name": part.name, **part.settings, **more},
-            "optimizer": "adamw:epochs=15,rate=0.1" if name == "frozen" else "adamw:epochs=8",
+            "optimizer": "adamw:epochs=15,rate=0.1" if name == "frozen" else "adamw:epochs=20",
         }
     run = learn(folder, report=name == "linear", **settings)
     assert run.test_loss < 0.8 * run.baseline_loss

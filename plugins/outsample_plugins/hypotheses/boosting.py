@@ -1,5 +1,6 @@
 """What the boosting libraries share: any differentiable loss, derived features, and storage."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,10 +9,11 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from outsample.api import Array, Arrays, Features, HypothesisClass, Link, Problem, Sample
+from outsample.api import Array, Arrays, Features, HypothesisClass, Link, Problem, Sample, Shape
 from outsample_plugins.hypotheses import derived
 
 ROUNDS_BETWEEN_CHECKS = 5
+MOST_PAIRED = 12_000_000  # values in all rows; making them takes several copies
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,9 @@ class Booster(HypothesisClass):
     """How many random products, ratios and differences of numbers to add."""
     target_means: bool = False
     """Replace each category by the mean target of its other rows."""
+
+    def most_rows(self, shape: Shape) -> float:
+        return MOST_PAIRED / self.pairs if self.pairs else math.inf
 
     @abstractmethod
     def boost(self, problem: Problem) -> Any:

@@ -158,6 +158,8 @@ class Proposer:
             for triple in self._triples
             if triple.hypothesis is origin.hypothesis
             and (triple.loss is origin.loss) != (triple.optimizer is origin.optimizer)
+            # Some optimizers hold a network's signals for every row at once.
+            and (triple.optimizer is origin.optimizer or self._shape.rows <= MANY_ROWS)
             and (triple.optimizer.needs is not Offer.NORMAL_EQUATIONS or self._shape.width <= WIDE)
         ]
         odds = [

@@ -70,7 +70,10 @@ class Backbone(Seeing, Transfer):
         return 0.3 if self.frozen else 0.03
 
     def miniature(self, scratch: Path) -> Self:
-        with pretrained.quietly() as library:
+        import torch
+
+        with pretrained.quietly() as library, torch.random.fork_rng():
+            torch.manual_seed(0)
             config = library.ResNetConfig(
                 embedding_size=8, hidden_sizes=[8], depths=[1], layer_type="basic"
             )

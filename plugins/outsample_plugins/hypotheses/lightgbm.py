@@ -47,7 +47,8 @@ class LightGBM(Booster):
         random = {"rate": 0.08, "random_splits": True}
         few = shape.width <= 100  # among more, random pairs and splits rarely hit what matters
         return [
-            Start({"rate": 0.12, "bins": 127}, 30),
+            # On a long table it should come first, as the one fit that the least budget allows.
+            Start({"rate": 0.12, "bins": 127}, 90 if shape.rows > 10_000 * shape.outputs else 30),
             Start(varied | random | {"leaves": 24, "pairs": 40, "bins": 63}, 25 if few else 5),
             Start(varied | {"rate": 0.12, "leaves": 6, "bins": 1023}, 9),
             # The log link suits a target whose effects multiply, such as a price.

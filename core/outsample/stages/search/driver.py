@@ -231,10 +231,13 @@ class Driver:
         outside = [record for record in contenders if record.number not in shares]
         outside.sort(key=lambda record: (record.validation_loss, record.number))
         self._keep_only(members + outside[:RUNNERS_UP])
-        if not self._clock.timed or not members or shares is self._reserved_for:
-            return
-        self._reserved_for, weights = shares, np.array([shares[m.number] for m in members])
-        if self._blendable:  # the running blend never lets go of a member, as the real one will
+        if self._clock.timed and members and shares is not self._reserved_for:
+            self._reserve_time(members)
+
+    def _reserve_time(self, members: Sequence[TrialRecord]) -> None:
+        self._reserved_for = shares = self._standings.shares
+        weights = np.array([shares[member.number] for member in members])
+        if self._blendable:  # the running blend holds members that the shipped one will drop
             weights = thinned([m.predictions for m in members], weights, self._yardstick)
         likely = {m.number: weight for m, weight in zip(members, weights, strict=True) if weight}
         members = [member for member in members if member.number in likely]

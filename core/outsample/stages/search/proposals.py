@@ -71,7 +71,8 @@ class Proposer:
         if start := self._next_start(starts, seconds, allowance if number else math.inf):
             return self._plan(number, start, seconds, tune=False)
         members = [self._proposed[n] for n in sorted(shares, key=lambda n: -shares[n])]
-        earned = [c for c in self._starts if _family(c) in set(map(_family, members))]
+        blended = set(map(_family, members))
+        earned = [start for start in self._starts if _family(start) in blended]
         grown = next((member for member in members if self._can_grow(member, allowance)), None)
         if known := grown or self._next_start(earned, allowance, allowance):
             return self._plan(number, known, allowance, tune=False)

@@ -66,18 +66,20 @@ class Model:
 
     def predict(self, data: Any) -> Array:
         """The best answer for each row under the model's loss: a label, a number or a list."""
-        return np.asarray(self._answers(self.question.schema.frame(data))["prediction"])
+        return np.asarray(
+            self._answers(self.question.schema.frame(data, to_answer=True))["prediction"]
+        )
 
     def predict_proba(self, data: Any) -> Array:
         """(rows, classes) probabilities, in the order of `classes_`."""
         if not len(self.classes_):
             raise InputError(f"A {self.question.task.name} model has no probabilities.")
         schema = self.question.schema
-        return self.predictions(schema.parse(schema.frame(data)))
+        return self.predictions(schema.parse(schema.frame(data, to_answer=True)))
 
     def predict_table(self, data: Any) -> pd.DataFrame:
         """The id if there is one, `prediction`, and the task's other columns."""
-        frame, name = self.question.schema.frame(data), self.question.schema.id
+        frame, name = self.question.schema.frame(data, to_answer=True), self.question.schema.id
         table = pd.DataFrame(self._answers(frame))
         if name in frame.columns:
             table.insert(0, name, frame[name], allow_duplicates=True)

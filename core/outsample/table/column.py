@@ -24,6 +24,8 @@ class Column(BaseModel):
 
     name: str
     kind: ColumnKind
+    source: str | None = None
+    """The table's column that it is read from, where that has another name."""
     missing: tuple[str, ...] = ()
     """Texts that mean no value here, besides those that always do among numbers and dates."""
     decimal: DecimalMark | None = None

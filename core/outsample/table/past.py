@@ -51,7 +51,7 @@ class Past(BaseModel):
             )
         return order, series
 
-    def features(self, columns: Mapping[str, Array]) -> dict[str, Array]:
+    def features(self, columns: Mapping[str, Array], to_answer: bool = False) -> dict[str, Array]:
         """From parsed columns, in the order of their rows."""
         made = {
             f"{self.time} ({field})": np.asarray(
@@ -67,6 +67,8 @@ class Past(BaseModel):
                 f"The model reads the {self.reach} rows before each one that it answers, but the "
                 f"longest series here has {longest} in all. Put each series' earlier rows in too."
             )
+        for name in self.lagged if to_answer else ():
+            self._require_known(name, columns[name][order], order, series)
         ordered = {
             name: pd.Series(columns[name][order]) for name in (*self.lagged, *self.bars.values())
         }
@@ -74,6 +76,16 @@ class Past(BaseModel):
             made[name] = np.empty(len(order))
             made[name][order] = values.to_numpy()
         return made
+
+    def _require_known(self, name: str, values: Array, order: Array, series: Array) -> None:
+        """Raise InputError for a row that is more than one step past its series' last value."""
+        places = pd.Series(np.arange(len(order)))
+        last = places.where(~np.isnan(values)).groupby(series).transform("max")
+        if (beyond := (places > last + 1).to_numpy()).any():
+            raise InputError(
+                f'Row {order[beyond.argmax()] + 1} needs the "{name}" of the row before it, which '
+                "is not known yet. The model looks one step ahead: give each series one new row."
+            )
 
     def _looking_back(
         self, ordered: Mapping[str, pd.Series], series: Array

@@ -28,6 +28,8 @@ class Schema(BaseModel):
     """The inputs."""
     read_by_loss: tuple[Column, ...] = ()
     id: str | None = None
+    keys: tuple[str, ...] = ()
+    """The columns of the series and the time. Predictions repeat them, after the id."""
     order: tuple[str, ...] = ()
     """All columns given in training, by which an array without names is read."""
     past: Past | None = None
@@ -42,8 +44,11 @@ class Schema(BaseModel):
     def names(self, kind: str) -> list[str]:
         return [column.name for column in self.columns if column.kind == kind]
 
-    def frame(self, data: Any) -> pd.DataFrame:
-        """Rows in memory as a table, with its columns named as in training and its past added."""
+    def frame(self, data: Any, to_answer: bool = False) -> pd.DataFrame:
+        """Rows in memory as a table, with its columns named as in training and its past added.
+
+        Rows `to_answer` raise InputError if their past has not happened yet.
+        """
         frame = as_frame(data, self.order)
         renamed = renaming(self.order, set(frame.columns.tolist()), self.order)
         frame = frame.rename(columns=renamed) if renamed else frame
@@ -51,7 +56,8 @@ class Schema(BaseModel):
             frame = frame.rename(columns={items.SOURCE_NAMES.get(lone.kind): lone.name})
         if self.past is None:
             return frame
-        return frame.assign(**self.past.features(parse_columns(self.read_by_past, frame)))
+        columns = parse_columns(self.read_by_past, frame)
+        return frame.assign(**self.past.features(columns, to_answer))
 
     def parse(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The inputs, matched by name and parsed as they were in training."""

@@ -15,17 +15,16 @@ from outsample.function_loss import function_loss
 from outsample.history import with_history
 from outsample.registry import Registry
 from outsample.spec import Spec
+from outsample.stages.load.files import read_examples
 from outsample.stages.load.tasks import named_task, set_task
 from outsample.table.cells import CellError, is_text, typed
 from outsample.table.fingerprint import fingerprint
 from outsample.table.inference import Reader
 from outsample.table.inputs import read_inputs
-from outsample.table.items import anchored
 from outsample.table.limits import check_size
 from outsample.table.names import find_column, match
-from outsample.table.reading import Table, appended, read_table, title
+from outsample.table.reading import Table, appended, title
 from outsample.table.schema import Schema, amounts
-from outsample.table.totals import ends_in_totals
 from outsample.triples import any_costly
 
 
@@ -33,12 +32,12 @@ def load(spec: Spec, registry: Registry) -> Dataset:
     """Read the spec's data, and its test file if it has one."""
     if spec.data is None:
         raise InputError('The spec has no "data". Name the file to learn from.')
-    table = _read(spec.data, spec, registry)
+    table = read_examples(spec.data, spec, registry)
     frame, notes, given_test = table.frame, table.notes, 0
     name = spec.target or ("close" if spec.labeler else _implied_target(table, spec, registry))
     name = name and find_column(name, frame, title(spec.data))
     if spec.test is not None:
-        test = _read(spec.test, spec, registry)
+        test = read_examples(spec.test, spec, registry)
         dropped = {find_column(each, frame, title(spec.data)) for each in spec.drop}
         needed = [each for each in frame if each not in dropped]
         frame = appended(frame, test.frame, needed, title(spec.test))
@@ -61,20 +60,6 @@ def _implied_target(table: Table, spec: Spec, registry: Registry) -> str | None:
     """The source's own answers, such as an image's folder, where the task has a use for them."""
     task = named_task(spec, registry)
     return table.target if task is None or task.needs_target or task.target_kind else None
-
-
-def _read(location: str, spec: Spec, registry: Registry) -> Table:
-    table = read_table(location, spec, registry)
-    if not len(table.frame):
-        raise InputError(f"{title(location)} has no rows.")
-    aside = filter(None, [spec.target, spec.id, *spec.roles.values(), *spec.category])
-    worded = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
-    names = set(worded) - {match(name, worded) for name in aside}
-    table = replace(table, frame=anchored(table.frame, names, location, spec))
-    if not ends_in_totals(table.frame):
-        return table
-    note = f"Left out the last row of {title(location)}, which holds totals."
-    return replace(table, frame=table.frame.iloc[:-1], notes=(*table.notes, note))
 
 
 def assemble(

@@ -89,6 +89,11 @@ class Development:
     refit: bool
     """Whether to ship one fit on all these rows, in place of the fold models."""
 
+    @property
+    def shipped_fold(self) -> int:
+        """The fold whose model ships where no refit does. In time, the first is the newest."""
+        return 0 if "time" in self.rows.roles else len(self.folds) - 1
+
     @cached_property
     def held_out(self) -> Array:
         """The positions that out-of-fold predictions are for, fold after fold."""

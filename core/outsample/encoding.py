@@ -10,6 +10,7 @@ from outsample.dataset import Rows
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec.section import PartName
+from outsample.storable import require_plain
 from outsample.table.schema import Schema
 
 ROWS_TO_FIT = 200_000
@@ -44,7 +45,7 @@ class Encoding:
         inputs = rows.sample(ROWS_TO_FIT).inputs
         return Encoding(
             tuple(
-                FittedEncoder(encoder, names, encoder.fit(inputs[names]))
+                FittedEncoder(encoder, names, require_plain(encoder, encoder.fit(inputs[names])))
                 for encoder in encoders_for(schema, registry, named)
                 for names in [schema.names(encoder.column_kind)]
             )

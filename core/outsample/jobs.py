@@ -9,12 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from outsample.api import Array, Link, Problem, Sample, Stopping, Task
+from outsample.api import Array, Link, Problem, Sample, ScikitLearnClass, Stopping, Task
 from outsample.dataset import Fold, draw
 from outsample.execution.seam import JobError
+from outsample.storable import require_storable
 from outsample.trials import FoldFit, Plan
 
 SEEN_ROWS = 500  # training rows on which a fold's training loss is measured
+RELOADED_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,13 @@ class FoldJob:
     replay: Sequence[float] = ()
     rows_to_score: int = 0
     """That the model will predict after the search."""
+    keeps_state: bool = True
+    reloads: bool = False
+    """Whether to prove that the fitted state can be saved and loaded."""
+
+    @property
+    def threads(self) -> int:
+        return self.plan.threads
 
     @property
     def needs(self) -> Sequence[str]:
@@ -50,7 +59,9 @@ class FoldJob:
 
     @property
     def libraries(self) -> Sequence[str]:
-        return self.plan.triple.hypothesis.requires + self.plan.triple.optimizer.requires
+        hypothesis = self.plan.triple.hypothesis
+        storing = ("skops.io",) * (self.reloads and isinstance(hypothesis, ScikitLearnClass))
+        return hypothesis.requires + self.plan.triple.optimizer.requires + storing
 
     def __call__(self, shared: Mapping[str, Any]) -> FoldFit:
         began = time.monotonic()
@@ -83,13 +94,17 @@ class FoldJob:
         predictions = triple.link.predictions(scores)
         if problem.classes and not _are_probabilities(predictions):
             raise JobError("predicted probabilities that are negative or do not sum to 1")
+        pickled = pickle.dumps(state) if self.keeps_state or self.reloads else b""
+        seconds = time.monotonic() - began
+        if self.reloads:
+            require_storable(triple.hypothesis, state, judged.take(slice(RELOADED_ROWS)).features)
         return FoldFit(
-            pickled_state=pickle.dumps(state) if fold is None or fold is encoded.folds[-1] else b"",
+            pickled_state=pickled if self.keeps_state else b"",
             held_out=predictions[len(seen) :],
             seen=predictions[: len(seen)],
             seen_rows=encoded.origins[seen],
             steps=stopping.best_step,
-            seconds=time.monotonic() - began,
+            seconds=seconds,
             seconds_to_predict=predicting,
             curve=np.array(stopping.curve) if stopping.curve else None,
             scores=_scores_by_step(stopping, triple.link, predictions[len(seen) :]),

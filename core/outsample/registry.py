@@ -34,6 +34,7 @@ KINDS: tuple[type[Part], ...] = (
     Labeler,
     Check,
 )
+BUILT_IN = "outsample"
 P = TypeVar("P", bound=Part)
 
 
@@ -129,7 +130,7 @@ def _distribution(point: EntryPoint) -> tuple[str, str]:
 
 def _built_ins_first(point: EntryPoint) -> tuple[bool, str, str]:
     package = _distribution(point)[0]
-    return package != "outsample", package, point.name
+    return package != BUILT_IN, package, point.name
 
 
 def _discover(point: EntryPoint) -> list[Part]:

@@ -31,7 +31,7 @@ class Plan:
 @dataclass(frozen=True)
 class FoldFit:
     pickled_state: bytes
-    """Empty but for the last fold and a refit, since no other model can ship."""
+    """Empty but for `Development.shipped_fold` and a refit, since no other model can ship."""
     held_out: Array
     """Predictions for the fold's held-out rows."""
     seen: Array
@@ -71,6 +71,11 @@ class TrialRecord:
     @property
     def number(self) -> int:
         return self.plan.number
+
+    @property
+    def shippable(self) -> FoldFit:
+        """The one of its fits that kept its model."""
+        return next(fit for fit in self.fits if fit.pickled_state)
 
     @property
     def gap(self) -> float | None:

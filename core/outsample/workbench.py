@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Sequence
+import uuid
+from collections.abc import Collection, Sequence
 from concurrent.futures import Future
 
 import numpy as np
@@ -28,11 +29,21 @@ class Workbench:
         encoding: Encoding,
         executor: Executor,
         timeout: float | None,
+        reloaded: Collection[str] = (),
     ) -> None:
+        """Each trial of a class named in `reloaded` proves that it can be saved and loaded."""
         self.development, self.encoding, self.executor = development, encoding, executor
-        self._timeout = timeout
+        self._timeout, self._reloaded = timeout, reloaded
+        self._key = uuid.uuid4().hex  # an executor may serve other rows too
         self.seconds_to_encode = 0.0
         """For one row, in the slowest representation so far."""
+
+    def on(self, executor: Executor) -> "Workbench":
+        """The same rows, with no timeout and nothing encoded again, on another executor."""
+        other = Workbench(self.development, self.encoding, executor, math.inf)
+        other._key = self._key
+        executor.shared.update(self.executor.shared)
+        return other
 
     def submit(
         self,
@@ -49,7 +60,7 @@ class Workbench:
         representation = plan.triple.hypothesis.representation
         rows = len(self.development.rows)
         most = min(rows, SMALL_SAMPLE) if plan.rows and plan.rows <= SMALL_SAMPLE else rows
-        key = f"{representation} of {rows} rows, for {most}"
+        key = f"{representation} of {self._key}, for {most} rows"
         if key not in self.executor.shared:
             try:
                 self.executor.share(key, self._encode(representation, most))
@@ -58,7 +69,19 @@ class Workbench:
                 failed.set_exception(JobError(str(error)))
                 return failed
         task = self.development.question.task
-        job = FoldJob(plan, task, key, fold, seconds, finish_by, steps, replay, rows_to_score)
+        job = FoldJob(
+            plan,
+            task,
+            key,
+            fold,
+            seconds,
+            finish_by,
+            steps,
+            replay,
+            rows_to_score,
+            keeps_state=fold in (None, self.development.shipped_fold),
+            reloads=fold == 0 and plan.triple.hypothesis.name in self._reloaded,
+        )
         timeout = self._timeout or (UNTIMED_JOB if seconds == math.inf and not replay else math.inf)
         return self.executor.submit(job, min(timeout, 2 * seconds + 1))
 

@@ -21,7 +21,7 @@ class ScikitLearnClass(HypothesisClass):
 
     requires: ClassVar[tuple[str, ...]] = ("sklearn",)
     trusted: ClassVar[tuple[str, ...]] = ()
-    """Types that skops may load beyond its defaults. `outsample plugins check` names any needed."""
+    """Types that skops may load beyond its defaults. A trial that needs more names them."""
 
     @abstractmethod
     def estimator(self, problem: Problem) -> Any:
@@ -83,5 +83,13 @@ class ScikitLearnClass(HypothesisClass):
 
     def load(self, folder: Path) -> Any:
         import skops.io
+        from skops.io.exceptions import UntrustedTypesFoundException
 
-        return skops.io.load(folder / "estimator.skops", trusted=list(self.trusted))
+        try:
+            return skops.io.load(path := folder / "estimator.skops", trusted=list(self.trusted))
+        except UntrustedTypesFoundException:
+            needed = tuple(sorted({*self.trusted, *skops.io.get_untrusted_types(file=path)}))
+            raise TypeError(
+                "The estimator holds types that skops does not load unasked. If you trust them, "
+                f"add this line to the class {type(self).__name__}: trusted = {needed!r}"
+            ) from None

@@ -60,7 +60,7 @@ class Curves:
         self._timed, self._deadline = seconds < math.inf, time.monotonic() + seconds
         self._development = development = search.workbench.development
         self._encoding, self._executor = search.workbench.encoding, InlineExecutor()
-        self._executor.shared.update(search.workbench.executor.shared)
+        self._bench = search.workbench.on(self._executor)
         self._shape, self._fold = development.shape, development.folds[0]
         judged = [
             trial
@@ -98,7 +98,8 @@ class Curves:
         return first
 
     def _dialled(self, trial: TrialRecord, rows: Rows, held_out: Rows) -> Curve | None:
-        bench, points = self._bench(rows=rows, folds=()), {}
+        sample, points = replace(self._development, rows=rows, folds=()), {}
+        bench = Workbench(sample, self._encoding, self._executor, math.inf)
         for value, plan, steps in _dial(trial):
             if (fit := self._fit(bench, plan, None, steps)) is None:
                 continue
@@ -126,7 +127,7 @@ class Curves:
         if (trial := self._leading([t for t in self._ranked if t.fits], cost, 0.9)) is None:
             return None
         *sizes, whole = self._sizes(trial)
-        truth, bench = self._development.rows.truth, self._bench()
+        truth, bench = self._development.rows.truth, self._bench
         fits = [(rows, self._fit(bench, replace(trial.plan, rows=rows), 0)) for rows in sizes]
         points = [
             Point(
@@ -138,10 +139,6 @@ class Curves:
             if fit
         ]
         return _curve(trial, "rows", points, whole)
-
-    def _bench(self, **changes: Array) -> Workbench:
-        development = replace(self._development, **changes)
-        return Workbench(development, self._encoding, self._executor, math.inf)
 
     def _fit(
         self, bench: Workbench, plan: Plan, fold: int | None, steps: int | None = None

@@ -68,7 +68,7 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = (), seeds: Sequence
         predictions = question.task.adjust(blend, calibration)
         loss = question.loss.tuned(predictions, truth)
         # Where a refit is to come, the last fold's model stands in for it.
-        members = tuple(member_of(trial, weight, trial.fits[-1]) for trial, weight in chosen)
+        members = tuple(member_of(trial, weight, trial.shippable) for trial, weight in chosen)
         encoding = workbench.encoding.only([m.hypothesis.representation for m in members])
         task = question.task.with_intervals(predictions, truth, spec.coverage)
         shipped = for_prediction(replace(question, task=task, loss=loss))

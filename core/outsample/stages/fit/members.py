@@ -44,7 +44,7 @@ def retrained(
             return job.result()
         except JobError as error:
             if or_fold:
-                return trial.fits[-1]
+                return trial.shippable
             raise SearchError(f"Training {trial.plan.triple} on all rows failed: {error}") from None
 
     return tuple(

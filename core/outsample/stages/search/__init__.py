@@ -7,7 +7,7 @@ from outsample.clock import Clock
 from outsample.dataset import Development
 from outsample.encoding import Encoding
 from outsample.execution import Executor
-from outsample.registry import Registry
+from outsample.registry import BUILT_IN, Registry
 from outsample.spec import Spec
 from outsample.stages.search.driver import Driver
 from outsample.stages.search.history import History
@@ -44,7 +44,9 @@ def search(
     """
     triples = searchable(development, spec, registry)
     encoding = Encoding.fit(development.rows, development.question.schema, registry, spec.encoder)
-    workbench = Workbench(development, encoding, executor, spec.job_timeout)
+    # The built-in classes are proved by their tests, which spares each worker importing skops.
+    strangers = {entry.part.name for entry in registry if entry.package != BUILT_IN}
+    workbench = Workbench(development, encoding, executor, spec.job_timeout, strangers)
     proposer = Proposer(triples, development.shape, spec, clock.timed, executor.cores)
     history, more_seeds = history or History(), spec.max_latency is None
     driver = Driver(

@@ -21,9 +21,9 @@ class Shipping:
 
     def seconds(self, members: Sequence[TrialRecord]) -> float:
         """To refit them side by side, and then to predict the rows that are scored."""
-        fits = [member.fits[-1] for member in members]
+        fits = [member.shippable for member in members]
         # A costly class predicts alone, with no other member to fill the other cores.
-        pace = [m.fits[-1].seconds_to_predict * m.plan.threads / self.slots for m in members]
+        pace = [m.shippable.seconds_to_predict * m.plan.threads / self.slots for m in members]
         scoring = self.rows_to_score * (sum(pace) + self.seconds_to_encode)
         unpickling = 2e-8 * sum(len(fit.pickled_state) for fit in fits)
         if not self.development.refit:

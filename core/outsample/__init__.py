@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from outsample.errors import InputError, SearchError
+    from outsample.errors import InputError, SearchError, UnseenValueWarning
     from outsample.estimators import AutoClassifier, AutoRegressor
     from outsample.model import Model
     from outsample.spec import Spec
@@ -17,6 +17,7 @@ __all__ = [
     "Model",
     "SearchError",
     "Spec",
+    "UnseenValueWarning",
     "load_model",
 ]
 
@@ -28,6 +29,7 @@ _HOMES = {
     "Model": "model",
     "SearchError": "errors",
     "Spec": "spec",
+    "UnseenValueWarning": "errors",
     "load_model": "storage",
 }
 

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Loss, Shape, Task, Truth
+from outsample.table.identity import Cells, Identity, cells_of, copies
 from outsample.table.schema import Schema
 
 
@@ -18,9 +20,11 @@ class Rows:
     truth: Truth
     roles: Mapping[str, pd.Series]
     """Columns that are not inputs, as read, by role: "id", "group", "series", "time", "label_end".
-    The split parses the last two, and without a time adds "identity", the hash that it goes by."""
+    The split parses the last two, and without a time adds "unit", the hash that it goes by."""
     origins: Array = None
     """Each row's position in the dataset. None for the dataset's own rows."""
+    naive: pd.DataFrame = None
+    """Where the target is lagged: each row's naive forecasts, by what they do."""
 
     def __len__(self) -> int:
         return len(self.truth)
@@ -31,6 +35,7 @@ class Rows:
             self.truth.take(rows),
             {role: column.iloc[rows].reset_index(drop=True) for role, column in self.roles.items()},
             np.arange(len(self))[rows] if self.origins is None else self.origins[rows],
+            None if self.naive is None else self.naive.iloc[rows],
         )
 
     def sample(self, most: int) -> "Rows":
@@ -65,10 +70,51 @@ class Dataset:
     fingerprint: str
     notes: tuple[str, ...]
     """What was decided or left out in reading, in sentences for the user."""
-    table: pd.DataFrame = None
-    """The rows as they were read, with every column, for a model that reads them otherwise."""
+    table: pd.DataFrame
+    """As it was read, with every row and column: the target too."""
+    positions: Array
+    """Of the `rows` in the `table`."""
+    identity: Identity
     costly: bool = False
     """Whether a class will be searched whose fits are too dear to repeat on several folds."""
+
+    @property
+    def used(self) -> pd.DataFrame:
+        """The table's part that the `rows` were made from."""
+        return taken(self.table, self.positions)
+
+    @property
+    def cells(self) -> Cells:
+        """The parsed columns that the table holds itself."""
+        return given_cells(self.question.schema, self.rows.inputs, self.rows.roles)
+
+    @cached_property
+    def identities(self) -> Array:
+        return self.identity.of(self.used, self.cells)
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """A hash shared by rows that differ only in columns which the model does not read.
+
+        None where the identities say as much already, or such rows are separate draws.
+        """
+        cells = cells_of(self.question.schema.given, self.rows.inputs)
+        if "time" in self.rows.roles or {name for name, _ in cells} == set(self.identity.columns):
+            return None
+        return None if self.identity.id else copies(cells, len(self.rows))
+
+
+def given_cells(schema: Schema, inputs: pd.DataFrame, roles: Mapping[str, pd.Series]) -> Cells:
+    times = [(str(roles["time"].name), roles["time"])] if "time" in roles else []
+    return [
+        *cells_of(schema.given, inputs),
+        *(each for each in times if each[1].dtype.kind in "fM"),
+    ]
+
+
+def taken(table: Any, rows: Array) -> Any:
+    """These rows, in order, of a frame or a series."""
+    return table.iloc[rows].reset_index(drop=True) if len(rows) < len(table) else table
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,16 @@ from outsample.storable import require_plain
 from outsample.table.schema import Schema
 
 ROWS_TO_FIT = 200_000
+STANDS_IN = {"standard": "scaled"}
 
 
 def encoders_for(schema: Schema, registry: Registry, named: Sequence[PartName]) -> list[Encoder]:
     """Those that have columns to encode. Raises InputError if one that was `named` has none."""
     encoders = {encoder.name: encoder for encoder in registry.all(Encoder)}
-    for encoder in (registry.get(Encoder, name) for name in named):
+    chosen = [registry.get(Encoder, name) for name in named]
+    for encoder in chosen:
+        if any(other.name == encoder.name and other != encoder for other in chosen):
+            raise InputError(f'The encoder "{encoder.name}" is set up twice. Give it once.')
         if not schema.names(kind := encoder.column_kind):
             raise InputError(f'The encoder "{encoder.name}" needs a {kind} column. There is none.')
         encoder.prepare()
@@ -32,6 +36,15 @@ class FittedEncoder:
     encoder: Encoder
     columns: list[str]
     state: Arrays
+
+    def columns_in(self, inputs: pd.DataFrame) -> pd.DataFrame:
+        # By position, which for one row takes a third of the time.
+        return inputs.take(list(map(inputs.columns.get_loc, self.columns)), axis=1)
+
+    def offer(self, representation: str) -> str | None:
+        """What it makes for that representation, if anything."""
+        names = representation, STANDS_IN.get(representation)
+        return next((name for name in names if name in self.encoder.representations), None)
 
 
 @dataclass(frozen=True)
@@ -53,19 +66,27 @@ class Encoding:
 
     def only(self, representations: Collection[str]) -> "Encoding":
         """Without the encoders that none of these representations use."""
-        wanted = set(representations)
-        return Encoding(tuple(e for e in self.encoders if wanted & set(e.encoder.representations)))
+        return Encoding(tuple(e for e in self.encoders if any(map(e.offer, representations))))
+
+    def unseen(self, inputs: pd.DataFrame) -> dict[str, int]:
+        """How many rows hold a value that training lacked, for each column that has any."""
+        return {
+            name: rows
+            for fitted in self.encoders
+            if fitted.encoder.overrides(Encoder, "unseen")
+            for name, rows in fitted.encoder.unseen(fitted.state, fitted.columns_in(inputs)).items()
+            if rows
+        }
 
     def transform(
         self, inputs: pd.DataFrame, representations: Collection[str]
     ) -> dict[str, Features]:
         blocks: dict[str, list[Features]] = {name: [] for name in representations}
         for fitted in self.encoders:
-            # By position, which for one row takes a third of the time.
-            encoder = fitted.encoder
-            columns = inputs.take(list(map(inputs.columns.get_loc, fitted.columns)), axis=1)
-            for name in blocks.keys() & encoder.representations:
-                blocks[name].append(encoder.transform(fitted.state, columns, name))
+            columns = fitted.columns_in(inputs)
+            for name, found in blocks.items():
+                if offer := fitted.offer(name):
+                    found.append(fitted.encoder.transform(fitted.state, columns, offer))
         for name, found in blocks.items():
             if not found:
                 raise InputError(f'No encoder makes the representation "{name}" of these columns.')

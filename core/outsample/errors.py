@@ -14,6 +14,24 @@ class SourceUnavailableError(InputError):
     """The source did not answer. The same settings may work a little later."""
 
 
+class DamagedModelError(InputError):
+    """A stored model's files will not load anywhere, as opposed to lacking something here."""
+
+
+class UnseenValueWarning(UserWarning):
+    """Rows were answered, though `rows` of them hold a value in `column` that training lacked."""
+
+    def __init__(self, column: str, rows: int) -> None:
+        super().__init__(column, rows)
+        self.column, self.rows = column, rows
+
+    def __str__(self) -> str:
+        return (
+            f'{self.rows:,} row{"s have" if self.rows > 1 else " has"} a "{self.column}" that '
+            "training never saw, which counts as missing. Check its spelling, or train again."
+        )
+
+
 class SearchError(RuntimeError):
     """No model could be trained. The message says why."""
 

@@ -64,6 +64,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         workers: int | None = None,
         cluster: str | None = None,
         max_latency: float | None = None,
+        job_timeout: float | None = None,
+        worker_memory: float | None = None,
         id: str | None = None,
         weight: str | None = None,
         group: str | None = None,
@@ -71,6 +73,10 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         series: str | None = None,
         label_end: str | None = None,
         lag: str | Sequence[str] | None = None,
+        lags: int | Sequence[int] | None = None,
+        windows: int | Sequence[int] | None = None,
+        labeler: PartName | None = None,
+        embargo: float = 0.01,
         coverage: float = 0.9,
         drop: str | Sequence[str] | None = None,
         category: str | Sequence[str] | None = None,
@@ -91,6 +97,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.workers = workers
         self.cluster = cluster
         self.max_latency = max_latency
+        self.job_timeout = job_timeout
+        self.worker_memory = worker_memory
         self.id = id
         self.weight = weight
         self.group = group
@@ -98,6 +106,10 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.series = series
         self.label_end = label_end
         self.lag = lag
+        self.lags = lags
+        self.windows = windows
+        self.labeler = labeler
+        self.embargo = embargo
         self.coverage = coverage
         self.drop = drop
         self.category = category
@@ -107,7 +119,10 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Search, blend and calibrate. Raises InputError, a ValueError, for unusable input."""
+        """Search, blend and calibrate. Raises InputError, a ValueError, for unusable input.
+
+        With a `labeler`, `y` is the closing price.
+        """
         spec = self._spec(weighted=sample_weight is not None)
         clock, registry = Clock(spec.seconds), Registry()
         for message in registry.skipped:
@@ -117,7 +132,9 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
             searched = search(develop(dataset, spec), spec, registry, executor, clock)
             fitted = fit(searched, spec)
         self.model_ = fitted.model
-        self.notes_ = dataset.notes
+        self.notes_ = (*dataset.notes, *fitted.remarks)
+        for remark in fitted.remarks:
+            warnings.warn(remark, stacklevel=2)
         self.leaderboard_ = leaderboard(searched.trials, fitted.weights)
         self.validation_loss_ = fitted.validation_loss
         self.risk_ = fitted.corrected_loss
@@ -136,8 +153,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
     def _spec(self, weighted: bool) -> Spec:
         settings = {
             key: value.item() if isinstance(value, np.generic) else value
-            for key, value in self.get_params().items()
-            if value is not None and not callable(value)
+            for key, value in self.get_params(deep=False).items()
+            if value is not None and not (key == "loss" and callable(value))
         }
         seed = settings.pop("random_state", None)
         if not isinstance(seed, Integral):

@@ -1,26 +1,29 @@
 """Prepares a table in time for loading: adds its past as inputs, and labels its price bars."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Bars, Labeler
 from outsample.errors import InputError
+from outsample.naive import with_level
 from outsample.registry import Registry
 from outsample.spec import Spec
+from outsample.spec.past import LAGS, WINDOWS
 from outsample.table.cells import wrong_cell
 from outsample.table.column import Column
 from outsample.table.inference import Reader
 from outsample.table.names import find_column, match
 from outsample.table.past import CALENDAR, Past
 from outsample.table.reading import title
-from outsample.timeline import moments
+from outsample.timeline import is_latest, moments
 
 BAR_COLUMNS = ("open", "high", "low", "close", "adj close", "volume")
 TURNS = 2  # of a calendar field, before it is an input: until then it only counts time
 STRAY_CLOSES = 0.05
+RARE_BLANKS = 0.01
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,41 @@ class History:
     past: Past | None = None
     reads: tuple[Column, ...] = ()
     """The columns from which `past` makes its features."""
+    columns: Mapping[str, Array] = field(default_factory=dict)
+    """Those, parsed."""
+    naive: pd.DataFrame | None = None
+    """Where the target is lagged: each row's naive forecasts, by what they do."""
+
+    def with_features(self, differenced: bool, given_test: int) -> "History":
+        """They are made before any row is left out, since a row with no answer is still history.
+
+        A lagged target that is `differenced` gets its level, chosen without the test rows.
+        """
+        past, spec, naive, own = self.past, self.spec, None, str(self.target.name)
+        if past is None:
+            return self
+        if own in past.lagged:
+            early = ~is_latest(self.columns[past.time], self.target.notna(), given_test, spec)
+            relative = differenced and not spec.as_of
+            past, naive = with_level(past, own, self.columns, early, relative, not spec.lags)
+        if not (features := past.features(self.columns)):
+            return History(self.frame, self.target, spec)
+        if clash := [name for name in features if name in self.frame]:
+            raise InputError(f'"{clash[0]}" is the name of a feature that --time adds. Rename it.')
+        past = past.model_copy(update={"made": tuple(features)})
+        return replace(self, frame=self.frame.assign(**features), past=past, naive=naive)
+
+    def without_a_past(self, target: pd.Series) -> tuple[pd.Series, list[str]]:
+        """The target, blank in the rows that have no level to be learned from; and a note."""
+        if self.past is None or self.past.level is None:
+            return target, []
+        first = self.frame[self.past.level.input].isna() & target.notna()
+        if first.sum() == target.count():
+            raise InputError(
+                f'No series has a second "{target.name}", so --lag has nothing to read.'
+            )
+        which = "row" if first.sum() == 1 else f"row of each of {first.sum():,} series"
+        return target.mask(first), [f"The first {which} serves only as the past of later rows."]
 
 
 def with_history(
@@ -42,7 +80,7 @@ def with_history(
     registry: Registry,
     calendar: bool,
 ) -> History:
-    """Features are made before any row is left out, since a row with no answer is still history."""
+    """Settles which features the past gives, and makes a labeler's answers."""
     if not spec.time:
         return History(frame, target, spec)
     labeler = registry.get(Labeler, spec.labeler) if spec.labeler else None
@@ -70,28 +108,41 @@ def with_history(
     if lagged or bars:
         read |= {name: reader.number(name, table[name]) for name in (*lagged, *bars.values())}
         read |= {series: reader.read(series, table[series], as_category=True)} if series else {}
-        # A window must fit the usual series twice over, or few rows would have it.
-        most = max(1, (table[series].value_counts().median() if series else len(table)) // 2)
-        lags, windows = (
-            tuple(n for n in sizes if n <= most) for sizes in (spec.lags, spec.windows)
-        )
+        lengths = table[series].value_counts().to_numpy() if series else np.array([len(table)])
+        lags = _sizes("--lags", spec.lags, LAGS, lengths, spec)
+        windows = _sizes("--windows", spec.windows, WINDOWS, lengths, spec)
         named = {"series": series, "lagged": lagged, "bars": bars}
         past = past.model_copy(update={**named, "lags": lags or (1,), "windows": windows})
     columns = {name: values for name, (_, values) in read.items()}
-    if not (features := past.features(columns)):
-        return History(frame, target, spec)
-    if clash := [name for name in features if name in table]:
-        raise InputError(f'"{clash[0]}" is the name of a feature that --time adds. Rename it.')
-    past = past.model_copy(update={"made": tuple(features)})
+    if lagged:
+        filled = [n for n in lagged if n == own or np.isnan(columns[n]).mean() < RARE_BLANKS]
+        step = np.nan_to_num(past.steps(columns, past.in_order(columns)).max())
+        past = past.model_copy(update={"required": tuple(filled), "longest_step": float(step)})
     if labeler:
         raw = found.get("close", own)
         scale = columns[own] / reader.number(raw, table[raw])[1]  # 1, unless prices are adjusted
         target, ends = _labelled(labeler, past, columns, scale, target)
-        features[end := f"{time} (label end)"] = ends
+        frame = frame.assign(**{(end := f"{time} (label end)"): ends})
         prices = [name for name in found.values() if name != own]
         spec = spec.model_copy(update={"label_end": end, "drop": (*spec.drop, *prices)})
     reads = tuple(column for column, _ in read.values())
-    return History(frame.assign(**features), target, spec, past, reads)
+    return History(frame, target, spec, past, reads, columns)
+
+
+def _sizes(
+    flag: str, given: tuple[int, ...], usual: tuple[int, ...], lengths: Array, spec: Spec
+) -> tuple[int, ...]:
+    """Those given; or else the usual ones that fit the median series twice over."""
+    if spec.as_of or not given:
+        return tuple(n for n in given or usual if n <= max(1, np.median(lengths) // 2))
+    # The rows that are left to train on must have it, or nothing could be learned from it.
+    trained = int(lengths.max() * (1 if spec.test else 1 - spec.test_size))
+    if max(given) >= trained:
+        raise InputError(
+            f"{flag} has {max(given)}, but no series has more than {trained} rows to train on. "
+            "Give a smaller number, or a longer history."
+        )
+    return tuple(sorted(set(given)))
 
 
 def _calendar(times: Array) -> tuple[str, ...]:
@@ -99,8 +150,8 @@ def _calendar(times: Array) -> tuple[str, ...]:
         return ()
     dates = pd.DatetimeIndex(pd.unique(times)).dropna()
     days = (dates.max() - dates.min()) / pd.Timedelta(days=1)
-    gone_round = (field for field, turn in CALENDAR.items() if days >= TURNS * turn)
-    return tuple(field for field in gone_round if getattr(dates, field).nunique() > 1)
+    gone_round = (part for part, turn in CALENDAR.items() if days >= TURNS * turn)
+    return tuple(part for part in gone_round if getattr(dates, part).nunique() > 1)
 
 
 def _labelled(
@@ -119,9 +170,9 @@ def _labelled(
                 "they are not of the same bars. Name the close with --target, or --drop them."
             )
         high, low = np.fmax(high, close), np.fmin(np.where(low > 0, low, np.nan), close)
-    order, series = past.in_order(columns)
+    ordered = past.in_order(columns)
     values, ends = np.full(len(times), None, object), times.copy()
-    for rows in np.split(order, np.flatnonzero(np.diff(series)) + 1):
+    for rows in np.split(ordered.order, np.flatnonzero(np.diff(ordered.series)) + 1):
         if len(rows := rows[~np.isnan(close[rows])]):
             labels = labeler.label(Bars(close[rows], high[rows], low[rows]))
             given = pd.notna(labels.values)

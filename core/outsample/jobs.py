@@ -12,6 +12,7 @@ import numpy as np
 from outsample.api import Array, Link, Problem, Sample, ScikitLearnClass, Stopping, Task
 from outsample.dataset import Fold, draw
 from outsample.execution.seam import JobError
+from outsample.levels import Levels
 from outsample.storable import require_storable
 from outsample.trials import FoldFit, Plan
 
@@ -28,6 +29,7 @@ class Encoded:
     """Positions in `sample`."""
     origins: Array
     """Each row's position in the development rows."""
+    levels: Levels
 
 
 @dataclass(frozen=True)
@@ -69,17 +71,18 @@ class FoldJob:
         triple, seed = self.plan.triple, self.plan.seed + (self.fold or 0)
         fold = None if self.fold is None else encoded.folds[self.fold]
         rows = draw(fold.train if fold else np.arange(len(encoded.origins)), self.plan.rows, seed)
-        train = encoded.sample.take(rows)
-        held_out = encoded.sample.take(fold.held_out) if fold else None
+        sample = encoded.levels.differenced(encoded.sample, triple.link)
+        loss = encoded.levels.judging(triple.loss)
+        train, held_out = sample.take(rows), sample.take(fold.held_out) if fold else None
         left = self.finish_by - time.time()
         seconds = min(self.seconds, left)
         stopping = Stopping(seconds, self.steps, self.replay, left, self.plan.one_step)
         seen = draw(rows, min(SEEN_ROWS, self.task.sample // 4), seed)
         judging = np.concatenate([seen, fold.held_out]) if fold else seen
         to_predict = len(judging) + self.rows_to_score if left < math.inf else 0
-        constant = self.task.baseline(train.truth, triple.loss)
+        constant = self.task.baseline(train.truth, loss)
         problem = Problem(
-            train, held_out, triple.loss, constant, seed, stopping, self.plan.threads, to_predict
+            train, held_out, loss, constant, seed, stopping, self.plan.threads, to_predict
         )
         state = triple.hypothesis.train(problem, triple.optimizer)
 
@@ -91,7 +94,9 @@ class FoldJob:
             raise JobError(f"predicted the wrong shape: {scores.shape} in place of {expected}")
         if not np.isfinite(scores).all():
             raise JobError("predicted NaN or infinity")
-        predictions = triple.link.predictions(scores)
+        levels = encoded.levels.take(judging)
+        predictions = triple.link.predictions(scores + levels.scores(triple.link))
+        held_out_levels = levels.take(slice(len(seen), None)).scores(triple.link)
         if problem.classes and not _are_probabilities(predictions):
             raise JobError("predicted probabilities that are negative or do not sum to 1")
         pickled = pickle.dumps(state) if self.keeps_state or self.reloads else b""
@@ -107,19 +112,21 @@ class FoldJob:
             seconds=seconds,
             seconds_to_predict=predicting,
             curve=np.array(stopping.curve) if stopping.curve else None,
-            scores=_scores_by_step(stopping, triple.link, predictions[len(seen) :]),
+            scores=_scores_by_step(
+                stopping, triple.link, held_out_levels, predictions[len(seen) :]
+            ),
             readings=stopping.readings,
         )
 
 
-def _scores_by_step(stopping: Stopping, link: Link, held_out: Array) -> Array:
+def _scores_by_step(stopping: Stopping, link: Link, levels: Array, held_out: Array) -> Array:
     """None unless they are the fitted rule's own: a class may do more in `predict`."""
     steps = [step for step, _ in stopping.curve]
     if len(stopping.scores) != len(steps) or stopping.best_step not in steps:
         return None
-    best = link.predictions(stopping.scores[steps.index(stopping.best_step)])
+    best = link.predictions(stopping.scores[steps.index(stopping.best_step)] + levels)
     same = np.allclose(best, held_out, rtol=0, atol=1e-3 * np.ptp(held_out))
-    return np.array(stopping.scores) if same else None
+    return np.array(stopping.scores) + levels if same else None
 
 
 def _are_probabilities(predictions: Array) -> bool:

@@ -1,5 +1,6 @@
 """A trained model: what it holds, and how it predicts."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,11 +11,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Calibration, Features, HypothesisClass, Link, Loss, Spread, padded
+from outsample.api import (
+    Array,
+    Calibration,
+    Features,
+    Finding,
+    HypothesisClass,
+    Link,
+    Loss,
+    Spread,
+    padded,
+)
 from outsample.dataset import Question
 from outsample.encoding import Encoding
-from outsample.errors import InputError
+from outsample.errors import InputError, UnseenValueWarning
 from outsample.execution.resources import thread_pools, usable_cores
+from outsample.levels import Levels
 from outsample.probe import written
 
 BLOCK_ROWS = 4096  # predicted at a time, which bounds memory
@@ -63,6 +75,8 @@ class Model:
     """Whether it was trained again with the test rows, after it was measured."""
     profile: tuple[Spread, ...] = ()
     """How its training inputs were spread."""
+    findings: tuple[Finding, ...] = ()
+    """Its run's reasons to hold it back, less those that the user accepted."""
 
     def predict(self, data: Any) -> Array:
         """The best answer for each row under the model's loss: a label, a number or a list."""
@@ -75,14 +89,16 @@ class Model:
         if not len(self.classes_):
             raise InputError(f"A {self.question.task.name} model has no probabilities.")
         schema = self.question.schema
-        return self.predictions(schema.parse(schema.frame(data, to_answer=True)))
+        return self.predictions(self._parsed(schema.frame(data, to_answer=True)))
 
     def predict_table(self, data: Any) -> pd.DataFrame:
-        """The id if there is one, `prediction`, and the task's other columns."""
-        frame, name = self.question.schema.frame(data, to_answer=True), self.question.schema.id
+        """Any id, series and time, then `prediction` and the task's other columns."""
+        schema = self.question.schema
+        frame = schema.frame(data, to_answer=True)
         table = pd.DataFrame(self._answers(frame))
-        if name in frame.columns:
-            table.insert(0, name, frame[name], allow_duplicates=True)
+        for name in reversed(dict.fromkeys([schema.id, *schema.keys])):
+            if name in frame.columns:
+                table.insert(0, name, frame[name], allow_duplicates=True)
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
 
     def example(self) -> pd.DataFrame:
@@ -133,21 +149,29 @@ class Model:
     def _blend(self, inputs: pd.DataFrame, apply: Callable[..., Iterator[Array]]) -> Array:
         wanted = {member.hypothesis.representation for member in self.members}
         features: dict[str, Features] = self.encoding.transform(inputs, wanted)
-        task = self.question.task
+        task, levels = self.question.task, Levels.of(self.question.schema, inputs)
 
         def share(member: Member) -> Array:
             hypothesis = member.hypothesis
             scores = hypothesis.predict(member.state, features[hypothesis.representation])
-            predictions = member.link.predictions(np.asarray(scores, np.float64))
+            scores = np.asarray(scores, np.float64) + levels.scores(member.link)
+            predictions = member.link.predictions(scores)
             return task.adjust(predictions, member.calibration) * member.weight
 
         return task.adjust(sum(apply(share, self.members)), self.calibration)
 
     def _answers(self, frame: pd.DataFrame) -> dict[str, Array]:
         schema, task = self.question.schema, self.question.task
-        inputs = schema.parse(frame)
-        cases = replace(task.cases, columns={**schema.loss_columns(frame), **task.known(inputs)})
+        inputs = self._parsed(frame)
+        columns = {**schema.loss_columns(frame), **task.known(inputs)}
+        cases = replace(task.cases, columns=columns, inputs=inputs)
         return task.answers(self.predictions(inputs), self.question.loss, cases)
+
+    def _parsed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        inputs = self.question.schema.parse(frame)
+        for column, rows in self.encoding.unseen(inputs).items():
+            warnings.warn(UnseenValueWarning(column, rows), stacklevel=4)
+        return inputs
 
     def __repr__(self) -> str:
         members = ", ".join(f"{weight:.2f} {name}" for name, weight in self.shares.items())

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeVar, cast
 
@@ -80,6 +81,16 @@ class Registry:
                 " Uninstall one, or rename its part."
             )
 
+    def formerly(self) -> "Registry":
+        """A copy whose parts act as they did before their later parameters were added."""
+        former = copy(self)
+        former._entries = self._entries | {
+            key: replace(entry, part=entry.part.configured(entry.part.formerly))
+            for key, entry in self._entries.items()
+            if entry.part.formerly
+        }
+        return former
+
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries.values())
 
@@ -121,6 +132,9 @@ def parse_part(written: PartName) -> tuple[str, dict[str, Any]]:
     pairs = [pair.partition("=") for pair in rest.split(",") if pair.strip()]
     if not all(equals for _, equals, _ in pairs):
         raise InputError(f'Cannot read "{written}". Write it as name:key=value,key=value.')
+    keys = [key.strip() for key, _, _ in pairs]
+    if repeated := [key for key in keys if keys.count(key) > 1]:
+        raise InputError(f'"{written}" sets "{repeated[0]}" more than once. It takes one value.')
     return name.strip(), {key.strip(): value.strip() for key, _, value in pairs}
 
 

@@ -16,7 +16,7 @@ def units_of(rows: Rows) -> Array:
     """For rows that were split: each one's block of time, else its group, else its identity."""
     if "time" in rows.roles and (found := blocks(rows.roles)) is not None:
         return found
-    for role in ("identity", "group", "series"):
+    for role in ("unit", "group", "series"):
         if role in rows.roles and len((codes := rows.roles[role].factorize(False, False))[1]) > 1:
             return codes[0]
     return np.arange(len(rows))

@@ -1,26 +1,37 @@
 """A model as a folder: a versioned JSON manifest, and each member in its library's own format."""
 
+import errno
 import json
 import shutil
 import uuid
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
 from outsample import probe
-from outsample.api import Calibration, Encoder, HypothesisClass, Link, Loss, Part, Spread, Task
+from outsample.api import (
+    Calibration,
+    Encoder,
+    Finding,
+    HypothesisClass,
+    Link,
+    Loss,
+    Part,
+    Spread,
+    Task,
+)
 from outsample.api.arrays import load_arrays, save_arrays
 from outsample.dataset import Question
 from outsample.encoding import Encoding, FittedEncoder
-from outsample.errors import InputError
+from outsample.errors import DamagedModelError, InputError, SearchError
 from outsample.model import Member, Model, NamedLoss
-from outsample.registry import P, Registry
+from outsample.registry import BUILT_IN, P, Registry
+from outsample.storable import same_predictions
 from outsample.table.schema import Schema
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 
 
@@ -51,18 +62,27 @@ class Manifest(BaseModel):
     calibration: Calibration
     refitted: bool
     profile: tuple[Spread, ...] = ()
+    findings: tuple[Finding, ...]
     probe_predictions: list[list[float]]
 
 
 def save_model(model: Model, folder: str | Path) -> None:
-    """Write the folder whole or not at all. Only an earlier model is ever replaced."""
+    """Write the folder whole, and load it back, or else write nothing.
+
+    Only an earlier model is ever replaced.
+    """
     folder = Path(folder).resolve()
     if folder.exists() and not _replaceable(folder):
         raise InputError(f"{folder} holds other files. Save the model to a new or empty folder.")
-    draft, old = (folder.with_name(f".{folder.name}.{uuid.uuid4().hex}") for _ in range(2))
+    draft, old = (folder.with_name(f".{uuid.uuid4().hex}") for _ in range(2))
     draft.mkdir(parents=True)
     try:
         _write(model, draft)
+        try:
+            load_model(draft)
+        except InputError as error:
+            why = str(error).replace(f" in {draft}", "")
+            raise SearchError(f"Nothing was saved, since it would not load again. {why}") from None
         if folder.exists():
             folder.rename(old)
         draft.rename(folder)
@@ -125,6 +145,7 @@ def _write(model: Model, folder: Path) -> None:
         calibration=model.calibration,
         refitted=model.refitted,
         profile=model.profile,
+        findings=model.findings,
         probe_predictions=model.predictions(model.probe).tolist(),
     )
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
@@ -133,27 +154,23 @@ def _write(model: Model, folder: Path) -> None:
 def load_model(folder: str | Path) -> Model:
     """Open a stored model. No code from the folder is run.
 
-    Raises InputError if the model needs a package that is absent, is damaged, or no longer gives
-    the predictions that it gave when it was saved.
+    Raises InputError if the model needs a package that is absent, or no longer gives the
+    predictions that it gave when it was saved; and DamagedModelError if its files are at fault.
     """
     folder = Path(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(f"No model in {folder}: it has no {MANIFEST}.")
+    registry, manifest = Registry(), None
     try:
-        written = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        if written["format"] > FORMAT:
-            raise InputError(
-                f"The model in {folder} has format {written['format']}, and this Outsample reads "
-                f"up to {FORMAT}. Upgrade Outsample."
-            )
-        manifest = Manifest.model_validate(written)
-        model = _read(manifest, folder)
-        then, now = np.array(manifest.probe_predictions), model.predictions(model.probe)
-        same = np.allclose(now, then, rtol=1e-6, atol=1e-3 * np.ptp(then) + 1e-12)
+        manifest = _manifest(folder)
+        model = _read(manifest, folder, registry.formerly())
+        same = same_predictions(model.predictions(model.probe), manifest.probe_predictions)
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"The model in {folder} is damaged: {error}") from error
+        if lack := _lack(error, manifest, registry):
+            raise InputError(f"The model in {folder} cannot be loaded here: {lack}") from error
+        raise DamagedModelError(f"The model in {folder} is damaged: {error}") from error
     if not same:
         raise InputError(
             f"The model in {folder} no longer predicts what it did when it was saved. Restore its "
@@ -162,8 +179,34 @@ def load_model(folder: str | Path) -> Model:
     return model
 
 
-def _read(manifest: Manifest, folder: Path) -> Model:
-    registry, schema = Registry(), manifest.table
+def _manifest(folder: Path) -> Manifest:
+    written = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+    if written["format"] > FORMAT:
+        raise InputError(
+            f"The model in {folder} has format {written['format']}, and this Outsample reads "
+            f"up to {FORMAT}. Upgrade Outsample."
+        )
+    if written["format"] == 1:  # its parts' later parameters come from `Part.formerly`
+        written["findings"] = []
+        if (past := written["table"].get("past")) and written["target"] in past["lagged"]:
+            past["required"] = [written["target"]]
+    return Manifest.model_validate(written)
+
+
+def _lack(error: Exception, manifest: Manifest | None, registry: Registry) -> str | None:
+    """What this machine lacks, where that and not the files may be why a model did not load."""
+    refused = isinstance(error, OSError) and error.errno not in (None, errno.ENOENT)
+    if refused or isinstance(error, ImportError | MemoryError):
+        return str(error) or type(error).__name__
+    installed = {entry.package: entry.version for entry in registry if entry.package != BUILT_IN}
+    for part in [*manifest.encoders, *(m.hypothesis for m in manifest.members)] if manifest else []:
+        if installed.get(part.package, part.version) != part.version:
+            return f"it was trained with version {part.version} of {part.package}. {error}"
+    return None
+
+
+def _read(manifest: Manifest, folder: Path, registry: Registry) -> Model:
+    schema = manifest.table
 
     def installed(kind: type[P], stored: StoredPart) -> P:
         if registry.find(kind, stored.name) is None:
@@ -195,4 +238,5 @@ def _read(manifest: Manifest, folder: Path) -> Model:
         probe.restored(pd.read_parquet(folder / "probe.parquet"), schema),
         manifest.refitted,
         manifest.profile,
+        manifest.findings,
     )

@@ -14,6 +14,7 @@ from outsample.encoding import Encoding
 from outsample.errors import InputError
 from outsample.execution import Executor, JobError
 from outsample.jobs import Encoded, FoldJob
+from outsample.levels import Levels
 from outsample.trials import FoldFit, Plan
 
 UNTIMED_JOB = 600.0  # seconds, after which a job with no deadline is taken to hang
@@ -102,7 +103,8 @@ class Workbench:
         features = Features.stacked([self._features(block, representation) for block in blocks])
         pace = (time.monotonic() - began) / len(origins)
         self.seconds_to_encode = max(self.seconds_to_encode, pace)
-        return Encoded(Sample(features, rows.truth.take(origins)), folds, origins)
+        levels = Levels.of(self.development.question.schema, rows.inputs).take(origins)
+        return Encoded(Sample(features, rows.truth.take(origins)), folds, origins, levels)
 
     def _features(self, positions: np.ndarray, representation: str) -> Features:
         inputs = self.development.rows.inputs.iloc[positions]

@@ -61,7 +61,9 @@ class Recipe(BaseModel):
             searched = replay(recorded, sides.development, spec, registry, executor)
             weights = [member.weight for member in self.members]
             fitted = fit(searched, spec, weights, [member.seeds for member in self.members])
-            return refit(fitted, searched, dataset.rows, spec) if spec.refit else fitted.model
+            if spec.refit:
+                fitted = refit(fitted, searched, dataset.rows, spec, registry)
+            return fitted.model
 
 
 def _packed(readings: Array) -> str:

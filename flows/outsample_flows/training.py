@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -28,7 +29,9 @@ from outsample_flows.journal import Journal
 from outsample_flows.naming import run_name
 from outsample_flows.notices import announce, announcing_failure, close_flow_run, link_runs
 from outsample_flows.outbox import Outbox
-from outsample_flows.promotion.comparison import Contest, trained_keys
+from outsample_flows.promotion.comparison import Contest
+from outsample_flows.promotion.record import Record
+from outsample_flows.promotion.verdict import unaccepted
 from outsample_flows.recipe import RECIPE, Recipe
 from outsample_flows.recovery import pin_setting, settle_earlier
 from outsample_flows.report import Run
@@ -94,7 +97,9 @@ def train(spec: Spec) -> Result:
                 challenger = outbox.measured_model()
             else:
                 challenger = _learn(spec, dataset, sides, registry, executor, recorder)
-        result = outbox.deliver(recorder, Contest(dataset, sides.test, challenger))
+        result = outbox.deliver(
+            recorder, Contest(dataset, sides.test, challenger, Record.load(outbox.artifacts))
+        )
         given.results.append(result)
         announce(result)
         return result
@@ -124,7 +129,8 @@ def _learn(
     journal.end_search()
     fitted = stage(fit)(searched, spec)
     measured = stage(evaluate)(fitted, sides, Inquiry(searched, spec, registry, clock, dataset))
-    model = refit(fitted, searched, dataset.rows, spec) if spec.refit else fitted.model
+    shipped = refit(fitted, searched, dataset.rows, spec, registry) if spec.refit else fitted
+    model = replace(shipped.model, findings=unaccepted(measured.findings, spec.accept))
 
     losses: dict[str, Any] = measured.losses
     result = Result(
@@ -140,9 +146,9 @@ def _learn(
         members=model.shares,
         refitted=model.refitted,
         fingerprint=dataset.fingerprint,
-        in_words=question.task.in_words(measured.metrics, measured.baseline_metrics),
+        in_words=measured.in_words,
         notes=list(dataset.notes),
-        remarks=measured.remarks,
+        remarks=[*shipped.remarks, *measured.remarks],
         findings=measured.findings,
         effective_rows=measured.effective_rows,
     )
@@ -153,10 +159,19 @@ def _learn(
         )
         recipe = Recipe.of(fitted, searched.trials, journal.header.directory)
         (artifacts / RECIPE).write_text(recipe.model_dump_json(), encoding="utf-8")
-        keys = trained_keys(dataset, dataset.rows if spec.refit else sides.development.rows)
-        outbox.put_model(model, fitted.model, keys, registry)
+        trained = dataset.rows if model.refitted else sides.development.rows
+        record = Record.of(dataset, trained, measured, spec, registry)
+        record.save(artifacts)
+        outbox.put_model(model, fitted.model if model.refitted else model, record.keys, registry)
         if not spec.no_report:
-            run = Run(result.name, sides, searched.trials, fitted, measured, list(dataset.notes))
+            run = Run(
+                result.name,
+                sides,
+                searched.trials,
+                fitted,
+                measured,
+                [*dataset.notes, *shipped.remarks],
+            )
             report, failures = keep_report(run, recorder.run_id, artifacts)
             result = result.model_copy(
                 update={"report": report, "remarks": result.remarks + failures}

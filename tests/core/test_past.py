@@ -65,7 +65,7 @@ def test_prediction_makes_the_features_of_training_from_the_recent_past_alone(lo
     recent.iloc[-2:, recent.columns.get_loc("Close")] = np.nan
     made = schema.parse(schema.frame(recent)).tail(2)
     np.testing.assert_allclose(made, dataset.rows.inputs.tail(2))
-    assert made["Close (1 before)"].notna().all()
+    assert made["Close (level)"].notna().all()
 
 
 def test_a_stored_model_forecasts_from_lags_in_any_batches_and_asks_for_history(tmp_path):

@@ -11,7 +11,7 @@ import pytest
 from scipy import sparse
 
 from outsample import AutoClassifier, AutoRegressor, InputError, Spec, load_model
-from outsample.stages.split import identities
+from outsample.stages.split import units
 
 QUICK = {"trials": 1, "workers": 0}
 
@@ -240,8 +240,8 @@ def test_a_row_keeps_its_side_however_the_table_is_saved_or_grows(read, save, ho
     homes = homes.assign(home=homes.index * 3, new=homes["rooms"] > 3, later=None)
 
     def sides(frame, name="t.csv", **options):
-        rows = read(save(frame, name, **options), **role).rows
-        return dict(zip(rows.truth.values[:, 0], identities(rows, Spec().seed), strict=True))
+        dataset = read(save(frame, name, **options), **role)
+        return dict(zip(dataset.rows.truth.values[:, 0], units(dataset, Spec().seed), strict=True))
 
     expected = sides(homes)
     retyped = {"area": "float32", "rooms": "category", "home": float, "sold": "datetime64[ns]"}

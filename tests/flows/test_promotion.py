@@ -11,18 +11,14 @@ from outsample.clock import Clock
 from outsample.errors import InputError
 from outsample.execution import executor_for
 from outsample.spec import Spec
+from outsample.stages.evaluate import evaluate
 from outsample.stages.fit import fit, refit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import split
-from outsample_flows.promotion.comparison import (
-    Comparison,
-    Contest,
-    Unfair,
-    compare,
-    paired,
-    trained_keys,
-)
+from outsample_flows.promotion.champion import Champion, Unfair
+from outsample_flows.promotion.comparison import Comparison, Contest, Meeting, compare, meet, paired
+from outsample_flows.promotion.record import Record
 from outsample_flows.promotion.verdict import Candidate, judge, objections
 
 CLEAN = Candidate(objections=[], accepted=[], beats_baseline=True, manual=False)
@@ -42,13 +38,13 @@ def grown(*tables):
 class Trained:
     contest: Contest
     shipped: object
-    keys: object
 
     def against(self, champion):
-        return compare(self.contest, champion.shipped, champion.keys)
+        met = Champion.meeting(champion.shipped, champion.contest.record, self.contest.dataset)
+        return compare(self.contest, met)
 
     def verdict(self, champion):
-        return judge(CLEAN, CLEAN, 1, lambda: self.against(champion))
+        return judge(CLEAN, CLEAN, 1, meet(self.contest, champion.shipped, champion.contest.record))
 
 
 @pytest.fixture(scope="module")
@@ -59,9 +55,10 @@ def learn(registry):
         sides = split(dataset, spec)
         searched = search(sides.development, spec, registry, executor_for(spec), Clock(None))
         fitted = fit(searched, spec)
-        shipped = refit(fitted, searched, dataset.rows, spec) if spec.refit else fitted.model
-        keys = trained_keys(dataset, dataset.rows if spec.refit else sides.development.rows)
-        return Trained(Contest(dataset, sides.test, fitted.model), shipped, keys)
+        shipped = refit(fitted, searched, dataset.rows, spec, registry) if spec.refit else fitted
+        trained = dataset.rows if spec.refit else sides.development.rows
+        record = Record.of(dataset, trained, evaluate(fitted, sides), spec, registry)
+        return Trained(Contest(dataset, sides.test, fitted.model, record), shipped.model)
 
     return learn
 
@@ -156,7 +153,7 @@ def ruled(challenger=(), champion=(), wins=True, version=1):
     interval = (-2, -1) if wins else (1, 2)
     figures = Comparison(loss="l", rows=99, challenger_loss=1, champion_loss=2, interval=interval)
     ours, theirs = (CLEAN.model_copy(update=dict(each)) for each in (challenger, champion))
-    return judge(ours, theirs, version, lambda: figures)
+    return judge(ours, theirs, version, Meeting(figures))
 
 
 LEAK = {"objections": ["leakage:x"]}
@@ -165,8 +162,9 @@ LEAK = {"objections": ["leakage:x"]}
 @pytest.mark.parametrize(
     ("case", "promoted", "reason"),
     [
-        ({"challenger": LEAK, "version": None}, True, "first"),
-        ({"challenger": LEAK}, False, '--accept "leakage:x"'),
+        ({"challenger": LEAK, "version": None}, False, "--accept leakage:x"),
+        ({"challenger": {"objections": ["no_signal"]}, "version": None}, True, "first"),
+        ({"challenger": LEAK}, False, "--accept leakage:x"),
         ({"challenger": LEAK | {"accepted": ["leakage:x"]}}, True, "better than version 1"),
         ({"challenger": LEAK | {"accepted": ["leakage:z", "leakage"]}}, False, "leakage:x"),
         ({"champion": LEAK, "wins": False}, True, "Version 1 has the finding leakage:x"),

@@ -1,6 +1,6 @@
 """The plugin API: all that a plugin package may import. Built-ins use nothing else."""
 
-from outsample.api.arrays import Array, Arrays, namespace, padded
+from outsample.api.arrays import Array, Arrays, as_numbers, namespace, padded
 from outsample.api.chart import Chart, Grid, Marks, Panel
 from outsample.api.check import Check, Evidence, Observed, Scored
 from outsample.api.encoder import Encoder, Features
@@ -78,6 +78,7 @@ __all__ = [
     "Task",
     "Trial",
     "Truth",
+    "as_numbers",
     "figure",
     "hookimpl",
     "listed",

@@ -32,6 +32,13 @@ def padded(rows: Sequence[Array], width: int = 0, fill: float = -1) -> Array:
     return table
 
 
+def as_numbers(values: Array) -> Array:
+    """Dates as days since 1970, with NaN where one is missing. Numbers stay as they are."""
+    if values.dtype.kind == "M":
+        return (values - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+    return values
+
+
 def save_arrays(arrays: Arrays, path: Path) -> None:
     np.savez(path, allow_pickle=False, **arrays)
 

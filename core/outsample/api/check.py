@@ -42,7 +42,7 @@ class Scored(Observed):
     predictions: Array
     losses: Tally
     baseline: Tally
-    """The losses of the best constant prediction."""
+    """The losses of the best constant prediction, or of the best naive forecast."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,10 @@ class Evidence:
 
     task: Task
     loss: Loss
+    shipped_loss: Loss
+    """The loss with the model's own decision rule. Judge the model's predictions by this one."""
+    trivial: str
+    """What the baseline does, to complete a sentence."""
     kinds: Mapping[str, str]
     """The kind of each input that the data itself holds: not of those derived from its past."""
     development: Observed
@@ -89,7 +93,8 @@ class Evidence:
         count = max(1, min(most, len(times) // rows))
         starts = np.unique(in_order[len(times) * np.arange(count) // count])
         periods = np.split(order, np.searchsorted(in_order, starts[1:]))
-        return starts, np.array([self.loss.risk(predictions[p], truth.take(p)) for p in periods])
+        losses = [self.shipped_loss.risk(predictions[rows], truth.take(rows)) for rows in periods]
+        return starts, np.array(losses)
 
 
 class Check(Part):

@@ -1,7 +1,7 @@
 """The contract of an encoder: from parsed columns to the representation that a class takes."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -66,6 +66,7 @@ class Encoder(Part):
     categoricals of strings, "image" as `Picture`s and "array" as `ArrayItem`s. Any value but an
     array may be missing."""
     representations: ClassVar[tuple[str, ...]] = ("codes", "scaled", "piecewise", "wide")
+    """One that does not offer "standard" is asked for "scaled" in its place."""
 
     @property
     def active(self) -> bool:
@@ -79,3 +80,7 @@ class Encoder(Part):
     @abstractmethod
     def transform(self, state: Arrays, columns: "pd.DataFrame", representation: str) -> Features:
         """Encode rows, each independently of the others."""
+
+    def unseen(self, state: Arrays, columns: "pd.DataFrame") -> Mapping[str, int]:
+        """For each column, how many rows hold a value that `fit` never saw. Users are warned."""
+        return {}

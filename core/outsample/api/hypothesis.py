@@ -78,7 +78,7 @@ class HypothesisClass(Part):
     """One sentence: what the class assumes about the world."""
     outcomes: ClassVar[tuple[str, ...]] = ("class", "number")
     takes: ClassVar[str] = "scaled"
-    """The representation that it takes: "codes", "scaled", "piecewise", "wide", or a plugin's."""
+    """Its representation: "codes", "standard", "scaled", "piecewise", "wide", or a plugin's."""
     column_kind: ClassVar[str | None] = None
     """A kind of column, such as "image", without which it cannot be used."""
     costly: ClassVar[bool] = False

@@ -33,6 +33,9 @@ class Part(BaseModel):
     name: ClassVar[str]
     requires: ClassVar[tuple[str, ...]] = ()
     """Libraries that the part imports only when it works. It is skipped where one is absent."""
+    formerly: ClassVar[Mapping[str, Any]] = {}
+    """For a parameter that was added later, the value that acts as the part did before. A model
+    that was stored without the parameter is loaded with this value."""
 
     def suggest(self, trial: Trial) -> None:
         """Declare the search space: suggest a value under each searched parameter's name."""

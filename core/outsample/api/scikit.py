@@ -90,6 +90,6 @@ class ScikitLearnClass(HypothesisClass):
         except UntrustedTypesFoundException:
             needed = tuple(sorted({*self.trusted, *skops.io.get_untrusted_types(file=path)}))
             raise TypeError(
-                "The estimator holds types that skops does not load unasked. If you trust them, "
+                "Untrusted types are in the estimator. If you trust those that follow, "
                 f"add this line to the class {type(self).__name__}: trusted = {needed!r}"
             ) from None

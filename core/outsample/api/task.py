@@ -51,6 +51,8 @@ class Task(Part):
     """The most rows worth predicting to measure a training loss, or a costly class's validation."""
     trivial: ClassVar[str] = "giving every row the same answer"
     """What the baseline does, to complete a sentence."""
+    differenced: ClassVar[bool] = False
+    """Whether a target that is lagged is learned as a change from its recent level."""
 
     def claim(self, target: "pd.Series") -> Claim | None:
         """How well the target, which has no missing value, suits it. None if it must be named."""
@@ -99,6 +101,17 @@ class Task(Part):
         """The baseline's predictions for `rows`: by default, the best constant."""
         return np.tile(self.baseline(learned_from, loss), (len(rows), 1))
 
+    def naive(self, learned_from: Truth, past: Array, now: Array, loss: Loss) -> Array | None:
+        """A naive forecast from one earlier value of the target for each row, NaN where unknown.
+
+        `past` is for the rows `learned_from`, and `now` for those to predict. None if it has none.
+        """
+        return None
+
+    def with_bounds(self, truth: Truth) -> Self:
+        """This task with any limits that the training answers put on a prediction."""
+        return self
+
     def calibrate(self, predictions: Array, truth: Truth, loss: Loss) -> Calibration:
         """Learn a correction from held-out predictions. Empty means none."""
         return {}
@@ -109,6 +122,12 @@ class Task(Part):
 
     def with_intervals(self, predictions: Array, truth: Truth, coverage: float) -> Self:
         """This task with what `answers` needs for intervals, learned from held-out predictions."""
+        return self
+
+    def with_ranges(
+        self, trained: "pd.DataFrame", held_out: "pd.DataFrame", predictions: Array
+    ) -> Self:
+        """This task with what `answers` needs for `Cases.inputs` outside those `trained` on."""
         return self
 
     def charts(self, predictions: Array, truth: Truth, loss: Loss) -> list[Chart]:
@@ -126,3 +145,9 @@ class Task(Part):
     @abstractmethod
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
         """One sentence for a non-specialist, from the model's metrics and the baseline's."""
+
+    def headline(
+        self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str
+    ) -> str:
+        """What the summary leads with. Both dicts hold "loss" too; `trivial` is the baseline."""
+        return self.in_words(metrics, baseline)

@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from outsample.api.arrays import Array
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Label: TypeAlias = bool | int | float | str
 
@@ -21,6 +24,8 @@ class Cases:
     """The position in `labels` of the class that the user called positive."""
     columns: Mapping[str, Array] = field(default_factory=dict)
     """The number columns that the loss names in `Loss.reads`, and what `Task.known` gives."""
+    inputs: "pd.DataFrame | None" = None
+    """The parsed inputs, where a finished model answers. None during the search."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from outsample.errors import InputError, refusal
 from outsample.spec.data import DataSpec, anchored
@@ -25,11 +25,32 @@ class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, DataSpec):
     0.3
     """
 
+    @model_validator(mode="after")
+    def _nothing_ignored(self) -> Self:
+        lagging, inline = self.lag or self.labeler, self.workers == 0
+        needless = {
+            "lags": not lagging and "needs --lag or --labeler",
+            "windows": not lagging and "needs --lag or --labeler",
+            "embargo": not (self.label_end or self.labeler) and "needs --label-end or --labeler",
+            "test_size": self.test and "has no effect beside --test",
+            "workers": self.cluster and "has no effect beside --cluster",
+            "job_timeout": inline and "needs worker processes, and --workers is 0",
+            "worker_memory": inline and "needs worker processes, and --workers is 0",
+        }
+        for key, reason in needless.items():
+            if reason and self.sets(key):
+                raise ValueError(f"--{key.replace('_', '-')} {reason}. Leave it out.")
+        return self
+
+    def sets(self, key: str) -> bool:
+        """Whether the user asked for other than the default, so that it may not be ignored."""
+        return not self.as_of and getattr(self, key) != type(self).model_fields[key].default
+
     @classmethod
     def of(cls, values: Mapping[str, Any], subject: str = "the settings") -> Self:
         """Validate settings. Raises InputError for a wrong key or value."""
         try:
-            return cls(**{key.replace("-", "_"): value for key, value in values.items()})
+            return cls(**_keyed(values, subject))
         except ValidationError as error:
             raise refusal(error, cls, subject) from None
 
@@ -44,4 +65,11 @@ class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, DataSpec):
         for key in ("data", "test", "images"):
             if isinstance(written.get(key), str):
                 written[key] = anchored(written[key], path.parent)
-        return cls.of({**written, **(overrides or {})}, path.name)
+        return cls.of({**_keyed(written, path.name), **(overrides or {})}, path.name)
+
+
+def _keyed(values: Mapping[str, Any], subject: str) -> dict[str, Any]:
+    for key in values:
+        if "-" in key and (twin := key.replace("-", "_")) in values:
+            raise InputError(f'Both "{key}" and "{twin}" are in {subject}. Keep one.')
+    return {key.replace("-", "_"): value for key, value in values.items()}

@@ -1,11 +1,23 @@
 """Settings that make labels and inputs out of rows in time."""
 
-from typing import Self
+from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 
-from outsample.spec.section import Names, PartName
+from outsample.spec.section import Names, PartName, several
 from outsample.spec.split import SplitSpec
+
+LAGS, WINDOWS = (1, 2, 3, 7), (5, 20, 60)
+
+
+def _sizes(value: Any) -> Any:
+    """From 24, "1,24" or several of either."""
+    return [
+        n for each in several(value) for n in (each.split(",") if isinstance(each, str) else [each])
+    ]
+
+
+Sizes: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(_sizes)]
 
 
 class PastSpec(SplitSpec):
@@ -18,8 +30,13 @@ class PastSpec(SplitSpec):
         default=(),
         description="With --time, a column whose past becomes inputs: the target too. Repeatable.",
     )
-    lags: tuple[PositiveInt, ...] = (1, 2, 3, 7)
-    windows: tuple[PositiveInt, ...] = (5, 20, 60)
+    lags: Sizes = Field(
+        default=(),
+        description="How many rows back --lag reads. Default: 1,2,3,7 and the season.",
+    )
+    windows: Sizes = Field(
+        default=(), description="How many rows --lag takes the mean of. Default: 5,20,60."
+    )
 
     @model_validator(mode="after")
     def _needs_order(self) -> Self:

@@ -37,3 +37,6 @@ class RunSpec(Section):
     accept: Annotated[Names, AfterValidator(_acceptable)] = Field(
         default=(), description="A finding that may not block promotion: KIND:COLUMN. Repeatable."
     )
+    as_of: Literal["0.3"] | None = None
+    """Set on a run that this release recorded, to rebuild or resume it as it began: the rows are
+    split by their inputs alone, a lagged target has no level, and --refit keeps the encoders."""

@@ -39,8 +39,12 @@ class SearchSpec(Section):
     max_latency: float | None = Field(
         default=None, gt=0, description="The most milliseconds that predicting one row may take."
     )
-    job_timeout: float | None = Field(default=None, gt=0)
-    worker_memory: float | None = Field(default=None, gt=0)
+    job_timeout: float | None = Field(
+        default=None, gt=0, description="Seconds after which one fit is taken to hang."
+    )
+    worker_memory: float | None = Field(
+        default=None, gt=0, description="Megabytes that a worker may hold. Default: its share."
+    )
 
     @property
     def seconds(self) -> float | None:

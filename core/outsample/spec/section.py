@@ -1,21 +1,33 @@
 """What the sections of a spec share."""
 
+from collections.abc import Iterator, Sequence, Set, ValuesView
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
-PartName: TypeAlias = str | dict[str, Any]
+
+def several(value: Any) -> list[Any]:
+    """One value, or any collection of them, as a list."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    many = isinstance(value, Sequence | Set | ValuesView | Iterator) and not isinstance(value, str)
+    return list(value) if many else [] if value is None else [value]
+
+
+def _named(value: Any) -> Any:
+    if not isinstance(value, str | dict):
+        kind = value.__name__ if isinstance(value, type) else type(value).__name__
+        raise ValueError(
+            f'A part is given by its name, as in "lightgbm" or "quantile:q=0.9", and not as '
+            f"a {kind}. `outsample plugins` lists the names, and `outsample plugins new` makes a "
+            "package for one of your own."
+        )
+    return value
+
+
+PartName: TypeAlias = Annotated[str | dict[str, Any], BeforeValidator(_named)]
 """`name:key=value,key=value`, or a table with the key `name` and the parameters."""
-
-
-def _several(value: Any) -> Any:
-    if value is None:
-        return ()
-    return [value] if isinstance(value, str | dict) else value
-
-
-Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(_several)]
-PartNames: TypeAlias = Annotated[tuple[PartName, ...], BeforeValidator(_several)]
+Names: TypeAlias = Annotated[tuple[str, ...], BeforeValidator(several)]
+PartNames: TypeAlias = Annotated[tuple[PartName, ...], BeforeValidator(several)]
 
 
 class Section(BaseModel):

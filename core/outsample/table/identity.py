@@ -1,45 +1,129 @@
-"""Hashes of rows that stay the same however a table is saved, ordered or extended.
+"""A row's identity: a hash that stays the same however a table is saved, ordered or extended.
 
-They decide which rows are sealed for the test, and so must not change between releases. A cell
-hashes by its value alone, and not by what its column was taken for, which more rows can change.
+It decides which rows are sealed for the test, and which a champion has seen, and so must not change
+between releases. It is of the row as it was given: never of the target or a derived input, and
+never by what a column was taken for, which more rows can change. A cell hashes by its value alone.
 """
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 import xxhash
+from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array
-from outsample.table.cells import MARKERS
-from outsample.table.names import signature
-from outsample.table.words import key, levels_of
+from outsample.table.cells import MARKERS, Text, as_text, matches, typed
+from outsample.table.column import Column
+from outsample.table.names import names_a_counter, names_an_id, signature
+from outsample.table.words import key, levels_of, text_levels, tidied
 
 NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?", re.A)
+CODE = r"[-\w]*(?:[A-Za-z][-\w]*\d|\d[-\w]*[A-Za-z])[-\w]*"
 TRUTHS = {"true": "1", "false": "0"}
 BLOCK = 16_384  # rows hashed at a time, which stay in the processor's cache
 SINGLE_BELOW = 1e5  # larger values may differ only in digits that single precision lacks
+NATURAL_COPIES = 0.05  # chance copies of a row, above which copies are separate draws
+COARSE = 50  # columns in which so few rows repeat by nature cannot tell rows apart
 
 
-def row_hashes(inputs: pd.DataFrame) -> Array:
-    """One for each row of parsed inputs. A missing value adds nothing, like an absent column."""
-    total = np.zeros(len(inputs), np.uint64)
-    for name in inputs:
-        values = inputs[name]
-        if isinstance(values.dtype, pd.CategoricalDtype):
-            cells = np.append(_words(values.dtype.categories.tolist()), np.uint64(0))
-            cells = cells[values.array.codes]
+Cells: TypeAlias = Sequence[tuple[str, pd.Series]]
+"""Values under the names of the table's columns. A column that is read in two parts comes twice."""
+
+
+class Identity(BaseModel):
+    """By which columns of a table its rows are told apart."""
+
+    model_config = ConfigDict(frozen=True)
+
+    id: str | None = None
+    columns: tuple[str, ...]
+    """Beside an id, only the series and the time."""
+
+    @property
+    def names(self) -> list[str]:
+        return [*filter(None, [self.id]), *self.columns]
+
+    @staticmethod
+    def chosen(
+        table: pd.DataFrame, parsed: Cells, keys: Sequence[str], others: Sequence[str]
+    ) -> "Identity":
+        """For a table with no --id. Its `keys` always count: the group, the series and the time.
+
+        Of the `others`, one that is named as an id is left out by its name alone, since an export
+        may number its rows afresh; unless the rest are too coarse to tell rows apart.
+        """
+        plain = [name for name in others if not names_an_id(name) and not names_a_counter(name)]
+        identity = Identity(columns=(*keys, *plain))
+        if len(plain) < len(others) and repeats_by_nature(identity.cells(table, parsed), COARSE):
+            return Identity(columns=(*keys, *others))
+        return identity
+
+    def cells(self, table: pd.DataFrame, parsed: Cells) -> Cells:
+        """Its columns: as `parsed` where they were, and otherwise as text. Lists do not count."""
+        wanted, have = set(self.columns), {name for name, _ in parsed}
+        rest = [(name, typed(table[name])) for name in self.columns if name not in have]
+        return [
+            *((name, values) for name, values in parsed if name in wanted),
+            *(
+                (name, as_text(values).to_pandas())
+                for name, values in rest
+                if values.dtype != object
+            ),
+        ]
+
+    def of(self, table: pd.DataFrame, parsed: Cells) -> Array:
+        """A hash for each row. Where rows repeat by nature, each copy has its own."""
+        hashes = row_hashes(cells := self.cells(table, parsed), len(table))
+        if self.id is not None:
+            return hashes + name_hashes(table[self.id])
+        if repeats_by_nature(cells, len(table)):
+            return hashes + pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
+        return hashes
+
+
+def cells_of(columns: Sequence[Column], inputs: pd.DataFrame) -> Cells:
+    return [(column.source or column.name, inputs[column.name]) for column in columns]
+
+
+def copies(cells: Cells, rows: int) -> Array | None:
+    """A hash that rows share if they agree in these cells; None if chance would make them."""
+    return None if repeats_by_nature(cells, rows) else row_hashes(cells, rows)
+
+
+def repeats_by_nature(cells: Cells, rows: int) -> bool:
+    """Whether unrelated rows are often equal, in a table of so many `rows` like these."""
+    alike = float(rows)
+    for _, values in cells:
+        if values.dtype == object:  # pictures and arrays are equal only as copies
+            return False
+        counts = values.value_counts(dropna=False, sort=False).to_numpy(np.float64)
+        alike *= counts @ (counts - 1) / max(1, len(values) * (len(values) - 1))
+        if alike < NATURAL_COPIES:
+            return False
+    return True
+
+
+def row_hashes(cells: Cells, rows: int) -> Array:
+    """One for each row. A missing value adds nothing, like an absent column."""
+    total = np.zeros(rows, np.uint64)
+    for name, values in cells:
+        if isinstance(values.dtype, pd.CategoricalDtype | pd.StringDtype):
+            words, codes = text_levels(values)
+            column = np.append(_words(words), np.uint64(0))[codes]
         elif values.dtype == object:
-            cells = digests(values)
+            column = digests(values)
         elif values.dtype.kind == "M":
             moments = values.to_numpy("datetime64[us]")
-            cells = np.round((moments - np.datetime64(0, "s")) / np.timedelta64(1, "ms"))
+            column = np.round((moments - np.datetime64(0, "s")) / np.timedelta64(1, "ms"))
         else:
-            cells = values.to_numpy(np.float64)
+            column = values.to_numpy(np.float64)
         salt = np.uint64(_hash(signature(name)))
-        for first in range(0, len(cells), BLOCK):
-            block = cells[first : first + BLOCK]
+        for first in range(0, rows, BLOCK):
+            block = column[first : first + BLOCK]
             block = _numbers(block) if block.dtype == np.float64 else block
             total[first : first + BLOCK] += np.where(block == 0, 0, _mixed(block ^ salt))
     return total
@@ -56,7 +140,15 @@ def name_hashes(names: pd.Series) -> Array:
     return np.array([*(_hash(key(word, False)) for word in words), _hash("")], np.uint64)[codes]
 
 
-def _words(words: list[str]) -> Array:
+def _words(text: Text) -> Array:
+    """A column of ids has as many words as rows, so those that have one spelling skip the rest."""
+    hashes, codes = np.empty(len(text), np.uint64), matches(text, CODE)
+    hashes[codes] = np.fromiter(map(_hash, text.filter(codes).to_pylist()), np.uint64)
+    hashes[~codes] = _spelled(list(map(tidied, text.filter(~codes).to_pylist())))
+    return hashes
+
+
+def _spelled(words: list[str]) -> Array:
     plain = [unicodedata.normalize("NFKC", word).casefold() for word in words]
     plain = [TRUTHS.get(word, word) for word in plain]
     # Codes such as "a" and "A" are different values.

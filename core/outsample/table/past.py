@@ -1,16 +1,81 @@
 """Inputs made from a row's place in time. Training and prediction share this one computation."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from outsample.api import Array
+from outsample.api import Array, as_numbers
 from outsample.errors import InputError
 
 CALENDAR = {"hour": 1, "day_of_week": 7, "day": 31, "day_of_year": 366}
 """Each field, and the days in which it goes round."""
+STEP_MARGIN = 1.5  # months, clock changes and holidays make a step a little longer
+Named: TypeAlias = Iterator[tuple[str, pd.Series]]
+
+
+class Ordered:
+    """Looks back along each series, in values that are sorted by series and time."""
+
+    def __init__(self, order: Array, series: Array) -> None:
+        self.order, self.series = order, series
+        """The rows' positions in that order, and the series' code at each."""
+
+    def sorted(self, values: Array) -> pd.Series:
+        return pd.Series(values[self.order])
+
+    def unsorted(self, values: pd.Series) -> Array:
+        restored = np.empty(len(self.order))
+        restored[self.order] = values.to_numpy()
+        return restored
+
+    def earlier(self, values: pd.Series, rows: int) -> pd.Series:
+        return values.groupby(self.series).shift(rows)
+
+    def rolling(self, values: pd.Series, rows: int, statistic: str = "mean") -> pd.Series:
+        window = values.groupby(self.series).rolling(rows, min_periods=(rows + 1) // 2)
+        return pd.Series(getattr(window, statistic)().to_numpy())
+
+
+class Naive(BaseModel):
+    """A forecast that needs no learning: the value `rows` before, or the `mean` of so many."""
+
+    model_config = ConfigDict(frozen=True)
+
+    rows: int = 1
+    mean: bool = False
+
+    def of(self, values: pd.Series, ordered: Ordered) -> pd.Series:
+        """Where the series lacks what it reads, the last value that is known stands in."""
+        last = ordered.earlier(values.groupby(ordered.series).ffill(), 1)
+        if self.mean:
+            return ordered.rolling(ordered.earlier(values, 1), self.rows).fillna(last)
+        return ordered.earlier(values, self.rows).fillna(last)
+
+    def __str__(self) -> str:
+        if self.mean:
+            return f"taking the mean of the last {self.rows} values"
+        return (
+            f"repeating the {'last value' if self.rows == 1 else f'value {self.rows} rows before'}"
+        )
+
+
+class Level(BaseModel):
+    """What a lagged target is learned relative to."""
+
+    model_config = ConfigDict(frozen=True)
+
+    column: str
+    naive: Naive
+    typical: float
+    """For a row with no past at all."""
+
+    @property
+    def input(self) -> str:
+        return f"{self.column} (level)"
 
 
 class Past(BaseModel):
@@ -26,16 +91,22 @@ class Past(BaseModel):
     """The columns of "close", and those that there are of "high", "low" and "volume"."""
     lags: tuple[int, ...] = ()
     windows: tuple[int, ...] = ()
+    level: Level | None = None
+    season: int | None = None
+    """In rows, of the column that has the `level`."""
+    required: tuple[str, ...] = ()
+    """Lagged columns in which a series' last blanks lie in the future: they are no mere gaps."""
+    longest_step: float = 0.0
+    """Between two rows of a series in training, in days or in the time's own unit. 0 if unknown."""
     made: tuple[str, ...] = ()
     """The names of the features."""
 
     @property
     def reach(self) -> int:
         """How many earlier rows a row's features read."""
-        return max((*self.lags, *self.windows), default=0)
+        return max((*self.lags, *self.windows, self.season + 1 if self.season else 0))
 
-    def in_order(self, columns: Mapping[str, Array]) -> tuple[Array, Array]:
-        """The positions of the rows by series and time, and the series' code at each of them."""
+    def in_order(self, columns: Mapping[str, Array]) -> Ordered:
         times = columns[self.time]
         if (absent := np.isnan(times)).any():
             raise InputError(f'Row {absent.argmax() + 1} has no "{self.time}". It needs its time.')
@@ -49,7 +120,11 @@ class Past(BaseModel):
                 f'Rows {first} and {second} have the same "{self.time}", so neither comes first. '
                 f"{advice}."
             )
-        return order, series
+        return Ordered(order, series)
+
+    def steps(self, columns: Mapping[str, Array], ordered: Ordered) -> pd.Series:
+        """In order: the time since each row's previous one."""
+        return ordered.sorted(as_numbers(columns[self.time])).groupby(ordered.series).diff()
 
     def features(self, columns: Mapping[str, Array], to_answer: bool = False) -> dict[str, Array]:
         """From parsed columns, in the order of their rows."""
@@ -61,59 +136,77 @@ class Past(BaseModel):
         }
         if not self.reach:
             return made
-        order, series = self.in_order(columns)
-        if len(order) and (longest := np.unique(series, return_counts=True)[1].max()) <= self.reach:
+        ordered = self.in_order(columns)
+        lengths = np.unique(ordered.series, return_counts=True)[1]
+        if len(lengths) and lengths.max() <= self.reach:
             raise InputError(
                 f"The model reads the {self.reach} rows before each one that it answers, but the "
-                f"longest series here has {longest} in all. Put each series' earlier rows in too."
+                f"longest series here has {lengths.max()} in all. Put each series' earlier rows in "
+                "too."
             )
-        for name in self.lagged if to_answer else ():
-            self._require_known(name, columns[name][order], order, series)
-        ordered = {
-            name: pd.Series(columns[name][order]) for name in (*self.lagged, *self.bars.values())
-        }
-        for name, values in self._looking_back(ordered, series):
-            made[name] = np.empty(len(order))
-            made[name][order] = values.to_numpy()
+        for name in self.required if to_answer and len(lengths) else ():
+            self._require_known(name, columns, ordered)
+        for name, values in chain(self._lagged(columns, ordered), self._bars(columns, ordered)):
+            made[name] = ordered.unsorted(values)
         return made
 
-    def _require_known(self, name: str, values: Array, order: Array, series: Array) -> None:
+    def _require_known(self, name: str, columns: Mapping[str, Array], ordered: Ordered) -> None:
         """Raise InputError for a row that is more than one step past its series' last value."""
-        places = pd.Series(np.arange(len(order)))
-        last = places.where(~np.isnan(values)).groupby(series).transform("max")
-        if (beyond := (places > last + 1).to_numpy()).any():
-            raise InputError(
-                f'Row {order[beyond.argmax()] + 1} needs the "{name}" of the row before it, which '
-                "is not known yet. The model looks one step ahead: give each series one new row."
-            )
+        places = pd.Series(np.arange(len(ordered.order)))
+        known = places.where(ordered.sorted(columns[name]).notna())
+        last = known.groupby(ordered.series).transform("max")
+        leap = self.steps(columns, ordered) > (STEP_MARGIN * self.longest_step or np.inf)
+        faults = {
+            f'needs the "{name}" of the row before it, which is blank': places > last + 1,
+            f'comes more than one step after the last "{name}"': (places == last + 1) & leap,
+            f'has no earlier "{name}" to go on': last.isna(),
+        }
+        for fault, wrong in faults.items():
+            if wrong.any():
+                row = ordered.order[wrong.to_numpy()].min()
+                whose = f' ("{self.series}" {columns[self.series][row]})' if self.series else ""
+                raise InputError(
+                    f"Row {row + 1:,}{whose} {fault}. The model looks one step ahead: give each "
+                    "series its recent rows, and only the next one to answer."
+                )
 
-    def _looking_back(
-        self, ordered: Mapping[str, pd.Series], series: Array
-    ) -> Iterator[tuple[str, pd.Series]]:
-        def earlier(values: pd.Series, rows: int) -> pd.Series:
-            return values.groupby(series).shift(rows)
-
-        def rolling(values: pd.Series, rows: int) -> Array:
-            return values.groupby(series).rolling(rows, min_periods=(rows + 1) // 2)
-
+    def _lagged(self, columns: Mapping[str, Array], ordered: Ordered) -> Named:
         for name in self.lagged:
-            before = earlier(ordered[name], 1)
+            values = ordered.sorted(columns[name])
+            before, base, less = ordered.earlier(values, 1), 0.0, ""
+            level = self.level if self.level and self.level.column == name else None
+            if level:
+                base, less = level.naive.of(values, ordered), ", less the level"
+                yield level.input, base
+            if level and (rows := self.season):
+                then, just_before = (ordered.earlier(values, n) for n in (rows, rows + 1))
+                yield f"{name} (change {rows} before)", then - just_before
+                yield f"{name} (change over {rows})", before - just_before
             for rows in self.lags:
-                yield f"{name} ({rows} before)", earlier(ordered[name], rows)
+                if not level or level.naive != Naive(rows=rows):
+                    yield f"{name} ({rows} before{less})", ordered.earlier(values, rows) - base
             for rows in self.windows:
-                yield f"{name} (mean of {rows} before)", rolling(before, rows).mean()
-                yield f"{name} (spread of {rows} before)", rolling(before, rows).std()
+                if not level or level.naive != Naive(rows=rows, mean=True):
+                    yield (
+                        f"{name} (mean of {rows} before{less})",
+                        ordered.rolling(before, rows) - base,
+                    )
+                yield f"{name} (spread of {rows} before)", ordered.rolling(before, rows, "std")
+
+    def _bars(self, columns: Mapping[str, Array], ordered: Ordered) -> Named:
         if not self.bars:
             return
-        logs = {role: np.log(ordered[n].where(ordered[n] > 0)) for role, n in self.bars.items()}
+        prices = {role: ordered.sorted(columns[name]) for role, name in self.bars.items()}
+        logs = {role: np.log(values.where(values > 0)) for role, values in prices.items()}
         name, close = self.bars["close"], logs["close"]
+        returns = close - ordered.earlier(close, 1)
         for rows in sorted({*self.lags, *self.windows}):
-            yield f"{name} (return over {rows})", close - earlier(close, rows)
+            yield f"{name} (return over {rows})", close - ordered.earlier(close, rows)
         for rows in self.windows:
-            yield f"{name} (volatility over {rows})", rolling(close - earlier(close, 1), rows).std()
-            yield f"{name} (above mean of {rows})", close - rolling(close, rows).mean().to_numpy()
+            yield f"{name} (volatility over {rows})", ordered.rolling(returns, rows, "std")
+            yield f"{name} (above mean of {rows})", close - ordered.rolling(close, rows)
             if "volume" in logs:
-                usual = rolling(logs["volume"], rows).mean().to_numpy()
+                usual = ordered.rolling(logs["volume"], rows)
                 yield f"{self.bars['volume']} (above mean of {rows})", logs["volume"] - usual
         if "high" in logs and "low" in logs:
             yield f"{name} (range)", logs["high"] - logs["low"]

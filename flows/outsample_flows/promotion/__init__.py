@@ -4,26 +4,26 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 
-import numpy as np
 from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
-from outsample.errors import InputError
-from outsample.execution import JobError
-from outsample.storage import load_model
+from outsample.errors import DamagedModelError, InputError
+from outsample.model import Model
+from outsample.storage import MANIFEST, load_model
+from outsample_flows.home import external_tracking_uri
 from outsample_flows.models import PACKAGED
-from outsample_flows.promotion.comparison import Comparison, Contest, Unfair, compare
+from outsample_flows.promotion.comparison import Contest, Meeting, meet
+from outsample_flows.promotion.record import FORMAT_1, RECORD, Record
 from outsample_flows.promotion.verdict import Candidate, judge
 from outsample_flows.result import Verdict
 from outsample_flows.tracking.store import open_store, tolerating
 from outsample_flows.tracking.versions import CHAMPION, CROWNED, champion_of
 
 CANDIDATE, VERDICT = "outsample.candidate", "outsample.verdict"
-TRAINED_KEYS = "trained_rows.1.npy"
+TRAINED_KEYS = FORMAT_1
 SECONDS_UNTIL_STALE = 15
 
 
@@ -40,7 +40,7 @@ def challenge(client: MlflowClient, version: ModelVersion, contest: Contest | No
                 return verdict
         written = champion and champion.tags.get(CANDIDATE)
         known = Candidate.model_validate_json(written) if written else None
-        verdict = judge(challenger, known, reigning, partial(_compare, client, champion, contest))
+        verdict = judge(challenger, known, reigning, _meeting(client, champion, contest))
         with _alone(client, name):
             if _number(champion_of(client, name)) == reigning:
                 client.set_model_version_tag(name, str(number), VERDICT, verdict.model_dump_json())
@@ -70,29 +70,46 @@ def _crown(client: MlflowClient, name: str, number: int, reigning: int | None, h
     client.set_registered_model_alias(name, CHAMPION, str(number))
 
 
-def _compare(
+def _meeting(
     client: MlflowClient, champion: ModelVersion | None, contest: Contest | None
-) -> Comparison:
-    if contest is None:
-        raise Unfair("this model was delivered late, when its test rows were no longer at hand")
-    assert champion is not None
-    if CANDIDATE not in champion.tags or not champion.run_id:
-        raise Unfair("it has no record of the rows that it was trained on")
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            keys = np.load(client.download_artifacts(champion.run_id, TRAINED_KEYS, scratch))
-            model = load_model(
-                Path(client.download_artifacts(champion.run_id, "model", scratch)) / PACKAGED
-            )
-        except (InputError, MlflowException, OSError) as error:
-            open_store()  # raises if the fault is an outage
-            raise Unfair(f"it cannot be loaded. {str(error).rstrip('.')[:500]}") from None
+) -> Meeting:
+    if champion is None:
+        return Meeting()
     try:
-        return compare(contest, model, keys)
-    except Unfair:
-        raise
-    except Exception as error:  # a plugin's fault must not keep the version from being recorded
-        raise Unfair(f"scoring it raised {JobError.of(error)}") from None
+        with tempfile.TemporaryDirectory() as scratch:
+            model, record = _fetched(client, champion, scratch)
+    except DamagedModelError as error:
+        return Meeting(damage=_reason(error, scratch))
+    except (InputError, MlflowException, OSError) as error:
+        open_store()  # raises if the fault is an outage
+        return Meeting(unfair=f"it cannot be loaded here. {_reason(error, scratch)}")
+    if contest is None:
+        return Meeting(unfair="this model was delivered late, without its test rows")
+    if record is None:
+        return Meeting(unfair="it has no record of the rows that it was trained on")
+    return meet(contest, model, record)
+
+
+def _reason(error: Exception, scratch: str) -> str:
+    return str(error).replace(f" in {Path(scratch, 'model', PACKAGED)}", "")[:500].rstrip(".")
+
+
+def _fetched(
+    client: MlflowClient, champion: ModelVersion, scratch: str
+) -> tuple[Model, Record | None]:
+    if CANDIDATE not in champion.tags or not (run := champion.run_id):
+        raise InputError("Outsample did not train it")
+    files = {file.path for file in client.list_artifacts(run)}
+    if "model" in files:
+        client.download_artifacts(run, "model", scratch)
+    if not ((folder := Path(scratch, "model", PACKAGED)) / MANIFEST).exists():
+        # Where nothing at all is listed, another machine's disk may only be out of reach.
+        kind = DamagedModelError if files or not external_tracking_uri() else InputError
+        raise kind("Its files are missing")
+    model = load_model(folder)
+    for name in files & {RECORD, FORMAT_1}:
+        client.download_artifacts(run, name, scratch)
+    return model, Record.load(Path(scratch))
 
 
 @contextmanager

@@ -8,19 +8,18 @@ from pydantic import BaseModel
 
 from outsample.api import Array, Loss, Truth
 from outsample.dataset import Dataset, Rows, draw
-from outsample.errors import InputError, listed
+from outsample.errors import listed
+from outsample.execution import JobError
 from outsample.model import Model
 from outsample.resampling import units_of
-from outsample.stages.split import repeats_by_nature
+from outsample_flows.promotion.champion import Champion, Unfair
+from outsample_flows.promotion.record import Record
+from outsample_flows.promotion.succession import Succession, succession
 
 FEWEST_ROWS = 20
 FEWEST_UNITS = 5
 MOST_ROWS = 50_000
 RESAMPLES = 200
-
-
-class Unfair(Exception):
-    """No fair comparison is possible. The message says why."""
 
 
 class Comparison(BaseModel):
@@ -38,32 +37,46 @@ class Contest:
     test: Rows
     challenger: Model
     """As it was measured: before any refit."""
+    record: Record | None
 
 
-def row_keys(inputs: pd.DataFrame) -> tuple[Array, Array]:
-    """Each row's hash, and that plus how many copies precede it. Stored, so it must not change."""
-    hashes = pd.util.hash_pandas_object(inputs[sorted(inputs)], index=False).to_numpy()
-    return hashes, hashes + pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
+@dataclass(frozen=True)
+class Meeting:
+    """What came of setting the challenger beside the champion."""
+
+    comparison: Comparison | None = None
+    unfair: str | None = None
+    """Why there is no comparison."""
+    damage: str | None = None
+    """Why the champion's files can never load."""
+    succession: Succession | None = None
 
 
-def trained_keys(dataset: Dataset, trained: Rows) -> Array:
-    """By which a later run tells the rows that a model has seen, whatever its seed or columns."""
-    keys = row_keys(dataset.rows.inputs)[1]
-    return keys if trained is dataset.rows else keys[trained.origins]
+def meet(contest: Contest, model: Model, record: Record) -> Meeting:
+    """Set the challenger beside a champion and its record."""
+    follows = None
+    try:
+        champion = Champion.meeting(model, record, contest.dataset)
+        follows = succession(contest.record, record) if contest.record else None
+        if follows and follows.follows:
+            return Meeting(succession=follows)
+        return Meeting(compare(contest, champion), succession=follows)
+    except Unfair as why:
+        return Meeting(unfair=str(why), succession=follows)
+    except Exception as error:  # a plugin's fault must not keep the version from being recorded
+        return Meeting(unfair=f"scoring it raised {JobError.of(error)}", succession=follows)
 
 
-def compare(contest: Contest, champion: Model, champion_keys: Array) -> Comparison:
-    """Raises Unfair if the champion cannot read these rows, or has seen nearly all of them."""
-    dataset, test = contest.dataset, contest.test
-    inputs, columns = _as_the_champion_reads(dataset, champion)
-    read = champion.question.task.known(inputs[:0]).keys()
-    if read != dataset.question.task.known(dataset.rows.inputs[:0]).keys():
-        raise Unfair("its loss is of other columns, so the two do not measure the same thing")
-    chosen = draw(_unseen(dataset.rows, inputs, champion_keys, test.origins), MOST_ROWS)
+def compare(contest: Contest, champion: Champion) -> Comparison:
+    """Raises Unfair if the champion has seen nearly all of the test rows."""
+    dataset, test, inputs = contest.dataset, contest.test, champion.inputs
+    chosen = draw(_unseen(dataset.rows, champion.seen(), test.origins), MOST_ROWS)
     rows, at, loss = test.take(chosen), test.origins[chosen], dataset.question.loss
-    theirs = {name: column[at] for name, column in columns.items()}
+    theirs = {name: column[at] for name, column in champion.columns.items()}
     ours = _answers(contest.challenger, rows.inputs, dict(rows.truth.columns), rows.truth, loss)
-    reigning = _answers(champion, inputs.iloc[at].reset_index(drop=True), theirs, rows.truth, loss)
+    reigning = _answers(
+        champion.model, inputs.iloc[at].reset_index(drop=True), theirs, rows.truth, loss
+    )
     if loss.overrides(Loss, "decide"):
         loss = loss.tuned(rows.truth.values, rows.truth)  # a rule that leaves decisions as they are
     comparison = paired(loss, ours, reigning, rows.truth, units_of(rows))
@@ -105,26 +118,8 @@ def paired(loss: Loss, ours: Array, theirs: Array, truth: Truth, units: Array) -
     )
 
 
-def _as_the_champion_reads(
-    dataset: Dataset, champion: Model
-) -> tuple[pd.DataFrame, dict[str, Array]]:
-    schema = champion.question.schema
-    if schema == dataset.question.schema:
-        return dataset.rows.inputs, dict(dataset.rows.truth.columns)
-    try:
-        whole = all(column.name in dataset.table for column in schema.columns)
-        table = dataset.table if whole else schema.frame(dataset.table)
-        return schema.parse(table), schema.loss_columns(table)
-    except InputError as error:
-        raise Unfair(f"it cannot read the data as it now is. {str(error).rstrip('.')}") from None
-
-
-def _unseen(rows: Rows, inputs: pd.DataFrame, champion_keys: Array, test: Array) -> Array:
+def _unseen(rows: Rows, seen: Array, test: Array) -> Array:
     """Positions among the test rows."""
-    hashes, keys = row_keys(inputs)
-    seen = np.isin(keys, champion_keys)
-    if not repeats_by_nature(inputs):
-        seen = np.isin(hashes, hashes[seen])
     # New rows of a group that it knows flatter the champion, so they are the second choice.
     if (groups := rows.roles.get("group")) is not None:
         strangers = np.flatnonzero(~groups.isin(groups[seen]).to_numpy()[test])

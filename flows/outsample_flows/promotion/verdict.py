@@ -1,13 +1,14 @@
 """The rules by which a challenger becomes the champion."""
 
-from collections.abc import Callable, Sequence
+import shlex
+from collections.abc import Collection, Sequence
 
 from pydantic import BaseModel
 
 from outsample.api import Finding
 from outsample.errors import figure
 from outsample.spec.run import BLOCKING
-from outsample_flows.promotion.comparison import Comparison, Unfair
+from outsample_flows.promotion.comparison import Comparison, Meeting
 from outsample_flows.result import Verdict
 
 
@@ -34,44 +35,65 @@ def objections(findings: Sequence[Finding]) -> list[str]:
     return list(dict.fromkeys(named))
 
 
+def unaccepted(findings: Sequence[Finding], accepted: Collection[str]) -> tuple[Finding, ...]:
+    return tuple(each for each in findings if set(objections([each])) - set(accepted))
+
+
 def judge(
-    challenger: Candidate,
-    champion: Candidate | None,
-    version: int | None,
-    compare: Callable[[], Comparison],
+    challenger: Candidate, champion: Candidate | None, version: int | None, meeting: Meeting
 ) -> Verdict:
     """`version` is the champion's. `champion` is None too if Outsample did not train it."""
-    comparison, promoted, reason = None, True, "It is the first champion of this name."
-    if version is not None:
-        try:
-            comparison = compare()
-            promoted, reason = comparison.interval[1] < 0, _in_words(comparison, version)
-        except Unfair as why:
-            promoted, reason = False, f"No fair comparison with version {version}: {why}."
-        faults = champion.unaccepted(challenger.accepted) if champion else []
-        leaks = [each for each in faults if each.partition(":")[0] == "leakage"]
-        if blocking := challenger.unaccepted():
-            flags = " ".join(f'--accept "{each}"' for each in blocking)
-            promoted = False
-            reason = f"It has the finding {', '.join(blocking)}. If that is expected, add {flags}."
-        elif leaks and challenger.beats_baseline:
-            promoted = True
-            reason = (
-                f"Version {version} has the finding {', '.join(leaks)}, so its loss means little. "
-                "This model is clean, and beats the baseline."
-            )
+    promoted, reason = _ruling(challenger, champion, version, meeting)
     if challenger.manual:
-        reason = reason if version else "This name has no champion yet."
+        reason = "This name has no champion yet." if promoted and version is None else reason
         promoted, reason = False, f"Promotion is manual. {reason}"
-    figures = comparison.model_dump(exclude={"loss"}) if comparison else {}
+    figures = meeting.comparison.model_dump(exclude={"loss"}) if meeting.comparison else {}
     return Verdict(promoted=promoted, reason=reason, champion=version, **figures)
+
+
+def _ruling(
+    challenger: Candidate, champion: Candidate | None, version: int | None, meeting: Meeting
+) -> tuple[bool, str]:
+    """The first rule that applies."""
+    blocking, succession = challenger.unaccepted(), meeting.succession
+    if version is None:
+        blocking = _of_kind("leakage", blocking)
+    elif succession and succession.same_history:
+        # After a change, the model as it was measured fails on just the rows that its refit learns.
+        blocking = [each for each in blocking if each != "no_signal"]
+    if blocking:
+        flags = " ".join(f"--accept {shlex.quote(each)}" for each in blocking)
+        return False, f"It has the finding {', '.join(blocking)}. If that is expected, add {flags}."
+    if version is None:
+        return True, "It is the first champion of this name."
+    if meeting.damage:
+        healthy = "is healthy" if challenger.beats_baseline else "does not beat the baseline"
+        return challenger.beats_baseline, (
+            f"Version {version} can never be loaded, and this model {healthy}. {meeting.damage}."
+        )
+    leaks = _of_kind("leakage", champion.unaccepted(challenger.accepted) if champion else [])
+    if leaks and challenger.beats_baseline:
+        return True, (
+            f"Version {version} has the finding {', '.join(leaks)}, so its loss means little. "
+            "This model is clean, and beats the baseline."
+        )
+    if succession and succession.follows:
+        return True, f"It has newer rows than version {version}, and {succession.why}."
+    doubt = f"It has newer rows, but {succession.why}. " if succession else ""
+    if meeting.comparison is None:
+        return False, f"{doubt}No fair comparison with version {version}: {meeting.unfair}."
+    return meeting.comparison.interval[1] < 0, doubt + _in_words(meeting.comparison, version)
+
+
+def _of_kind(kind: str, named: Sequence[str]) -> list[str]:
+    return [each for each in named if each.partition(":")[0] == kind]
 
 
 def _in_words(comparison: Comparison, version: int) -> str:
     low, high = comparison.interval
-    outcome = "better than" if high < 0 else "worse than" if low > 0 else "not clearly better than"
+    meeting = "better than" if high < 0 else "worse than" if low > 0 else "not clearly better than"
     return (
-        f"It is {outcome} version {version}: {comparison.loss} {figure(comparison.challenger_loss)}"
+        f"It is {meeting} version {version}: {comparison.loss} {figure(comparison.challenger_loss)}"
         f" against {figure(comparison.champion_loss)} on {comparison.rows:,} rows that neither was "
         f"trained on (difference {figure(low)} to {figure(high)})."
     )

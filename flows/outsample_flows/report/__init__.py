@@ -55,7 +55,7 @@ def render(run: Run) -> str:
         run=run,
         measured=measured,
         question=run.split.development.question,
-        in_words=task.in_words(measured.metrics, measured.baseline_metrics),
+        in_words=measured.in_words,
         roles={role: column.name for role, column in test.roles.items()},
         dial=charts.complexity(measured.complexity, loss) if measured.complexity else None,
         sections={"On the test rows": on_test_rows, "The search": in_the_search},

@@ -172,7 +172,7 @@ def by_group(evidence: Evidence) -> list[Chart]:
     members = names.groupby(names, observed=True).indices
     largest = sorted(members, key=lambda name: -len(members[name]))[:MOST_GROUPS]
     losses = {
-        str(name): float(evidence.loss.risk(test.predictions[rows], test.truth.take(rows)))
+        str(name): float(evidence.shipped_loss.risk(test.predictions[rows], test.truth.take(rows)))
         for name in largest
         for rows in [members[name]]
     }

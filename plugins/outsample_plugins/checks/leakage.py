@@ -50,17 +50,24 @@ class Leakage(Check):
         advice = "If it is not known before the answer is, the loss here is too low: use --drop."
         if absent := [name for name, share in absences.items() if share >= BY_ABSENCE]:
             share = max(absences.values())
+            of = (
+                "its ranks" if not classes else "one class" if answers.shape[1] > 2 else "its class"
+            )
             message = (
                 f"Whether {listed(absent, 5)} is missing nearly gives the target away: that alone "
-                f"explains {share:.0%} of {'one class' if answers.shape[1] > 2 else 'it'}. {advice}"
+                f"explains {share:.0%} of the variance of {of}. {advice}"
             )
             findings.append(self.found(message, absent, explained_by_absence=share))
         least = best if alone else CERTAIN
         if leaks := [name for name, s in shares.items() if s >= least and name not in absent]:
-            share = max(shares[name] for name in leaks)
+            # The finding rests on ranks, on which a few huge answers have no more say than others.
+            worst, actual = max(leaks, key=shares.__getitem__), development.truth.values[rows]
+            share = _explained(development.inputs[worst].iloc[rows], actual, units)
+            ranks = bool(not classes and shares[worst] > share + 0.02)
             message = (
-                f"{listed(leaks, 5)} nearly gives the target away: alone, it explains "
-                f"{share:.1%} of the target's variation. {advice}"
+                f"{listed(leaks, 5)} nearly gives the target away: alone, it "
+                + "puts the targets in nearly the right order, and " * ranks
+                + f"explains {share:.1%} of the target's variance. {advice}"
             )
             findings.append(self.found(message, leaks, explained=share))
         return findings
@@ -90,6 +97,13 @@ def _unexplained(values: Array, answers: Array, units: Array, ordered: bool) -> 
     if pairs.sum() < max(FEWEST_ROWS, 0 if ordered else len(values)) / 2:
         return np.inf
     return float(_jumps(answers[order])[pairs].mean())
+
+
+def _explained(column: pd.Series, answers: Array, units: Array) -> float:
+    """The share of the answers' variance that their neighbours in this column account for."""
+    ordered = not isinstance(column.dtype, pd.CategoricalDtype)
+    left = _unexplained(quick.numbers(column), answers, units, ordered)
+    return max(0.0, 1 - left / float(answers.var(axis=0).sum()))
 
 
 def _told_by_absence(absent: Array, answers: Array) -> float:

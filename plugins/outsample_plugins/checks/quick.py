@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Truth
+from outsample.api import Array, Truth, as_numbers
 
 ROWS = 2400
 TREES = 16
@@ -29,9 +29,7 @@ def numbers(values: pd.Series) -> Array:
     """A parsed column as floats: a category's code, a date's days. Missing values are NaN."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         return np.where(values.isna(), np.nan, values.cat.codes)
-    if values.dtype.kind == "M":
-        return (values.to_numpy() - np.datetime64(0, "D")) / np.timedelta64(1, "D")
-    return values.to_numpy(np.float64)
+    return as_numbers(values.to_numpy()).astype(np.float64, copy=False)
 
 
 def forest(inputs: pd.DataFrame, truth: Truth, train: Array, leaf_rows: int = 1) -> Array:

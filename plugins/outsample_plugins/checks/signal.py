@@ -8,7 +8,7 @@ AGREEING = 0.3
 
 
 class NoSignal(Check):
-    """The model is not shown to beat the best constant prediction."""
+    """The model is not shown to beat the best constant, or the best naive forecast."""
 
     name = "no_signal"
     outcomes = None
@@ -28,7 +28,7 @@ class NoSignal(Check):
         ours, trivial = test.losses.mean, test.baseline.mean
         verdict = "a gain that luck could explain" if ours < trivial else "so it is no better"
         message = (
-            f"The model is not shown to beat {evidence.task.trivial}: its test loss is "
+            f"The model is not shown to beat {evidence.trivial}: its test loss is "
             f"{figure(ours)} against {figure(trivial)}, {verdict}. Do not rely on it; bring more "
             "rows, or inputs that say more about the target."
         )

@@ -1,5 +1,8 @@
 """Encodes categories."""
 
+from typing import ClassVar
+from zlib import crc32
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +10,7 @@ from outsample.api import Array, Arrays, Encoder, Features
 
 MOST_INDICATORS = 100  # for one column, in a dense representation
 INDICATORS_IN_ALL = 1000
+USUAL = 0.1  # the share of rows from which the commonest level is a typical one
 
 
 class Categories(Encoder):
@@ -14,13 +18,21 @@ class Categories(Encoder):
 
     name = "categories"
     column_kind = "category"
+    formerly: ClassVar = {"impute": False}
+
+    impute: bool = True
+    """Where training had nothing to count as missing, take a missing value for the usual one."""
 
     def fit(self, columns: pd.DataFrame) -> Arrays:
         state = {}
         for position, name in enumerate(columns):
             counts = columns[name].value_counts()
             # A level seen once teaches nothing, and would copy a row's own text into the model.
-            counts = counts[counts > (len(columns) >= 30)]
+            kept = counts > (len(columns) >= 30)
+            state[f"rare{position}"] = _hashes(counts.index[~kept & (counts > 0)].tolist())
+            counts = counts[kept]
+            usual = counts.sum() == len(columns) and counts.max() >= USUAL * len(columns)
+            state[f"missing{position}"] = np.array(0 if usual else -1)
             levels = np.array(counts.index.tolist(), dtype=str)
             order = np.argsort(levels)
             commonest_first = np.argsort(-counts.to_numpy()[order], kind="stable")
@@ -33,6 +45,9 @@ class Categories(Encoder):
             [_codes(state, position, columns[name].array) for position, name in enumerate(columns)],
             axis=1,
         )
+        if self.impute and codes.min(initial=0) < 0:
+            stand_ins = [state[f"missing{position}"] for position in range(codes.shape[1])]
+            codes = np.where(codes < 0, stand_ins, codes)
         levels = np.array([len(state[f"codes{position}"]) for position in range(codes.shape[1])])
         if representation == "codes":
             return Features(np.where(codes < 0, np.nan, codes).astype(np.float32), levels)
@@ -50,6 +65,20 @@ class Categories(Encoder):
         indicators = np.zeros(shape, np.float32)
         indicators[places] = 1
         return Features(indicators)
+
+    def unseen(self, state: Arrays, columns: pd.DataFrame) -> dict[str, int]:
+        counts = {}
+        for position, name in enumerate(columns):
+            values = columns[name].array
+            if (unknown := (_codes(state, position, values) < 0) & (values.codes >= 0)).any():
+                which, rows = np.unique(values.codes[unknown], return_counts=True)
+                hashes = _hashes(values.categories[which].tolist())
+                counts[name] = int(rows[~np.isin(hashes, state.get(f"rare{position}", ()))].sum())
+        return counts
+
+
+def _hashes(words: list[str]) -> Array:
+    return np.array([crc32(word.encode(errors="replace")) for word in words], np.uint32)
 
 
 def _codes(state: Arrays, position: int, values: pd.Categorical) -> Array:

@@ -1,6 +1,7 @@
 """Encodes numbers."""
 
 from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ MOST_PIECES = 16
 PIECES_IN_ALL = 480
 CLIP = 3.0  # interquartile ranges, which scaled values approach and never pass
 LARGEST = 1e30
+FARTHEST = 1e15  # spreads from the centre; its square must fit float32
 
 
 class Numbers(Encoder):
@@ -18,6 +20,13 @@ class Numbers(Encoder):
 
     name = "numbers"
     column_kind = "number"
+    representations = ("codes", "standard", "scaled", "piecewise", "wide")
+    formerly: ClassVar = {"impute": False, "extrapolate": False}
+
+    impute: bool = True
+    """Where training had no blank, trees take one for the median, as other classes do."""
+    extrapolate: bool = True
+    """Beyond the training range, a curve goes on at its mean slope, and does not level off."""
 
     def numbers(self, columns: pd.DataFrame) -> Array:
         """(rows, quantities) in float64, with NaN where one is missing."""
@@ -34,15 +43,18 @@ class Numbers(Encoder):
             quantiles = np.interp(shares * (len(known) - 1), np.arange(len(known)), known)
             low, middle, high, *edges = quantiles
             spread = high - low or (known[-1] - known[0]) / 2 or 1.0
-            summaries.append((middle, spread))
+            standard = np.clip((known - middle) / spread, -FARTHEST, FARTHEST)
+            summaries.append((middle, spread, max(1.0, standard.std()), *standard[[0, -1]]))
             knots = np.unique(np.clip((np.array(edges) - middle) / spread, -LARGEST, LARGEST))
             if len(knots) > 2:
                 cuts += [(position, start, end - start) for start, end in pairwise(knots)]
-        centre, spread = np.array(summaries).T
+        centre, spread, deviation, lowest, highest = np.array(summaries).T
         source, start, length = np.array(cuts).reshape(-1, 3).T
         state = {
             "centre": centre,
             "spread": spread,
+            "deviation": deviation.astype(np.float32),
+            "ends": np.stack([lowest, highest]).astype(np.float32),
             "gappy": np.flatnonzero(np.isnan(values).any(axis=0)),
             "source": source.astype(np.int64),
             "start": start.astype(np.float32),
@@ -58,23 +70,44 @@ class Numbers(Encoder):
         if representation == "codes":
             # float32 cannot tell apart values that sit far from zero for their spread.
             far = np.abs(state["centre"]) / 1000 > state["spread"]
+            if self.impute and (blank := np.isnan(values)).any():
+                blank[:, state["gappy"]] = False  # the trees have learned where those go
+                values = np.where(blank, state["centre"], values)
             shifted = values - state["centre"] * far
             return Features(np.clip(shifted, -LARGEST, LARGEST).astype(np.float32))
-        standard = _standard(state, values)
-        blocks = [
-            standard / np.sqrt(1 + (standard / CLIP) ** 2),
-            np.isnan(values[:, state["gappy"]]),
-        ]
-        if representation != "scaled":
-            blocks.append(_pieces(state, standard))
+        standard, blank = _standard(state, values), np.isnan(values[:, state["gappy"]])
+        if representation == "standard":
+            blocks = [standard / state["deviation"], blank]
+        elif representation == "scaled":
+            blocks = [_bounded(standard), blank]
+        elif representation == "wide" and self.extrapolate:
+            blocks = _continued(state, standard, blank)
+        else:
+            blocks = [_bounded(standard), blank, _pieces(state, standard)]
         return Features(np.concatenate(blocks, axis=1, dtype=np.float32))
+
+
+def _bounded(standard: Array) -> Array:
+    return standard / np.sqrt(1 + (standard / CLIP) ** 2)
+
+
+def _continued(state: Arrays, standard: Array, blank: Array) -> list[Array]:
+    """Outside the training range, each feature follows the line through its two ends."""
+    low, high = state["ends"]
+    inside = np.clip(standard, low, high)
+    bounded, pieces = _bounded(inside), _pieces(state, inside)
+    if (inside != standard).any():
+        ranges = (standard - inside) / np.where(high > low, high - low, np.inf)
+        bounded += ranges * (_bounded(high) - _bounded(low))
+        pieces += ranges[:, state["source"]]
+    return [bounded, blank, pieces]
 
 
 def _standard(state: Arrays, values: Array) -> Array:
     standard = values - state["centre"]
     standard /= state["spread"]
     standard[np.isnan(standard)] = 0
-    return np.clip(standard, -1e15, 1e15, out=standard).astype(np.float32)  # square must fit
+    return np.clip(standard, -FARTHEST, FARTHEST, out=standard).astype(np.float32)
 
 
 def _pieces(state: Arrays, standard: Array) -> Array:

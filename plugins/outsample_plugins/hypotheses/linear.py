@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -28,14 +29,19 @@ class Linear(Parametric):
     name = "linear"
     bias = "Each input adds its own effect; with `interactions`, so does the product of each pair."
     capacity = Capacity("penalty", (10_000, 1000, 100, 10, 1, 0.1, 0.01), {"curves": True})
+    formerly: ClassVar = {"bounded": True}
 
+    bounded: bool = False
+    """Without `curves`, level each number off far from its median, which bounds an outlier."""
     interactions: bool = False
     curves: bool = False
     """Let each number's effect bend at its quantiles, and give every level and n-gram a weight."""
 
     @property
     def representation(self) -> str:
-        return "wide" if self.curves and not self.interactions else "scaled"
+        if self.curves and not self.interactions:
+            return "wide"
+        return "scaled" if self.bounded else "standard"
 
     def suggest(self, trial: Trial) -> None:
         trial.suggest_float("penalty", 0.01, 300, log=True)

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from outsample.api import Array, Cases, Truth
+from outsample.api import Array, Cases, InputError, Truth
 from outsample_plugins.losses.classes import ClassLoss, one_hot
 
 
@@ -60,6 +60,8 @@ class F1(SetLoss):
     def check(self, truth: Truth) -> None:
         if len(truth.labels) == 2:
             self.require_positive(truth)
+        elif self.threshold is not None:
+            raise InputError('The "threshold" of f1 is for two classes. Leave it out.')
 
     def decide(self, predictions: Array, cases: Cases) -> Array:
         if self.threshold is None or cases.positive is None or len(cases.labels) > 2:

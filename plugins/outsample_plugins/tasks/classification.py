@@ -24,7 +24,7 @@ from outsample.api import (
 )
 from outsample_plugins.losses.probabilities import LogLoss
 from outsample_plugins.losses.rankings import AUC, f1_score
-from outsample_plugins.tasks import class_charts
+from outsample_plugins.tasks import class_charts, words
 
 MOST_INTEGER_CLASSES = 10
 MOST_CLASSES = 1000
@@ -104,6 +104,13 @@ class Classification(Task):
         totals = truth.weights @ truth.values + 0.01 * truth.weights.mean()
         return totals / totals.sum()
 
+    def naive(self, learned_from: Truth, past: Array, now: Array, loss: Loss) -> Array:
+        """How often each class has followed that earlier value."""
+        weights = learned_from.weights / learned_from.weights.mean()
+        counts = pd.DataFrame(learned_from.values * weights[:, None]).groupby(past).sum()
+        totals = counts.reindex(now, fill_value=0).to_numpy() + self.baseline(learned_from, loss)
+        return totals / totals.sum(axis=1, keepdims=True)
+
     def calibrate(self, predictions: Array, truth: Truth, loss: Loss) -> Calibration:
         """One temperature, drawn towards 1 where rows are few; and a floor of doubt."""
         from scipy.optimize import minimize_scalar
@@ -149,9 +156,16 @@ class Classification(Task):
         return [confusion, class_charts.calibration(predictions, truth)]
 
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
+        return self.headline(LogLoss(), metrics, baseline, self.trivial)
+
+    def headline(
+        self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str
+    ) -> str:
+        if loss.overrides(Loss, "decide"):  # it gives up accuracy on purpose
+            return words.under(loss, metrics["loss"], baseline["loss"], trivial)
         return (
             f"The model was right on {metrics['accuracy']:.1%} of rows that it had never seen. "
-            f"Giving every row the same answer is right on {baseline['accuracy']:.1%}."
+            f"{words.opening(trivial)} is right on {baseline['accuracy']:.1%}."
         )
 
 

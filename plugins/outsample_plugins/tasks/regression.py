@@ -1,10 +1,11 @@
 """Regression: predicting a number."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from pydantic import Field
 
 from outsample.api import (
     Array,
@@ -21,11 +22,16 @@ from outsample.api import (
     Truth,
     figure,
 )
+from outsample_plugins.losses.residuals import SquaredError
+from outsample_plugins.tasks import words
+from outsample_plugins.tasks.extrapolation import Range, beyond, ranges_of
 
+WORTH_A_SHIFT = 0.1  # of a naive forecast's loss
 MOST_ROWS = 50_000  # enough to place one number
 COUNTED_ROWS = 20_000
 ROWS_TO_A_KNOT = 150
 MOST_KNOTS = 10
+HUGE = 1e100
 PLOTTED_ROWS = 800
 
 
@@ -35,6 +41,8 @@ class Regression(Task):
     name = "regression"
     outcome = "number"
     default_loss = "squared_error"
+    differenced = True
+    formerly: ClassVar = {"clip": False}
 
     knots: tuple[float, ...] = ()
     spreads: tuple[float, ...] = ()
@@ -42,6 +50,10 @@ class Regression(Task):
     reach: tuple[float, float] | None = None
     """How many spreads from the prediction `lower` and `upper` lie."""
     floor: float | None = None
+    """0 for a target that is never negative."""
+    clip: bool = True
+    """Whether the `floor` holds for predictions, and not only for `lower`."""
+    ranges: dict[str, Range] = Field(default_factory=dict)
 
     def claim(self, target: pd.Series) -> Claim | None:
         if not types.is_numeric_dtype(target) or types.is_bool_dtype(target):
@@ -79,6 +91,19 @@ class Regression(Task):
             return np.average(truth.values, axis=0, weights=truth.weights)
         return loss.link.predictions(np.array([_shift(np.zeros_like(truth.values), truth, loss)]))
 
+    def naive(self, learned_from: Truth, past: Array, now: Array, loss: Loss) -> Array:
+        """The earlier value itself; shifted only where the loss plainly wants that."""
+        constant = self.baseline(learned_from, loss)[0]
+        then, now = (np.nan_to_num(values, nan=constant)[:, None] for values in (past, now))
+        if loss.quadratic:
+            return now
+        shift = self.calibrate(then, learned_from, loss)
+        plain, shifted = (loss.risk(self.adjust(then, c), learned_from) for c in ({}, shift))
+        return self.adjust(now, shift if shifted < (1 - WORTH_A_SHIFT) * plain else {})
+
+    def with_bounds(self, truth: Truth) -> Self:
+        return self.configured({"floor": 0.0 if truth.values.min() >= 0 else None})
+
     def calibrate(self, predictions: Array, truth: Truth, loss: Loss) -> Calibration:
         """One shift, or one factor under a log link. It makes a quantile cover its share."""
         shift = _shift(loss.link.scores(predictions), truth, loss)
@@ -87,7 +112,8 @@ class Regression(Task):
     def adjust(self, predictions: Array, calibration: Calibration) -> Array:
         if "factor" in calibration:
             return np.maximum(predictions, 0) * calibration["factor"]
-        return predictions + calibration.get("shift", 0.0)
+        shifted = predictions + calibration.get("shift", 0.0)
+        return np.maximum(shifted, self.floor) if self.clip and self.floor is not None else shifted
 
     def with_intervals(self, predictions: Array, truth: Truth, coverage: float) -> Self:
         """Conformal: quantiles of the held-out misses, each scaled by those of like predictions."""
@@ -102,8 +128,12 @@ class Regression(Task):
         # A new row takes a rank too, so the k-th of n misses has k / (n + 1) of new ones below it.
         ranks = np.cumsum(truth.weights[order]) / (truth.weights.sum() + truth.weights.mean())
         reach = np.interp([(1 - coverage) / 2, (1 + coverage) / 2], ranks, scaled[order]).tolist()
-        floor = 0.0 if truth.values.min() >= 0 else None
-        return self.configured({"knots": knots, "spreads": spreads, "reach": reach, "floor": floor})
+        return self.configured({"knots": knots, "spreads": spreads, "reach": reach})
+
+    def with_ranges(
+        self, trained: pd.DataFrame, held_out: pd.DataFrame, predictions: Array
+    ) -> Self:
+        return self.configured({"ranges": ranges_of(trained, held_out, predictions[:, 0])})
 
     def answers(self, predictions: Array, loss: Loss, cases: Cases) -> dict[str, Array]:
         middle = predictions[:, 0]
@@ -111,6 +141,10 @@ class Regression(Task):
             return {"prediction": middle}
         spread = np.interp(middle, self.knots, self.spreads)
         ends = [middle + times * spread for times in self.reach]
+        if self.ranges and cases.inputs is not None:
+            distance, change = beyond(self.ranges, cases.inputs)
+            wider = change + distance * (ends[1] - ends[0]) / 2
+            ends = [ends[0] - wider, ends[1] + wider]
         lower, upper = ends if self.floor is None else np.maximum(ends, self.floor)
         return {
             "prediction": middle,
@@ -145,9 +179,16 @@ class Regression(Task):
         return [Chart("Residuals", caption, "prediction", "actual minus prediction", marks)]
 
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
+        return self.headline(SquaredError(), metrics, baseline, self.trivial)
+
+    def headline(
+        self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str
+    ) -> str:
+        if loss.name not in ("squared_error", "absolute_error"):  # it may miss on purpose
+            return words.under(loss, metrics["loss"], baseline["loss"], trivial)
         return (
             f"The model was off by {figure(metrics['mae'])} on average, on rows that it had never "
-            f"seen. Giving every row the same number is off by {figure(baseline['mae'])}."
+            f"seen. {words.opening(trivial)} is off by {figure(baseline['mae'])}."
         )
 
 
@@ -162,7 +203,13 @@ def _shift(scores: Array, truth: Truth, loss: Loss) -> float:
     residuals = loss.link.scores(truth.values) - scores
     low, span = residuals.min(), np.ptp(residuals)
 
+    unshifted = np.clip(-low / (span or 1), 0, 1)
+
     def risk(position: float) -> float:
-        return float(loss.risk(loss.link.predictions(scores + low + position * span), truth))
+        try:
+            value = float(loss.risk(loss.link.predictions(scores + low + position * span), truth))
+        except (ValueError, ArithmeticError):  # a user's loss may refuse so wild a guess
+            value = np.nan
+        return value if np.isfinite(value) else HUGE * (1 + abs(position - unshifted))
 
     return float(low + span * minimize_scalar(risk, bounds=(0, 1), options={"xatol": 1e-7}).x)

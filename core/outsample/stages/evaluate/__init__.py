@@ -9,13 +9,14 @@ import pandas as pd
 
 from outsample.api import Check, Evidence, Finding, Loss, Scored
 from outsample.clock import Clock
-from outsample.dataset import Dataset, Development, Split
+from outsample.dataset import Dataset, Development, Split, taken
 from outsample.execution import JobError
 from outsample.registry import Registry
 from outsample.resampling import interval, units_of
 from outsample.spec import Spec
+from outsample.stages.evaluate.baseline import Baseline
 from outsample.stages.evaluate.curves import Curve, Curves
-from outsample.stages.evaluate.evidence import Baseline, examine, gather, scored
+from outsample.stages.evaluate.evidence import examine, gather, scored
 from outsample.stages.evaluate.importance import importance
 from outsample.stages.fit import Fit
 from outsample.stages.search import Search
@@ -44,10 +45,9 @@ class Inquiry:
 
     @property
     def dropped(self) -> dict[str, pd.Series]:
-        table = self.dataset.table
-        return {
-            name: table[name] for given in self.spec.drop if (name := match(given, list(table)))
-        }
+        table, positions = self.dataset.table, self.dataset.positions
+        names = filter(None, (match(given, list(table)) for given in self.spec.drop))
+        return {name: taken(table[name], positions) for name in names}
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,16 @@ class Evaluation:
     """The test loss of the task's trivial prediction."""
     metrics: dict[str, float]
     baseline_metrics: dict[str, float]
+    baseline: str
+    """What the baseline does, to complete a sentence."""
+    in_words: str
     test_rows: int
     effective_rows: tuple[float, float] | None
     """Where labels overlap: how many separate ones the development and test rows amount to."""
+    validation: Scored
+    test: Scored
+    loss: Loss
+    """With the model's own decision rule."""
     evidence: Evidence | None = None
     findings: list[Finding] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
@@ -134,22 +141,38 @@ def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evalu
     if "label_end" in split.test.roles:
         first, second = (uniqueness(rows.roles).sum() for rows in (development.rows, split.test))
         effective = float(first), float(second)
+    test_loss, baseline_loss = float(loss.risk(predictions, truth)), test.baseline.mean
+    metrics = task.metrics(predictions, replace(truth, inputs=split.test.inputs), loss)
+    trivial = task.metrics(baseline.guesses(split.test), truth, baseline.loss)
+    figures = metrics | {"loss": test_loss}, trivial | {"loss": baseline_loss}
     measured = Evaluation(
         train_loss=train_loss,
         validation_loss=fitted.validation_loss,
         corrected_loss=fitted.corrected_loss,
-        test_loss=float(loss.risk(predictions, truth)),
+        test_loss=test_loss,
         test_interval=_interval(loss, test, validation),
-        baseline_loss=test.baseline.mean,
-        metrics=task.metrics(predictions, truth, loss),
-        baseline_metrics=task.metrics(baseline.guesses(truth), truth, baseline.loss),
+        baseline_loss=baseline_loss,
+        metrics=metrics,
+        baseline_metrics=trivial,
+        baseline=baseline.name,
+        in_words=task.headline(development.question.loss, *figures, baseline.name),
         test_rows=len(truth),
         effective_rows=effective,
+        validation=validation,
+        test=test,
+        loss=loss,
     )
     if inquiry is None:
         return measured
     evidence = gather(
-        fitted, split, inquiry.search.trials, validation, test, train_loss, inquiry.dropped
+        fitted,
+        split,
+        inquiry.search.trials,
+        validation,
+        test,
+        train_loss,
+        inquiry.dropped,
+        baseline,
     )
     findings, failures = examine(evidence, inquiry.registry.all(Check))
     measured = replace(measured, evidence=evidence, findings=findings, failures=failures)

@@ -11,6 +11,7 @@ import numpy as np
 from outsample.api import Array, Truth
 from outsample.dataset import Rows, draw
 from outsample.execution.inline import InlineExecutor
+from outsample.levels import Levels
 from outsample.stages.search import Search
 from outsample.trials import FoldFit, Plan, TrialRecord
 from outsample.workbench import Workbench
@@ -108,6 +109,8 @@ class Curves:
                 held_out.inputs, [hypothesis.representation]
             ).values()
             scores = hypothesis.predict(pickle.loads(fit.pickled_state), features)
+            levels = Levels.of(self._development.question.schema, held_out.inputs)
+            scores = scores + levels.scores(plan.triple.link)
             at = float(fit.steps or 0) if value is None else value
             points[at] = Point(
                 at,

@@ -6,28 +6,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding, Loss, Observed, Scored, Tally, Truth
-from outsample.dataset import Development, Rows, Split
+from outsample.api import Array, Check, Evidence, Finding, Loss, Observed, Scored, Tally
+from outsample.dataset import Rows, Split
 from outsample.execution import JobError
 from outsample.resampling import units_of
+from outsample.stages.evaluate.baseline import Baseline
 from outsample.stages.fit import Fit
-from outsample.stages.split import repeats_by_nature
+from outsample.table.identity import repeats_by_nature, row_hashes
 from outsample.trials import TrialRecord
 
 SCREENED_COLUMNS = 4
-
-
-class Baseline:
-    """The task's trivial predictions, with a decision rule of their own and not the model's."""
-
-    def __init__(self, development: Development) -> None:
-        self._question, self._known = development.question, development.rows.truth
-        self.loss = self._question.loss
-        if self.loss.overrides(Loss, "tuned"):
-            self.loss = self.loss.tuned(self.guesses(self._known), self._known)
-
-    def guesses(self, rows: Truth) -> Array:
-        return self._question.task.guesses(self._known, rows, self._question.loss)
 
 
 def scored(rows: Rows, units: Array, predictions: Array, loss: Loss, baseline: Baseline) -> Scored:
@@ -35,7 +23,7 @@ def scored(rows: Rows, units: Array, predictions: Array, loss: Loss, baseline: B
         **vars(_observed(rows, units)),
         predictions=predictions,
         losses=Tally.of(loss, predictions, rows.truth, units),
-        baseline=Tally.of(baseline.loss, baseline.guesses(rows.truth), rows.truth, units),
+        baseline=Tally.of(baseline.loss, baseline.guesses(rows), rows.truth, units),
     )
 
 
@@ -47,6 +35,7 @@ def gather(
     test: Scored,
     train_loss: float,
     dropped: Mapping[str, pd.Series],
+    baseline: Baseline,
 ) -> Evidence:
     development = split.development
     question, fold = development.question, development.folds[0]
@@ -54,6 +43,8 @@ def gather(
     return Evidence(
         task=question.task,
         loss=question.loss,
+        shipped_loss=fitted.loss,
+        trivial=baseline.name,
         kinds={
             column.name: column.kind
             for column in question.schema.given
@@ -88,17 +79,17 @@ def examine(evidence: Evidence, checks: Sequence[Check]) -> tuple[list[Finding],
 
 
 def _observed(rows: Rows, units: Array) -> Observed:
-    given = {role: column for role, column in rows.roles.items() if role != "identity"}
+    given = {role: column for role, column in rows.roles.items() if role != "unit"}
     return Observed(rows.inputs.select_dtypes(exclude=object), rows.truth, units, given)
 
 
 def _copied(development: Rows, test: Rows) -> Array:
     def hashed(rows: Rows, columns: slice) -> pd.Series:
-        inputs = pd.util.hash_pandas_object(rows.inputs.iloc[:, columns], index=False)
+        inputs = row_hashes(list(rows.inputs.iloc[:, columns].items()), len(rows))
         values = rows.truth.values
-        return inputs + pd.util.hash_array(values @ np.arange(1.0, values.shape[1] + 1))
+        return pd.Series(inputs + pd.util.hash_array(values @ np.arange(1.0, values.shape[1] + 1)))
 
-    if repeats_by_nature(development.sample(20_000).inputs, len(development)):
+    if repeats_by_nature(list(development.sample(20_000).inputs.items()), len(development)):
         return np.zeros(len(test), bool)
     # Most tables are cleared by their first columns, without hashing the rest.
     for columns in (slice(SCREENED_COLUMNS), slice(None)):

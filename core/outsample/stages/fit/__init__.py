@@ -7,23 +7,28 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from outsample.api import Array, Loss
+from outsample.api import Array, Link, Loss, Task
 from outsample.blending import Yardstick, greedy_weights, mix, thinned
-from outsample.dataset import Rows
+from outsample.dataset import Development, Rows, draw
+from outsample.encoding import Encoding
 from outsample.errors import SearchError
+from outsample.levels import Levels
 from outsample.model import Model, for_prediction
 from outsample.optimism import optimism
 from outsample.probe import novel, probe_rows
+from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.fit.members import member_of, retrained
 from outsample.stages.fit.profile import profile
 from outsample.stages.search import Search
+from outsample.stages.split import as_training_rows
 from outsample.stopping import stopping_optimism
 from outsample.trials import TrialRecord
 from outsample.workbench import Workbench
 
 LATENCY_MARGIN = 0.8  # timings vary, so aim below the limit
 TIME_MARGIN = 0.92  # likewise, for the refits
+ROWS_FOR_RANGES = 1000
 LATE = 0.3  # seconds past the budget, for which no member is given up
 
 
@@ -42,6 +47,8 @@ class Fit:
     """Uncorrected: the same rows chose the blend."""
     optimism: float = 0.0
     """How much that choice flatters it."""
+    remarks: tuple[str, ...] = ()
+    """A sentence for each member that could not be trained on all development rows."""
 
     @property
     def corrected_loss(self) -> float:
@@ -67,7 +74,7 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = (), seeds: Sequence
         calibration = question.task.calibrate(blend, truth, question.loss)
         predictions = question.task.adjust(blend, calibration)
         loss = question.loss.tuned(predictions, truth)
-        # Where a refit is to come, the last fold's model stands in for it.
+        # Where a refit is to come, a fold's model stands in for it.
         members = tuple(member_of(trial, weight, trial.shippable) for trial, weight in chosen)
         encoding = workbench.encoding.only([m.hypothesis.representation for m in members])
         task = question.task.with_intervals(predictions, truth, spec.coverage)
@@ -93,26 +100,57 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = (), seeds: Sequence
         chosen = [trial for trial in contenders if trial.number in fitted.weights]
         fits = shipping.copies(chosen, fitted.weights, TIME_MARGIN * search.seconds_to_ship)
         fitted = replace(fitted, seeds=Counter(trial.number for trial in fits))
-    model = fitted.model
+    model, remarks = _with_ranges(fitted, development, development.rows), list[str]()
     if development.refit:
-        members = retrained(fitted.weights, fitted.seeds, search.trials, workbench, or_fold=True)
+        members, failures = retrained(fitted.weights, fitted.seeds, search.trials, workbench)
         model = replace(model, members=members)
+        fold = "newest validation fold" if "time" in development.rows.roles else "last fold"
+        remarks = [f"{failure} Its model from the {fold} ships instead." for failure in failures]
     tried = [trial.predictions for trial in search.trials if trial.predictions is not None]
     stopping = sum(fitted.weights.get(t.number, 0) * stopping_optimism(t) for t in contenders)
     return replace(
         fitted,
         model=replace(model, profile=profile(development)),
         optimism=optimism(tried, fitted.predictions, development, spec.seconds) + stopping,
+        remarks=tuple(remarks),
     )
 
 
-def refit(fitted: Fit, search: Search, rows: Rows, spec: Spec) -> Model:
-    """The same blend, trained again on `rows`. Its loss has not been measured."""
-    old = search.workbench
-    development = replace(old.development, rows=rows, folds=())
-    workbench = Workbench(development, old.encoding, old.executor, spec.job_timeout)
-    members = retrained(fitted.weights, fitted.seeds, search.trials, workbench, or_fold=False)
-    return replace(fitted.model, members=members, refitted=True)
+def refit(fitted: Fit, search: Search, rows: Rows, spec: Spec, registry: Registry) -> Fit:
+    """The same blend, trained again on `rows`. Its loss has not been measured.
+
+    If that fails, the model stays as it was, and `remarks` says why.
+    """
+    old, question = search.workbench, fitted.model.question
+    rows = as_training_rows(rows)
+    development, encoding = replace(old.development, rows=rows, folds=()), old.encoding
+    if not spec.as_of:  # the newest rows may hold new categories
+        encoding = Encoding.fit(rows, question.schema, registry, spec.encoder)
+    workbench = Workbench(development, encoding, old.executor, spec.job_timeout)
+    members, failures = retrained(fitted.weights, fitted.seeds, search.trials, workbench)
+    if failures:
+        remark = f"--refit was not done. {failures[0]} The model that was measured ships instead."
+        return replace(fitted, remarks=(*fitted.remarks, remark))
+    model = replace(
+        fitted.model,
+        question=replace(question, task=question.task.with_bounds(rows.truth)),
+        encoding=encoding.only([member.hypothesis.representation for member in members]),
+        members=members,
+        refitted=True,
+    )
+    model = _with_ranges(replace(fitted, model=model), old.development, rows)
+    return replace(fitted, model=model, remarks=())
+
+
+def _with_ranges(fitted: Fit, development: Development, trained: Rows) -> Model:
+    question = fitted.model.question
+    if not question.task.overrides(Task, "with_ranges"):
+        return fitted.model
+    some = draw(np.arange(len(development.held_out)), ROWS_FOR_RANGES)
+    held_out = development.rows.inputs.iloc[development.held_out[some]]
+    learned = fitted.predictions[some] - Levels.of(question.schema, held_out).scores(Link.IDENTITY)
+    task = question.task.with_ranges(trained.inputs, held_out, learned)
+    return replace(fitted.model, question=replace(question, task=task))
 
 
 def _weigh(predictions: Sequence[Array], yardstick: Yardstick, blendable: bool) -> Array:

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from outsample.errors import SearchError
 from outsample.execution import JobError
 from outsample.model import Member
 from outsample.trials import MORE_STEPS, FoldFit, TrialRecord
@@ -26,12 +25,12 @@ def retrained(
     seeds: Mapping[int, int],
     trials: Sequence[TrialRecord],
     bench: Workbench,
-    or_fold: bool,
-) -> tuple[Member, ...]:
+) -> tuple[tuple[Member, ...], list[str]]:
     """Each weighted trial, trained on all the bench's rows with that many `seeds`.
 
-    One that fails keeps its last fold's model if `or_fold`, and otherwise raises SearchError.
+    One that fails keeps its fold's model, and adds a sentence to the list.
     """
+    failures: dict[str, None] = {}
     chosen = [trial for trial in trials if trial.number in weights]
     slowest_first = sorted(chosen, key=lambda trial: -trial.seconds)
     jobs = {
@@ -43,15 +42,15 @@ def retrained(
         try:
             return job.result()
         except JobError as error:
-            if or_fold:
-                return trial.shippable
-            raise SearchError(f"Training {trial.plan.triple} on all rows failed: {error}") from None
+            failures[f"Training {trial.plan.triple} on all rows failed: {error}."] = None
+            return trial.shippable
 
-    return tuple(
+    members = tuple(
         member_of(trial, weights[trial.number] / seeds[trial.number], fit(trial, job))
         for trial in chosen
         for job in jobs[trial.number]
     )
+    return members, list(failures)
 
 
 def _submit(trial: TrialRecord, copy: int, bench: Workbench) -> Future[FoldFit]:

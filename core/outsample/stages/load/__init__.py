@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Loss, Truth
-from outsample.dataset import Dataset, Question, Rows
+from outsample.api import Array, Loss, Task, Truth
+from outsample.dataset import Dataset, Question, Rows, given_cells, taken
 from outsample.errors import InputError
 from outsample.function_loss import function_loss
 from outsample.history import with_history
@@ -19,6 +19,7 @@ from outsample.stages.load.files import read_examples
 from outsample.stages.load.tasks import named_task, set_task
 from outsample.table.cells import CellError, is_text, typed
 from outsample.table.fingerprint import fingerprint
+from outsample.table.identity import Identity
 from outsample.table.inference import Reader
 from outsample.table.inputs import read_inputs
 from outsample.table.limits import check_size
@@ -28,13 +29,17 @@ from outsample.table.schema import Schema, amounts
 from outsample.triples import any_costly
 
 
-def load(spec: Spec, registry: Registry) -> Dataset:
-    """Read the spec's data, and its test file if it has one."""
+def load(spec: Spec, registry: Registry, usual_task: str | None = None) -> Dataset:
+    """Read the spec's data, and its test file if it has one.
+
+    The `usual_task`, that of earlier models, stands in for the one that the target suggests.
+    """
     if spec.data is None:
         raise InputError('The spec has no "data". Name the file to learn from.')
     table = read_examples(spec.data, spec, registry)
+    asked = named_task(spec, registry, usual_task)
     frame, notes, given_test = table.frame, table.notes, 0
-    name = spec.target or ("close" if spec.labeler else _implied_target(table, spec, registry))
+    name = spec.target or ("close" if spec.labeler else _implied_target(table, asked))
     name = name and find_column(name, frame, title(spec.data))
     if spec.test is not None:
         test = read_examples(spec.test, spec, registry)
@@ -45,7 +50,13 @@ def load(spec: Spec, registry: Registry) -> Dataset:
     inputs, target = (frame.drop(columns=name), frame[name]) if name else (frame, None)
     try:
         dataset = assemble(
-            inputs, target, spec, registry, given_test=given_test, separator=table.separator
+            inputs,
+            target,
+            spec,
+            registry,
+            given_test=given_test,
+            separator=table.separator,
+            usual_task=usual_task,
         )
     except CellError as error:
         if error.row < len(table.frame):
@@ -56,9 +67,8 @@ def load(spec: Spec, registry: Registry) -> Dataset:
     return replace(dataset, notes=dataset.notes + notes)
 
 
-def _implied_target(table: Table, spec: Spec, registry: Registry) -> str | None:
+def _implied_target(table: Table, task: Task | None) -> str | None:
     """The source's own answers, such as an image's folder, where the task has a use for them."""
-    task = named_task(spec, registry)
     return table.target if task is None or task.needs_target or task.target_kind else None
 
 
@@ -70,6 +80,7 @@ def assemble(
     *,
     given_test: int = 0,
     separator: str | None = None,
+    usual_task: str | None = None,
     function: Callable[..., Any] | None = None,
 ) -> Dataset:
     """Make a dataset of a table and its target. `function` stands in for the spec's loss."""
@@ -77,17 +88,20 @@ def assemble(
     check_size(8 * frame.size, where)
     if unanswered := target is None:
         target = pd.Series(0, frame.index, name="")
-    asked = named_task(spec, registry)
+    asked = named_task(spec, registry, usual_task)
     calendar = asked is None or asked.needs_target
     given = frame.columns.tolist()
+    table = frame if target.name in given else frame.assign(**{str(target.name): target})
     history = with_history(frame, target, spec, reader, registry, calendar)
-    frame, target, spec = history.frame, history.target, history.spec
     loss = registry.get(Loss, spec.loss) if spec.loss else None
     task, read, notes = set_task(
-        None if unanswered else target, asked, reader, spec, loss, registry
+        None if unanswered else history.target, asked, reader, spec, loss, registry
     )
-    target = history.target if read is None else read
     loss = loss or registry.get(Loss, task.default_loss)
+    history = history.with_features(task.differenced, given_test)
+    frame, spec = history.frame, history.spec
+    target, unknown = history.without_a_past(history.target if read is None else read)
+    notes += unknown
 
     named = {"id": spec.id, "weight": spec.weight, **spec.roles}
     roles = {role: _input(name, frame, target, where) for role, name in named.items() if name}
@@ -97,7 +111,7 @@ def assemble(
     }
     weight = roles.pop("weight", None)
     kept, weights = _weigh(frame, weight, target, reader)
-    used = _take(frame, kept)
+    used = taken(frame, kept)
     with _rows_counted_in(kept):
         inputs = read_inputs(used, aside, categories, reader, task)
         pictures = [column.name for column in inputs.columns if column.kind == "image"]
@@ -106,12 +120,15 @@ def assemble(
             columns=inputs.columns,
             read_by_loss=tuple(reader.number(name, used[name])[0] for name in costs),
             id=roles.get("id", pictures[0] if pictures else None),
+            keys=tuple(roles[role] for role in ("series", "time") if role in roles),
             order=tuple(name for name in given if name != weight),
             past=history.past,
             read_by_past=history.reads,
         )
         read_by_loss = schema.loss_columns(used)
         guides = {role: _guide(role, used[name], reader) for role, name in roles.items()}
+    if (level := history.past and history.past.level) and level.input not in inputs.parsed:
+        raise InputError(f'The target is learned relative to "{level.input}". Do not drop that.')
     if not inputs.columns:
         nothing = f"There is no column to learn from in {where}, besides the target."
         raise InputError(" ".join([nothing, *inputs.notes]))
@@ -119,7 +136,7 @@ def assemble(
     check_size(4 * len(kept) * len(labels), f"a target of {len(labels)} classes")
     known = task.known(inputs.parsed)
     truth = Truth(
-        values=task.unanswered(known) if unanswered else task.encode(_take(target, kept)),
+        values=task.unanswered(known) if unanswered else task.encode(taken(target, kept)),
         weights=weights,
         labels=labels,
         positive=task.cases.positive,
@@ -127,14 +144,34 @@ def assemble(
     )
     task.check(truth)
     if function is not None:
-        loss = function_loss(function, task.outcome, truth)
+        loss = function_loss(function, task.outcome, truth, registry)
     loss.check(truth)
-    rows = Rows(inputs.parsed, truth, guides)
+    naive = None if history.naive is None else taken(history.naive, kept)
+    rows = Rows(inputs.parsed, truth, guides, naive=naive)
     question = Question(str(target.name), schema, task, loss)
-    tested = len(kept) - int(np.searchsorted(kept, len(frame) - given_test))
-    digest = fingerprint(rows.inputs, truth, rows.roles.values())
-    costly = any_costly(question, rows, spec, registry)
-    return Dataset(question, rows, tested, digest, (*notes, *inputs.notes), used, costly)
+    return Dataset(
+        question,
+        rows,
+        given_test=len(kept) - int(np.searchsorted(kept, len(frame) - given_test)),
+        fingerprint=fingerprint(rows.inputs, truth, rows.roles.values()),
+        notes=(*notes, *inputs.notes),
+        table=table,
+        positions=kept,
+        identity=_identity(used, schema, rows, [n for n in given if n not in aside], spec),
+        costly=any_costly(question, rows, spec, registry),
+    )
+
+
+def _identity(
+    table: pd.DataFrame, schema: Schema, rows: Rows, others: list[str], spec: Spec
+) -> Identity:
+    named = {role: str(column.name) for role, column in rows.roles.items()}
+    if "id" in named:
+        return Identity(id=named["id"], columns=schema.keys)
+    keys = list(dict.fromkeys(named[role] for role in ("group", "series", "time") if role in named))
+    if spec.as_of:
+        return Identity(columns=(*keys, *(column.name for column in schema.given)))
+    return Identity.chosen(table, given_cells(schema, rows.inputs, rows.roles), keys, others)
 
 
 def _input(name: str, frame: pd.DataFrame, target: pd.Series, where: str) -> str:
@@ -151,10 +188,6 @@ def _guide(role: str, values: pd.Series, reader: Reader) -> pd.Series:
         return pd.Series(parsed, name=name) if column.kind in ("date", "number") else values
     values = typed(values).rename(name)
     return values.str.strip() if is_text(values) else values
-
-
-def _take(table: Any, rows: Array) -> Any:
-    return table.iloc[rows].reset_index(drop=True) if len(rows) < len(table) else table
 
 
 @contextmanager
@@ -174,7 +207,7 @@ def _weigh(
     if weight is None:
         return answered, np.ones(len(answered))
     with _rows_counted_in(answered):
-        values = _take(frame[weight], answered)
+        values = taken(frame[weight], answered)
         weights = amounts(reader.number(weight, values)[1], values)
     if not weights.any():
         raise InputError("Every row's weight is zero. Give some rows a weight above zero.")

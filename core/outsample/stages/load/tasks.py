@@ -13,11 +13,13 @@ from outsample.table.reading import title
 from outsample.table.target import Target, read_target
 
 
-def named_task(spec: Spec, registry: Registry) -> Task | None:
-    """The one that the user named, or that only their loss can mean."""
+def named_task(spec: Spec, registry: Registry, usual: str | None = None) -> Task | None:
+    """The one that the user named; or the `usual` one; or one that only their loss can mean."""
     if spec.task:
         return registry.get(Task, spec.task)
     outcome = registry.get(Loss, spec.loss).outcome if spec.loss else None
+    if usual and (task := registry.find(Task, usual)) and outcome in (None, task.outcome):
+        return task
     tasks = [task for task in registry.all(Task) if task.outcome == outcome]
     return tasks[0] if len(tasks) == 1 and not tasks[0].needs_target else None
 
@@ -31,11 +33,14 @@ def set_task(
     registry: Registry,
 ) -> tuple[Task, pd.Series | None, list[str]]:
     """The task, its target with missing values where a row has none, and notes for the user."""
+    asked = spec.task or (spec.loss and named and not named.needs_target)
+    reason = "you asked for it" if asked else "that is the task of this name"
     if values is None:
         if named is None or named.needs_target:
             raise InputError("Say which column to predict with --target.")
         _require_suited(loss, named, "")
-        return named, None, [f"Task: {named.name}, because you asked for it."]
+        _require_used(spec, named)
+        return named, None, [f"Task: {named.name}, because {reason}."]
     if named and named.target_kind == "array":
         name = str(values.name)
         read = Target(pd.Series(items.arrays(name, values), name=name))
@@ -47,16 +52,26 @@ def set_task(
         where = title(spec.data)
         raise InputError(f'No row of {where} has a value for the target "{target.name}".')
     known = slice(None) if answered.all() else answered
-    task, reason = (
-        (named, "you asked for it") if named else _claim(target.iloc[known], loss, registry)
-    )
+    task, reason = (named, reason) if named else _claim(target.iloc[known], loss, registry)
     _require_suited(loss, task, f' of "{target.name}"')
     if read.labels is not None and task.outcome == "class":
         target = read.labels
     notes = [f"Task: {task.name}, because {reason}."]
     if not answered.all():
         notes.append(f"Left out {np.sum(~answered)} of {len(target)} rows, which have no target.")
-    return task.bind(target.iloc[known], spec.positive), target, notes
+    task = task.bind(target.iloc[known], spec.positive)
+    _require_used(spec, task)
+    return task, target, notes
+
+
+def _require_used(spec: Spec, task: Task) -> None:
+    if spec.sets("coverage") and not task.overrides(Task, "with_intervals"):
+        raise InputError(f"--coverage is for intervals, and {task.name} has none. Leave it out.")
+    if spec.sets("positive") and len(task.cases.labels) != 2:
+        raise InputError(
+            f"--positive names one of two classes, and this {task.name} has "
+            f"{len(task.cases.labels) or 'none'}. Leave it out."
+        )
 
 
 def _claim(target: pd.Series, loss: Loss | None, registry: Registry) -> tuple[Task, str]:

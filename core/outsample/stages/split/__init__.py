@@ -11,7 +11,7 @@ from outsample.dataset import Dataset, Development, Fold, Question, Rows, Split
 from outsample.errors import InputError, listed
 from outsample.spec import Spec
 from outsample.stages.split import forward
-from outsample.table.identity import name_hashes, row_hashes
+from outsample.table.identity import name_hashes
 from outsample.timeline import with_moments
 
 FOLDS = 5
@@ -20,18 +20,17 @@ LARGE_ROWS = 100_000  # above this one fold runs, and its model ships: a refit w
 MOST_HELD_OUT = 25_000
 COSTLY_ROWS = 500  # above this, a costly class also means one fold
 COSTLY_FOLDS = 10  # that fold's model ships, so it gives up fewer rows
-NATURAL_COPIES = 0.05  # chance copies of a row, above which copies are separate draws
 
 
 def split(dataset: Dataset, spec: Spec) -> Split:
     """A row's side follows from its time, or its identity and the seed; never from its target."""
-    rows = _placed(dataset.rows, spec)
+    rows = _placed(dataset, spec)
     if "time" in rows.roles:
         sealed = forward.latest(rows, dataset.given_test, spec)
     elif spec.test is not None:
         sealed = np.arange(len(rows)) >= len(rows) - dataset.given_test
     else:
-        sealed = rows.roles["identity"].to_numpy() < np.uint64(spec.test_size * 2**64)
+        sealed = rows.roles["unit"].to_numpy() < np.uint64(spec.test_size * 2**64)
     kept, tested = np.flatnonzero(~sealed), np.flatnonzero(sealed)
     if "time" in rows.roles and len(tested):
         kept = forward.before(rows, tested, spec)
@@ -54,21 +53,28 @@ def split(dataset: Dataset, spec: Spec) -> Split:
 
 def develop(dataset: Dataset, spec: Spec) -> Development:
     """Deal every row into folds, and seal none."""
-    return _develop(dataset, _placed(dataset.rows, spec), spec)
+    return _develop(dataset, _placed(dataset, spec), spec)
 
 
-def _placed(rows: Rows, spec: Spec) -> Rows:
+def as_training_rows(rows: Rows) -> Rows:
+    """A dataset's rows, weighed as the development rows are."""
+    return forward.weighed(replace(rows, roles=with_moments(rows.roles)))
+
+
+def _placed(dataset: Dataset, spec: Spec) -> Rows:
     """With what decides each row's side among its roles."""
+    rows = dataset.rows
     if "time" in rows.roles:
         return replace(rows, roles=with_moments(rows.roles))
-    return replace(rows, roles={**rows.roles, "identity": pd.Series(identities(rows, spec.seed))})
+    return replace(rows, roles={**rows.roles, "unit": pd.Series(units(dataset, spec.seed))})
 
 
 def _develop(dataset: Dataset, rows: Rows, spec: Spec) -> Development:
+    question = replace(dataset.question, task=dataset.question.task.with_bounds(rows.truth))
     if "time" in rows.roles:
-        return forward.walk(dataset.question, forward.weighed(rows), spec)
+        return forward.walk(question, forward.weighed(rows), spec)
     costly = dataset.costly and len(rows) > COSTLY_ROWS
-    return _deal(dataset.question, rows, rows.roles["identity"].to_numpy(), costly)
+    return _deal(question, rows, rows.roles["unit"].to_numpy(), costly)
 
 
 def _require_apart(training: pd.Series, test: pd.Series) -> None:
@@ -79,30 +85,15 @@ def _require_apart(training: pd.Series, test: pd.Series) -> None:
         )
 
 
-def identities(rows: Rows, seed: int) -> Array:
+def units(dataset: Dataset, seed: int) -> Array:
     """A uniform 64-bit hash for each row. Rows that must stay together have the same one."""
-    named = rows.roles.get("group", rows.roles.get("id"))
-    if named is not None:
-        hashes = name_hashes(named)
+    if (groups := dataset.rows.roles.get("group")) is not None:
+        hashes = name_hashes(groups)
     else:
-        hashes = row_hashes(rows.inputs)
-        if repeats_by_nature(rows.inputs):
-            hashes = hashes + pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
+        hashes = dataset.identities
+        if dataset.copies is not None:
+            hashes = pd.Series(hashes).groupby(dataset.copies).transform("min").to_numpy()
     return pd.util.hash_array(hashes ^ np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
-
-
-def repeats_by_nature(inputs: pd.DataFrame, among: int | None = None) -> bool:
-    """Whether unrelated rows are often equal, in a table of `among` rows that these stand for."""
-    size = len(inputs)
-    copies = float(among or size)
-    for name in inputs:
-        if inputs[name].dtype == object:  # pictures and arrays are equal only as copies
-            return False
-        counts = inputs[name].value_counts(dropna=False).to_numpy(np.float64)
-        copies *= counts @ (counts - 1) / max(1, size * (size - 1))
-        if copies < NATURAL_COPIES:
-            return False
-    return True
 
 
 def _deal(question: Question, rows: Rows, units: Array, costly: bool) -> Development:

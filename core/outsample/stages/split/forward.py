@@ -3,13 +3,12 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from outsample.api import Array
 from outsample.dataset import Development, Fold, Question, Rows
 from outsample.errors import InputError
 from outsample.spec import Spec
-from outsample.timeline import ticks, uniqueness
+from outsample.timeline import start_of_last, ticks, uniqueness
 
 FOLDS = 5
 WALKED = 0.5  # the share of the development rows, the latest, that validation walks over
@@ -21,7 +20,7 @@ def latest(rows: Rows, given_test: int, spec: Spec) -> Array:
     """Which rows are test rows."""
     times = rows.roles["time"]
     if spec.test is None:
-        return (times >= _start_of_last(times.to_numpy(), spec.test_size)).to_numpy()
+        return (times >= start_of_last(times.to_numpy(), spec.test_size)).to_numpy()
     sealed = np.arange(len(rows)) >= len(rows) - given_test
     if given_test and times[~sealed].max() >= times[sealed].min():
         raise InputError(
@@ -56,7 +55,7 @@ def walk(question: Question, rows: Rows, spec: Spec) -> Development:
     walked = min(WALKED, MOST_WALKED / len(rows))
     folds, later = [], np.zeros(len(rows), bool)
     for fold in range(1, FOLDS + 1):
-        since = times >= _start_of_last(times, walked * fold / FOLDS)
+        since = times >= start_of_last(times, walked * fold / FOLDS)
         held_out, later = np.flatnonzero(since & ~later), since
         if len(held_out) and len(train := before(rows, held_out, spec)) >= FEWEST_TO_TRAIN:
             folds.append(Fold(train, held_out))
@@ -76,11 +75,3 @@ def too_little_past(rows: Rows) -> InputError:
     elif "label_end" in rows.roles:
         advice = "Rows whose labels reach the held-out rows are purged. Bring a longer history."
     return InputError(f'Too few rows come early enough in "{times.name}" to learn from. {advice}')
-
-
-def _start_of_last(times: Array, share: float) -> Array:
-    """The timestamp, not the first, from which the rows come nearest to making up `share`."""
-    counts = pd.Series(times).value_counts().sort_index()
-    from_here = counts.to_numpy()[::-1].cumsum()[::-1] / len(times)
-    from_here[0] = np.inf
-    return counts.index.to_numpy()[np.argmin(np.abs(from_here - share))]

@@ -1,0 +1,47 @@
+"""What a model has to beat: the best constant, or the best naive forecast."""
+
+from outsample.api import Array, Loss, Task
+from outsample.dataset import Development, Rows
+from outsample.errors import figure
+
+ROWS_TO_CHOOSE = 50_000
+
+
+class Baseline:
+    """The task's trivial predictions, with a decision rule of their own and not the model's."""
+
+    def __init__(self, development: Development) -> None:
+        self._question, self._known = development.question, development.rows
+        self._naive: str | None = None
+        self.loss = self._question.loss
+        if self._known.naive is not None and self._question.task.overrides(Task, "naive"):
+            self._known = self._known.sample(ROWS_TO_CHOOSE)
+            latest = development.rows.take(development.held_out)
+            self._naive = min(
+                [None, *self._known.naive],
+                key=lambda naive: float(self.loss.risk(self._guesses(naive, latest), latest.truth)),
+            )
+        if self.loss.overrides(Loss, "tuned"):
+            self.loss = self.loss.tuned(self.guesses(self._known), self._known.truth)
+
+    def guesses(self, rows: Rows) -> Array:
+        return self._guesses(self._naive, rows)
+
+    def _guesses(self, naive: str | None, rows: Rows) -> Array:
+        task, loss, known = self._question.task, self._question.loss, self._known
+        if naive is None:
+            return task.guesses(known.truth, rows.truth, loss)
+        past, now = (each.naive[naive].to_numpy() for each in (known, rows))
+        return task.naive(known.truth, past, now, loss)
+
+    @property
+    def name(self) -> str:
+        """What it does, to complete a sentence."""
+        task, some = self._question.task, self._known.sample(1000)
+        if self._naive or task.outcome not in ("class", "number"):
+            return self._naive or task.trivial
+        answers = task.answers(self.guesses(some), self.loss, some.truth)["prediction"]
+        if (answers != answers[0]).any():  # as under costs that differ by row
+            return "deciding without the inputs"
+        said = f'"{answers[0]}"' if task.cases.labels else figure(float(answers[0]))
+        return f"always answering {said}"

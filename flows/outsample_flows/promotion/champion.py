@@ -1,0 +1,109 @@
+"""The champion, as it meets a challenger's data: what it can read, and which rows it has seen."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, as_numbers
+from outsample.dataset import Dataset, taken
+from outsample.errors import InputError, listed
+from outsample.model import Model
+from outsample.table.identity import cells_of, copies
+from outsample.table.names import renaming
+from outsample_flows.promotion.record import Record
+
+VARIED = 0.9  # a column whose commonest bin held less than this share was no constant
+
+
+class Unfair(Exception):
+    """No fair comparison is possible. The message says why."""
+
+
+@dataclass(frozen=True)
+class Champion:
+    model: Model
+    record: Record
+    dataset: Dataset
+    """The challenger's."""
+    inputs: pd.DataFrame
+    """Its rows, as the champion reads them."""
+    columns: dict[str, Array]
+    """Those that the champion's loss reads."""
+
+    @staticmethod
+    def meeting(model: Model, record: Record, dataset: Dataset) -> "Champion":
+        """Raises Unfair if the data is not of the kind that the model was made for."""
+        schema, task, ours = model.question.schema, model.question.task, dataset.question.task
+        if task.name != ours.name:
+            raise Unfair(f"it is for {task.name}, and this model is for {ours.name}")
+        inputs, columns = dataset.rows.inputs, dict(dataset.rows.truth.columns)
+        if schema != dataset.question.schema:
+            try:
+                table = taken(schema.frame(dataset.table), dataset.positions)
+                inputs, columns = schema.parse(table), schema.loss_columns(table)
+            except InputError as error:
+                why = str(error).rstrip(".")
+                raise Unfair(f"it cannot read the data as it now is. {why}") from None
+        if task.known(inputs[:0]).keys() != ours.known(dataset.rows.inputs[:0]).keys():
+            raise Unfair("its loss is of other columns, so the two do not measure the same thing")
+        if lost := _lost(model, inputs):
+            raise Unfair(f"it reads {listed(lost, 5)}, which is now blank or the same in every row")
+        return Champion(model, record, dataset, inputs, columns)
+
+    def seen(self) -> Array:
+        """Which of the dataset's rows it was trained on, or on a copy of."""
+        rows, about = self.dataset.rows, self.record.about
+        seen = np.isin(self._keys(), self.record.keys)
+        cells = cells_of(self.model.question.schema.given, self.inputs)
+        if about.time is None and (alike := copies(cells, len(rows))) is not None:
+            return np.isin(alike, alike[seen])
+        if (times := rows.roles.get("time")) is not None and times.name == about.time:
+            # An earlier row that looks new may only have been corrected since.
+            return seen | (as_numbers(times.to_numpy()) <= self.record.times.max())
+        return seen
+
+    def _keys(self) -> Array:
+        dataset, identity = self.dataset, self.record.about.identity
+        if identity is None:
+            return self._keys_of_format_1()
+        if identity == dataset.identity:
+            return dataset.identities
+        theirs = cells_of(self.model.question.schema.given, self.inputs)
+        read = {name for name, _ in theirs}
+        parsed = [*theirs, *(cell for cell in dataset.cells if cell[0] not in read)]
+        table = dataset.used
+        table = table.rename(columns=renaming(identity.names, list(table), identity.names))
+        if absent := [name for name in identity.names if name not in table]:
+            raise Unfair(f"it knew its rows by {listed(absent, 5)}, which the data lacks")
+        return identity.of(table, parsed)
+
+    def _keys_of_format_1(self) -> Array:
+        schema = self.model.question.schema
+        if schema.past and schema.past.reach:
+            # These hashes cover rolling means, whose last digits change with any earlier row.
+            everything = schema.parse(schema.frame(self.dataset.table))
+            if not np.isin(self.record.keys, _hashed(everything)).all():
+                raise Unfair(
+                    "it was trained by Outsample 0.3 or earlier on rows that have since changed or "
+                    "gone, so those that it has seen cannot be told. Promote by hand once"
+                )
+        return _hashed(self.inputs)
+
+
+def _hashed(inputs: pd.DataFrame) -> Array:
+    hashes = pd.util.hash_pandas_object(inputs[sorted(inputs)], index=False).to_numpy()
+    return hashes + pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
+
+
+def _lost(model: Model, inputs: pd.DataFrame) -> list[str]:
+    """Inputs that no longer tell the model anything, as after a broken export."""
+    shares = {each.column: max(each.counts) / sum(each.counts) for each in model.profile}
+
+    def is_lost(name: str) -> bool:
+        values = inputs[name]
+        if name not in shares:
+            return bool(values.isna().all())
+        return shares[name] < VARIED and (values.isna().all() or values.eq(values.iloc[0]).all())
+
+    return [column.name for column in model.question.schema.given if is_lost(column.name)]

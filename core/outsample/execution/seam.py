@@ -32,7 +32,9 @@ class JobError(Exception):
             return error
         if isinstance(error, MemoryError):
             return JobError(f"ran out of memory: {error}")
-        return JobError(f"{type(error).__name__}: {error}"[:2000])
+        # A file's name can put bytes in a message that no record could hold.
+        message = str(error).encode(errors="backslashreplace").decode()
+        return JobError(f"{type(error).__name__}: {message}"[:2000])
 
 
 class Executor(ABC):

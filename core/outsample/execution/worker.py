@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
 from queue import SimpleQueue
@@ -23,6 +24,12 @@ def _listen(requests: IO[bytes], inbox: SimpleQueue[Any]) -> None:
         os._exit(0)  # the driver is gone, even if it was killed: do not outlive it
 
 
+def _preload(libraries: Iterable[str]) -> None:
+    for library in libraries:
+        with suppress(Exception):  # the part that needs it meets the error, and can explain it
+            import_module(library)
+
+
 def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # Whatever a plugin prints or reads must not touch the driver's channel.
@@ -39,9 +46,7 @@ def main() -> None:
 
     # While the driver reads the data, and not once the first job has come.
     gc.disable()  # collecting would add a fifth to the imports' time
-    for library in sys.argv[1:]:
-        with suppress(Exception):
-            import_module(library)
+    _preload(sys.argv[1:])
     gc.freeze()
     gc.enable()
     while True:
@@ -49,8 +54,7 @@ def main() -> None:
         shared = {key: shared[key] for key in kept} | new
         try:
             job = pickle.loads(packed)
-            for library in job.libraries:
-                import_module(library)
+            _preload(job.libraries)
             reply(STARTED)
             reply(job(shared))
         except BaseException as error:

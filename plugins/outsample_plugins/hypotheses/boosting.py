@@ -1,19 +1,35 @@
 """What the boosting libraries share: any differentiable loss, derived features, and storage."""
 
 import math
+import zlib
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from outsample.api import Array, Arrays, Features, HypothesisClass, Link, Problem, Sample, Shape
+from outsample.api import (
+    Array,
+    Arrays,
+    Features,
+    HypothesisClass,
+    InputError,
+    Link,
+    Problem,
+    Sample,
+    Shape,
+)
 from outsample_plugins.hypotheses import derived
 
 ROUNDS_BETWEEN_CHECKS = 5
 MOST_PAIRED = 12_000_000  # values in all rows; making them takes several copies
+OPENMP = {
+    "libomp": "brew install libomp",
+    "libgomp": "apt-get install libgomp1, or dnf install libgomp",
+}
 
 
 @dataclass(frozen=True)
@@ -80,7 +96,11 @@ class Booster(HypothesisClass):
         """The sum of the trees, for each row and output."""
 
     @abstractmethod
-    def read(self, path: Path) -> Any: ...
+    def to_bytes(self, booster: Any) -> bytes:
+        """In the library's own format. Given a path, it may fail on one that is not ASCII."""
+
+    @abstractmethod
+    def from_bytes(self, content: bytes) -> Any: ...
 
     def finished(self, problem: Problem, rounds: int, held_out_raw: Array | None) -> bool:
         patience = 10 + 1.5 / self.rate + rounds / 10
@@ -101,8 +121,25 @@ class Booster(HypothesisClass):
         return state.arrays["offset"] + state.arrays["scale"] * raw
 
     def save(self, state: Boosted, folder: Path) -> None:
-        super().save(state.arrays, folder)
-        state.booster.save_model(str(folder / self.file))
+        (folder / self.file).write_bytes(content := self.to_bytes(state.booster))
+        super().save(state.arrays | {"crc32": np.array(zlib.crc32(content))}, folder)
 
     def load(self, folder: Path) -> Boosted:
-        return Boosted(self.read(folder / self.file), super().load(folder))
+        arrays, content = super().load(folder), (folder / self.file).read_bytes()
+        if self.file.endswith(".txt"):  # git on Windows may have changed its line ends
+            content = content.replace(b"\r\n", b"\n")
+        # The libraries can crash the process on a damaged file. Release 0.3.0 wrote no checksum.
+        if arrays.pop("crc32", checksum := zlib.crc32(content)) != checksum:
+            raise ValueError(f"{self.file} has changed since it was saved")
+        return Boosted(self.from_bytes(content), arrays)
+
+
+def imported(library: str) -> Any:
+    """Raises InputError if it needs OpenMP's runtime, which its package does not bring."""
+    try:
+        return import_module(library)
+    except Exception as error:
+        if not (runtime := next((name for name in OPENMP if name in str(error)), None)):
+            raise
+        message = f"{library} needs the OpenMP library {runtime}. Install it: {OPENMP[runtime]}"
+        raise InputError(message) from None

@@ -1,7 +1,6 @@
 """Gradient-boosted symmetric trees, from CatBoost."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -78,7 +77,10 @@ class CatBoost(Booster):
         # CatBoost marks the array that it is given as read-only.
         return booster.predict(features.matrix.view(), "RawFormulaVal", thread_count=1)
 
-    def read(self, path: Path) -> Any:
+    def to_bytes(self, booster: Any) -> bytes:
+        return bytes(booster._serialize_model())  # what `save_model` writes
+
+    def from_bytes(self, content: bytes) -> Any:
         import catboost
 
-        return catboost.CatBoost().load_model(str(path))
+        return catboost.CatBoost().load_model(blob=content)

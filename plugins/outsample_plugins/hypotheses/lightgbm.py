@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from pydantic import Field, PositiveInt
 
 from outsample.api import Array, Features, Problem, Sample, Shape, Start, Trial
 from outsample_plugins.hypotheses import derived
-from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton
+from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton, imported
 
 FEWEST_FEATURES = 5  # that a tree sees; with fewer it cannot find how they interact
 CACHED_TREES = 40
@@ -75,8 +74,7 @@ class LightGBM(Booster):
         return {"objective": "regression"} if name == "squared_error" else None
 
     def boost(self, problem: Problem) -> Any:
-        import lightgbm
-
+        lightgbm = imported("lightgbm")
         newton, built_in = Newton(problem), self.built_in(problem)
         width = problem.train.features.matrix.shape[1]
         options = {
@@ -158,7 +156,10 @@ class LightGBM(Booster):
             for first in range(0, max(rounds, 1), max(span, 1))
         )
 
-    def read(self, path: Path) -> Any:
-        import lightgbm
+    def to_bytes(self, booster: Any) -> bytes:
+        return str(booster.model_to_string()).encode()
 
-        return lightgbm.Booster(model_str=path.read_text(encoding="utf-8"))
+    def from_bytes(self, content: bytes) -> Any:
+        if b"\nend of parameters" not in content:  # LightGBM would abort the process
+            raise ValueError(f"{self.file} is cut short")
+        return imported("lightgbm").Booster(model_str=content.decode())

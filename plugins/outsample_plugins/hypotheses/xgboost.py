@@ -1,14 +1,13 @@
 """Gradient-boosted trees, from XGBoost."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from pydantic import PositiveInt
 
 from outsample.api import Array, Features, Problem, Shape, Start, Trial
-from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton
+from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton, imported
 
 
 class XGBoost(Booster):
@@ -33,8 +32,7 @@ class XGBoost(Booster):
         return shape.outputs * (0.05 + 1e-6 * shape.rows * shape.width) * 0.1 / self.rate
 
     def boost(self, problem: Problem) -> Any:
-        import xgboost
-
+        xgboost = imported("xgboost")
         newton = Newton(problem)
         samples = [problem.train, *([problem.held_out] if problem.held_out else [])]
         train, *held_out = [xgboost.DMatrix(s.features.matrix, nthread=1) for s in samples]
@@ -64,7 +62,8 @@ class XGBoost(Booster):
     def raw(self, booster: Any, features: Features) -> Array:
         return booster.inplace_predict(features.matrix, predict_type="margin")
 
-    def read(self, path: Path) -> Any:
-        import xgboost
+    def to_bytes(self, booster: Any) -> bytes:
+        return bytes(booster.save_raw("ubj"))
 
-        return xgboost.Booster({"nthread": 1}, model_file=path)
+    def from_bytes(self, content: bytes) -> Any:
+        return imported("xgboost").Booster({"nthread": 1}, model_file=bytearray(content))

@@ -1,0 +1,41 @@
+"""The boosting libraries' files: in any folder, damaged, and without OpenMP."""
+
+import os
+import sys
+
+import pytest
+
+from outsample import AutoRegressor, InputError, SearchError, load_model
+
+BOOSTERS = ["lightgbm", "xgboost", "catboost"]
+
+
+def fitted(name, line, workers=0):
+    return AutoRegressor(hypothesis=f"{name}:rounds=5", trials=1, workers=workers).fit(*line)
+
+
+@pytest.mark.parametrize("name", BOOSTERS)
+def test_a_booster_is_stored_in_any_folder_and_its_damage_is_noticed(name, line, tmp_path):
+    pytest.importorskip(name)
+    # Linux alone takes a name that is not UTF-8, which the libraries fail on as on Windows.
+    folder = tmp_path / "José 数据" / (os.fsdecode(b"caf\xe9") if sys.platform == "linux" else "m")
+    (model := fitted(name, line)).save(folder)
+    assert load_model(folder).predict(line[0]).tolist() == pytest.approx(model.predict(line[0]))
+
+    (file,) = folder.glob("members/0/booster.*")
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    with pytest.raises(InputError, match=f"damaged: {file.name}"):
+        load_model(folder)
+
+
+def test_a_machine_without_openmp_is_told_what_to_install(line, tmp_path, monkeypatch):
+    fitted("lightgbm", line).save(tmp_path / "model")
+    (tmp_path / "lightgbm.py").write_text(
+        'raise OSError("dlopen(lib_lightgbm.dylib): Library not loaded: @rpath/libomp.dylib")'
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "lightgbm")
+    with pytest.raises(InputError, match=r"^lightgbm needs .* brew install libomp"):
+        load_model(tmp_path / "model")
+    with pytest.raises(SearchError, match="brew install libomp"):
+        fitted("lightgbm", line, workers=1)

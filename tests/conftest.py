@@ -1,9 +1,13 @@
 import json
 import os
+import shutil
+import sqlite3
 import subprocess
 import sys
+import tempfile
 import textwrap
 import uuid
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +27,8 @@ settings.load_profile("quick")
 providers._get_local_constants = lambda: providers._local_constants
 for name in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI", "OUTSAMPLE_HOME"):
     os.environ.pop(name, None)
+# A developer's own Prefect profile must not send the tests' runs to its server.
+os.environ["PREFECT_HOME"] = (prefect_home := tempfile.TemporaryDirectory()).name
 
 
 @pytest.fixture(scope="session")
@@ -46,6 +52,32 @@ def line():
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(200, 3)), columns=["a", "b", "c"])
     return X, 10 + 2 * X["a"] - X["b"] + random.normal(0, 0.3, len(X))
+
+
+@pytest.fixture(scope="session")
+def project_0_3_0(registry):
+    """Fills a folder as release 0.3.0 would have left it. See the fixture's README.md."""
+    from outsample_flows.setting import installed_versions
+
+    def project_0_3_0(folder):
+        shutil.copytree(ROOT / "tests" / "fixtures" / "project_0_3_0", folder)
+        home = (folder / "home").rename(folder / ".outsample")
+        for path in [*home.glob("artifacts/*/*/artifacts/*.json"), *home.glob("runs/*/run.json")]:
+            text = path.read_text().replace("/tmp/project", json.dumps(str(folder))[1:-1])
+            path.write_text(text)
+        for path in home.glob("runs/*/run.json"):  # under other libraries it could not be resumed
+            versions = installed_versions(registry) | {"outsample": "0.3.0"}
+            path.write_text(json.dumps(json.loads(path.read_text()) | {"versions": versions}))
+        dump = (home / "mlflow.sql").read_text().replace("file:///tmp/project", folder.as_uri())
+        with closing(sqlite3.connect(home / "mlflow.db")) as database:
+            database.executescript(dump.replace("/tmp/project", str(folder).replace("'", "''")))
+            database.execute("PRAGMA journal_mode = WAL")
+        (home / "mlflow.sql").unlink()
+        (home / "locks").mkdir()
+        (home / "locks" / "mlflow").touch()
+        return folder
+
+    return project_0_3_0
 
 
 class CommandLine:

@@ -1,18 +1,33 @@
 """The name that a run's experiment and model share."""
 
+import hashlib
 import re
 
 from outsample.errors import InputError
 from outsample.spec import Spec
 
 RESERVED = re.compile(r"[/\\:@?#%\x00-\x1f]")  # these mean something in a model URI
+LONGEST = 200
+LONGEST_FOLDER = 100  # bytes
+NOT_FOR_A_FOLDER = re.compile(r'[<>"|*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.I)
+"""What Windows refuses. A home may be copied there."""
 
 
 def run_name(spec: Spec) -> str:
     if spec.name is None:
-        return RESERVED.sub("_", spec.stem).strip()[:200] or "table"
-    if RESERVED.search(spec.name) or not 0 < len(spec.name.strip(". ")) <= len(spec.name) <= 200:
+        name = RESERVED.sub("_", spec.stem).strip()[:LONGEST]
+        return re.sub(r"^\.(\.+|$)", "", name).strip() or "table"
+    name = spec.name
+    fits = 0 < len(name.strip(". ").strip()) <= len(name) <= LONGEST
+    if RESERVED.search(name) or not fits or name.startswith(".."):  # MLflow takes that for a path
         raise InputError(
-            f'The name "{spec.name}" must have 1 to 200 characters, and none of / \\ : @ ? # %.'
+            f'The name "{name}" must have 1 to {LONGEST} characters, none of / \\ : @ ? # %, '
+            'and no ".." at its start.'
         )
-    return spec.name
+    return name
+
+
+def folder_name(name: str) -> str:
+    """The name itself where every file system takes it, or else one that is as distinct."""
+    safe = NOT_FOR_A_FOLDER.sub("_", name).encode()[:LONGEST_FOLDER].decode(errors="ignore")
+    return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"

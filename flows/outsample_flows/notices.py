@@ -19,12 +19,13 @@ from outsample_flows.result import Result
 from outsample_flows.summary import summary
 from outsample_flows.tracking.recorder import Recorder
 from outsample_flows.tracking.store import log, run_link
+from outsample_flows.tracking.tags import FLOW_RUN
 
 
 def link_runs(recorder: Recorder) -> None:
     """Each of the Prefect run and the MLflow run shows a link to the other."""
     recorder.journal.note(flow_run_id=flow_run.id)
-    tags = {"prefect.flow_run_id": flow_run.id}
+    tags = {FLOW_RUN: flow_run.id}
     if url := without_credentials(flow_run.ui_url or ""):
         tags |= {"prefect.flow_run_url": url, "mlflow.note.content": f"[Prefect run]({url})"}
     log(recorder.client, recorder.run_id, tags=tags)

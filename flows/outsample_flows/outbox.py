@@ -1,6 +1,8 @@
 """A run's model and records, written to its journal first and delivered to MLflow from there."""
 
+import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -16,7 +18,7 @@ from outsample.model import Model
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.storage import load_model
-from outsample_flows.home import tracking_uri
+from outsample_flows.home import home, tracking_uri
 from outsample_flows.journal import OUTCOME, Journal
 from outsample_flows.models import PACKAGED
 from outsample_flows.outages import Outage, reaching
@@ -72,19 +74,28 @@ class Outbox:
             manual=spec.promotion == "manual",
         )
         outcome = Outcome(result=result, candidate=candidate)
-        (self._folder / ".outcome").write_text(outcome.model_dump_json(), encoding="utf-8")
+        (self._folder / ".outcome").write_text(_exactly(outcome), encoding="utf-8")
         for path in filter(Path.is_file, self._folder.rglob("*")):
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
         (self._folder / ".outcome").rename(self._journal.folder / OUTCOME)
 
+    @property
+    def models(self) -> list[Path]:
+        """The shipped model's folder, and then the measured one's if it is another."""
+        measured = self._folder / "measured"
+        return [self.artifacts / "model" / PACKAGED, *[measured] * measured.exists()]
+
     def measured_model(self) -> Model:
-        own = self._folder / "measured"
-        return load_model(own if own.exists() else self.artifacts / "model" / PACKAGED)
+        return load_model(self.models[-1])
+
+    def outcome(self) -> Outcome:
+        outcome = Outcome.model_validate_json((self._journal.folder / OUTCOME).read_bytes())
+        return outcome.model_copy(update={"result": _in_this_home(outcome.result)})
 
     def deliver(self, recorder: Recorder, contest: Contest | None) -> Result:
         """If MLflow is away, the result says so, and names the folder that holds the model."""
-        outcome = Outcome.model_validate_json((self._journal.folder / OUTCOME).read_bytes())
+        outcome = self.outcome()
         try:
             open_store()
             with reaching("MLflow", tracking_uri()):
@@ -115,6 +126,7 @@ class Outbox:
             version = register(client, result.name, run, tags)
         verdict = challenge(client, version, contest)
         update = {
+            "run_id": run,
             "model_uri": f"models:/{result.name}/{version.version}",
             "promoted": verdict.promoted,
             "promotion": verdict,
@@ -124,7 +136,7 @@ class Outbox:
         words = {"promoted": verdict.promoted, "promotion": verdict.reason}
         log(client, run, metrics=verdict.figures, tags=words)
         client.update_model_version(result.name, version.version, verdict.reason)
-        client.log_text(run, result.model_dump_json(indent=1), RESULT)
+        client.log_text(run, _exactly(result), RESULT)
         if recorder.end("FINISHED"):
             self._journal.discard()
         return result
@@ -137,4 +149,18 @@ def delivered_result(client: MlflowClient, name: str) -> Result | None:
         return None
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(client.download_artifacts(version.run_id, RESULT, scratch))
-        return Result.model_validate_json(path.read_bytes())
+        return _in_this_home(Result.model_validate_json(path.read_bytes()))
+
+
+def _exactly(record: BaseModel) -> str:
+    """As JSON. Pydantic writes an infinite or undefined figure as null, and cannot read that."""
+    return json.dumps(record.model_dump(mode="json"), indent=1)
+
+
+def _in_this_home(result: Result) -> Result:
+    """With the path of this home's copy of the report, if it has one."""
+    if result.report is None:
+        return result
+    folder, file = re.split(r"[/\\]", result.report)[-2:]
+    copy = home() / "reports" / folder / file
+    return result.model_copy(update={"report": str(copy) if copy.exists() else None})

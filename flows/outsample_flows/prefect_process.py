@@ -27,6 +27,7 @@ def _listen(order: Order) -> None:
 
 def main() -> None:
     gc.disable()  # starting makes little garbage, and looking for it takes a fifth of the time
+    os.chdir(Path(__file__).parent)  # Prefect reads .env and prefect.toml in the working folder
     order: Order = Future()
     threading.Thread(target=_listen, args=(order,), daemon=True).start()
     import uvicorn

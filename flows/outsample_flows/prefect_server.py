@@ -1,4 +1,4 @@
-"""The Prefect server that a command uses: the one at PREFECT_API_URL, or else a private one."""
+"""The Prefect server that a command uses: the one that its settings name, or a private one."""
 
 import json
 import os
@@ -11,9 +11,11 @@ from contextlib import contextmanager, suppress
 from typing import Any, Self
 
 from outsample.errors import InputError
-from outsample_flows.home import home, lock
+from outsample_flows.home import home, lock, sqlite_url
 from outsample_flows.outages import Outage, promptly, reaching
+from outsample_flows.prefect_settings import change_settings, external_api
 
+PRIVATE = "OUTSAMPLE_PREFECT_OF"
 UI_PORT = 4200
 SECONDS_TO_START = 180
 SECONDS_TO_RECORD = 10
@@ -26,14 +28,16 @@ FOR_ONE_RUN = {
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",
     "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "false",
 }
+SHARED_WITH_THE_SERVER = ("PREFECT_HOME", "PREFECT_UI_URL", "PREFECT_SERVER_ANALYTICS_ENABLED")
 NO_NEED_TO_ASK = {
     "PREFECT_CLIENT_CSRF_SUPPORT_ENABLED": "false",
     "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
 }
 
 
-def external_api() -> str | None:
-    return os.environ.get("PREFECT_API_URL") or None
+def server_is_private() -> bool:
+    """Whether this process, or the schedule that started it, uses its home's own server."""
+    return os.environ.get(PRIVATE) == str(home())
 
 
 def prefect_service() -> "PrefectService":
@@ -102,7 +106,8 @@ class PrivateServer(PrefectService):
     def __enter__(self) -> Self:
         folder = home() / "prefect"
         os.environ.update(PREFECT_HOME=str(folder), PREFECT_API_AUTH_STRING=self._password)
-        os.environ.update(NO_NEED_TO_ASK)
+        os.environ.update(NO_NEED_TO_ASK | {PRIVATE: str(home())})
+        os.environ.pop("PREFECT_PROFILE", None)  # it is in the user's own PREFECT_HOME
         # A proxy must not be handed the password.
         os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
         # Links outlive this server, so they are to where `outsample ui --prefect` shows its runs.
@@ -114,7 +119,12 @@ class PrivateServer(PrefectService):
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env={
-                **os.environ,
+                # The user's settings are for another server, with its own database and queues.
+                **{k: v for k, v in os.environ.items() if not k.upper().startswith("PREFECT_")},
+                **{name: os.environ[name] for name in SHARED_WITH_THE_SERVER if name in os.environ},
+                "PREFECT_SERVER_DATABASE_CONNECTION_URL": sqlite_url(
+                    folder / "prefect.db", "sqlite+aiosqlite"
+                ),
                 "PREFECT_SERVER_API_AUTH_STRING": self._password,
                 "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
                 "PREFECT_SERVER_UI_API_URL": "/api",
@@ -147,7 +157,7 @@ class PrivateServer(PrefectService):
             json.dumps(self._order | {"log": str(self._log)}), file=self._process.stdin, flush=True
         )
         self.url = f"http://127.0.0.1:{int(self._process.stdout.readline() or 0)}/api"
-        os.environ["PREFECT_API_URL"] = self.url
+        change_settings(PREFECT_API_URL=self.url)
 
     def _request(self, method: str, path: str, timeout: float, body: Any = None) -> Any:
         import httpx
@@ -195,10 +205,6 @@ class StandingServer(PrivateServer):
         self._password = self._given or kept or self._password
         where = "PREFECT_API_AUTH_STRING" if self._given else f"the line in {self._file}"
         self.how_to_log_in = f"  Log in with {where}"
-
-    def __enter__(self) -> Self:
-        os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{self._order['port']}/api"
-        return super().__enter__()
 
     def start(self) -> None:
         super().start()

@@ -1,18 +1,23 @@
 """Deletes old runs with their trials, files and versions. A champion, past or present, stays."""
 
+import shutil
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from mlflow import MlflowClient
 from mlflow.entities import Run, ViewType
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.utils.file_utils import local_file_uri_to_path
 
 from outsample_flows.home import on_a_server, tracking_uri
 from outsample_flows.journal import Journal
-from outsample_flows.tracking.recorder import JOURNAL
-from outsample_flows.tracking.store import PARENT, runs_where
+from outsample_flows.tracking.locations import in_another_home
+from outsample_flows.tracking.private import erase_run
+from outsample_flows.tracking.store import our_experiments, runs_where
+from outsample_flows.tracking.tags import JOURNAL, PARENT
 from outsample_flows.tracking.versions import CROWNED, all_versions, find_model
 
 
@@ -24,8 +29,7 @@ class Prunable:
 
 
 def names(client: MlflowClient) -> list[str]:
-    found = client.search_experiments(filter_string="tags.`outsample.task` LIKE '%'")
-    return sorted(experiment.name for experiment in found)
+    return sorted(experiment.name for experiment in our_experiments(client))
 
 
 def prunable(client: MlflowClient, name: str, keep: int, days: float) -> list[Prunable]:
@@ -34,14 +38,14 @@ def prunable(client: MlflowClient, name: str, keep: int, days: float) -> list[Pr
         return []
     parents = runs_where(client, experiment.experiment_id, f"tags.`{JOURNAL}` LIKE '%'")
     versions = all_versions(client, name)
-    unfinished = Journal.run_ids(name)
     cutoff = 1000 * (time.time() - days * 86400)
     old = [
         Prunable(name, run, [each for each in versions if each.run_id == run.info.run_id])
         for run in reversed(parents[keep:])
         if run.info.status != "RUNNING"
         and (run.info.end_time or run.info.start_time) <= cutoff
-        and run.info.run_id not in unfinished
+        and not Journal.exists(run.data.tags[JOURNAL])
+        and not in_another_home(run)
     ]
     return [each for each in old if not _wanted(client, each)]
 
@@ -64,13 +68,20 @@ def delete(client: MlflowClient, runs: Sequence[Prunable]) -> None:
         info = old.run.info
         for version in old.versions:
             client.delete_model_version(old.name, version.version)
-        get_artifact_repository(info.artifact_uri, tracking_uri()).delete_artifacts()
+        _delete_files(info.artifact_uri)
         condition = f"tags.{PARENT} = '{info.run_id}'"
         trials = runs_where(client, info.experiment_id, condition, ViewType.ALL)
         # The parent goes last, so that pruning again finishes what a kill cut short.
         for run in (*trials, old.run):
             if not on_a_server():
-                # As `mlflow gc` does; but that would also erase all else that is in the bin.
-                client._tracking_client.store._hard_delete_run(run.info.run_id)
+                erase_run(client, run.info.run_id)
             elif run.info.lifecycle_stage == "active":
                 client.delete_run(run.info.run_id)
+
+
+def _delete_files(uri: str) -> None:
+    if uri.startswith("file:"):  # MLflow unescapes it twice, and takes a%41 for the folder aA
+        with suppress(FileNotFoundError):
+            shutil.rmtree(local_file_uri_to_path(uri))
+    else:
+        get_artifact_repository(uri, tracking_uri()).delete_artifacts()

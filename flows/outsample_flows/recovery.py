@@ -1,21 +1,27 @@
 """What becomes of the runs that were interrupted."""
 
-from contextlib import suppress
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from outsample.dataset import Dataset
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample_flows.journal import Journal
+from outsample_flows.moved_data import LOCATIONS
+from outsample_flows.outages import why, without_credentials
+from outsample_flows.repair import repair, restore_headers
 from outsample_flows.result import Result
 from outsample_flows.setting import changed_versions, installed_versions, setting_digest
 
 
 def pin_setting(journal: Journal, spec: Spec, dataset: Dataset, registry: Registry) -> None:
     """Note what a run began with. Raises InputError if it is resumed with something else."""
-    header = journal.header
+    header, setting = journal.header, setting_digest(spec, dataset)
     if header.fingerprint is None:
-        setting, versions = setting_digest(spec, dataset), installed_versions(registry)
+        versions = installed_versions(registry)
         journal.note(fingerprint=dataset.fingerprint, setting=setting, versions=versions)
         return
     if header.fingerprint != dataset.fingerprint:
@@ -23,13 +29,35 @@ def pin_setting(journal: Journal, spec: Spec, dataset: Dataset, registry: Regist
             f'The data has changed since the run of "{header.name}" began, so its trials no longer '
             "hold. Restore the data, or start again with `outsample run`."
         )
-    # Our own upgrades are covered by the journal's format.
-    others = {name: was for name, was in header.versions.items() if name != "outsample"}
-    if changes := changed_versions(others, registry):
+    if changes := changed_versions(header.libraries, registry):
         raise InputError(
             f'Since the run of "{header.name}" began, {", and ".join(changes)}. Restore those '
             "versions, or start again with `outsample run`."
         )
+    if header.setting != setting:  # its data has moved
+        journal.note(setting=setting)
+
+
+def resumable(name: str, spec: Spec, dataset: Dataset) -> Journal | None:
+    """That of an interrupted run with this spec and data, wherever the data lay. Enter it."""
+    restore_headers()
+    written = _but_locations(spec.model_dump(mode="json", exclude_defaults=True))
+    for journal in Journal.interrupted(name):
+        with ExitStack() as leaving:  # any other is left for `settle_earlier`
+            header = leaving.enter_context(journal).header
+            same = (_but_locations(header.spec), header.fingerprint) == (
+                written,
+                dataset.fingerprint,
+            )
+            if same and not changed_versions(header.versions, Registry()):
+                repair(journal)
+                leaving.pop_all()
+                return journal
+    return None
+
+
+def _but_locations(spec: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in spec.items() if key not in LOCATIONS}
 
 
 def settle(journal: Journal) -> Result | None:
@@ -44,7 +72,7 @@ def settle(journal: Journal) -> Result | None:
             announce(result := Outbox(journal).deliver(recorder, None))
             return result
         if recorder.client.get_run(recorder.run_id).info.status != "RUNNING":
-            journal.note(closed=recorder.children.flush())
+            journal.note(closed=recorder.send_trials())
         else:
             journal.note(closed=recorder.end("KILLED", "Its process was killed."))
     return None
@@ -53,11 +81,24 @@ def settle(journal: Journal) -> Result | None:
 def settle_earlier(current: Journal) -> None:
     """Only the newest of a name is kept for `resume`, and only while its data may be unchanged."""
     now = current.header
+    restore_headers()
     for age, journal in enumerate(Journal.interrupted(now.name)):
-        with suppress(Exception), journal:  # an old run's fault must not fail the new one
+        with _telling_of_errors(journal), journal:
             if not journal.header.closed:
+                repair(journal)
                 settle(journal)
             then = journal.header
             outdated = then.spec == now.spec and then.fingerprint != now.fingerprint
             if then.closed and (age or outdated):
                 journal.discard()
+
+
+@contextmanager
+def _telling_of_errors(journal: Journal) -> Iterator[None]:
+    """An old run's fault must not fail the new one."""
+    try:
+        yield
+    except Exception as error:
+        message = "The interrupted run in %s is kept, but cannot be closed: %s."
+        reason = without_credentials(why(error))
+        logging.getLogger("outsample").warning(message, journal.folder, reason)

@@ -17,13 +17,17 @@ from outsample.errors import InputError, figure
 from outsample.model import Model
 from outsample.registry import Registry
 from outsample.spec import Spec
+from outsample.spec.data import anchored
 from outsample.stages.load import load
 from outsample.stages.split import split
 from outsample.storage import load_model
 from outsample_flows.models import PACKAGED
+from outsample_flows.moved_data import likely_home, moved_locations
 from outsample_flows.recipe import FORMAT, RECIPE, Recipe
 from outsample_flows.setting import changed_versions
-from outsample_flows.tracking.versions import CHAMPION, existing_store, named_model
+from outsample_flows.tracking.recorder import SPEC, VERSIONS
+from outsample_flows.tracking.tags import HOME
+from outsample_flows.tracking.versions import existing_store, named_version
 
 ROWS_TO_COMPARE = 20_000
 TOLERANCE = 1e-6  # of the predictions' range
@@ -69,13 +73,14 @@ def reproduce(
             raise InputError(f"Run {run.info.run_id} is a trial, or did not end in a model.")
         record = Path(client.download_artifacts(run.info.run_id, "", scratch))
         written, versions, recipe = (
-            json.loads((record / name).read_bytes())
-            for name in ("spec.json", "versions.json", RECIPE)
+            json.loads((record / name).read_bytes()) for name in (SPEC, VERSIONS, RECIPE)
         )
         if recipe["format"] > FORMAT:
             raise InputError("A later Outsample recorded this run. Upgrade Outsample.")
-        moved = {k: str(Path(v).absolute()) if Path(v).exists() else v for k, v in moved.items()}
-        spec = Spec.of(written | moved | {"cluster": None}, "the run's spec")
+        former_home = Path(run.data.tags.get(HOME) or likely_home(recipe["directory"]))
+        written |= moved_locations(written, recipe["directory"], former_home)
+        written |= {key: anchored(location, Path.cwd()) for key, location in moved.items()}
+        spec = Spec.of(written | {"cluster": None}, "the run's spec")
         with chdir(recipe["directory"] if Path(recipe["directory"]).is_dir() else "."):
             dataset = load(spec, registry)
             sides = split(dataset, spec)
@@ -105,9 +110,6 @@ def _find_run(client: MlflowClient, reference: str) -> Run:
     try:
         if re.fullmatch("[0-9a-f]{32}", reference):
             return client.get_run(reference)
-        name, *which = re.split("[/@]", reference.removeprefix("models:/"), maxsplit=1)
-        wanted = which[0] if which else CHAMPION
-        number = named_model(client, name).aliases.get(wanted, wanted)
-        return client.get_run(client.get_model_version(name, str(number)).run_id or "")
+        return client.get_run(named_version(client, reference).run_id or "")
     except MlflowException as error:
         raise InputError(f'No run "{reference}". {error.message}') from None

@@ -15,12 +15,14 @@ from prefect import flow, get_client, get_run_logger
 from prefect.client.schemas.actions import GlobalConcurrencyLimitUpdate
 from prefect.client.schemas.filters import DeploymentFilter, FlowRunFilter
 from prefect.client.schemas.objects import ConcurrencyLimitConfig, ConcurrencyLimitStrategy, State
+from prefect.exceptions import ObjectNotFound
 from prefect.runner import Runner
 from prefect.schedules import Cron
 from prefect.states import Completed
 from prefect.types.entrypoint import EntrypointType
 
 from outsample.dataset import Dataset
+from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.load import load
@@ -28,8 +30,10 @@ from outsample_flows.foreground import FOREGROUND, Foreground
 from outsample_flows.journal import Journal
 from outsample_flows.notices import announcing_failure, close_flow_run, link_runs
 from outsample_flows.outages import without_credentials
+from outsample_flows.prefect_server import server_is_private
 from outsample_flows.pruning import delete, prunable
-from outsample_flows.setting import changed_versions, setting_digest
+from outsample_flows.recovery import resumable
+from outsample_flows.setting import setting_digest
 from outsample_flows.tracking.recorder import Recorder
 from outsample_flows.tracking.store import open_store
 from outsample_flows.tracking.versions import SETTING, latest_version
@@ -37,6 +41,7 @@ from outsample_flows.training import stage, train
 
 SERVED_BY = "OUTSAMPLE_SCHEDULE_PID"
 SECONDS_BETWEEN_POLLS = 3
+SECONDS_UNSERVED = 30
 
 
 @flow(name="scheduled-train", persist_result=False)
@@ -60,7 +65,7 @@ def _tick(spec_file: str, name: str) -> State[Any]:
         return Completed(name="Skipped", message="Another run of this name is still going on.")
     digest = setting_digest(spec, dataset)
     with ExitStack() as stack:
-        journal = _resumable(name, digest)
+        journal = resumable(name, spec, dataset)
         if journal is None:
             with announcing_failure(name):
                 latest = latest_version(open_store(), name)
@@ -87,16 +92,6 @@ def _read(spec_file: str, name: str) -> tuple[Spec, Dataset]:
                 raise
 
 
-def _resumable(name: str, digest: str) -> Journal | None:
-    for journal in Journal.interrupted(name):
-        header = journal.header
-        if header.setting == digest and not changed_versions(header.versions, Registry()):
-            return journal
-        with journal:
-            pass  # leaves it for `train` to settle
-    return None
-
-
 def _say(line: str) -> None:
     get_run_logger().info("%s", line)
     print(time.strftime("%Y-%m-%d %H:%M:%S"), line, file=sys.stderr, flush=True)
@@ -121,6 +116,9 @@ def deploy(
 ) -> tuple[Runner, str]:
     """Create or replace the name's deployment. Returns its runner, not yet started, and its id."""
     os.environ[SERVED_BY] = str(os.getpid())
+    title = re.sub(r"[&<>]", "_", name)
+    parameters = {"spec_file": str(spec_file), "name": name, "keep": keep}
+    _refuse_if_served(f"{scheduled.name}/{title}", spec_file)
     # Ticks that come, or were missed, while a run holds the one slot are cancelled at once.
     one_at_a_time = ConcurrencyLimitConfig(
         limit=1, collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW, grace_period_seconds=60
@@ -128,24 +126,56 @@ def deploy(
     runner = Runner(limit=None, query_seconds=SECONDS_BETWEEN_POLLS, prefetch_seconds=0)
     identifier = runner.add_flow(
         scheduled,
-        name=re.sub(r"[&<>]", "_", name),
+        name=title,
         schedule=Cron(cron, timezone=timezone),
-        parameters={"spec_file": str(spec_file), "name": name, "keep": keep},
+        parameters=parameters,
         concurrency_limit=one_at_a_time,
         entrypoint_type=EntrypointType.MODULE_PATH,
     )
+    _update_missed_ticks(UUID(str(identifier)), parameters)
     if not Journal.alive(name):
         _free_the_slot(UUID(str(identifier)))
     return runner, str(identifier)
 
 
+def _refuse_if_served(deployment_name: str, spec_file: Path) -> None:
+    """Two projects that served one deployment would each be given the other's spec."""
+    with get_client(sync_client=True) as client, suppress(ObjectNotFound):
+        old = client.read_deployment_by_name(deployment_name)
+        # A schedule that is stopped pauses its deployment, and one that is killed ends its polls.
+        polled = old.last_polled and time.time() - old.last_polled.timestamp() < SECONDS_UNSERVED
+        served = polled and any(each.active for each in old.schedules) and not server_is_private()
+        if served and (other := (old.parameters or {}).get("spec_file")) != str(spec_file):
+            raise InputError(
+                f'This Prefect server already runs "{old.name}" from {other}. Stop that schedule, '
+                f"or give {spec_file} another name."
+            )
+
+
+def _update_missed_ticks(deployment: UUID, parameters: dict[str, Any]) -> None:
+    """They keep the parameters that they were made with, in a copied home the original's spec."""
+    with get_client(sync_client=True) as client:
+        for run in _runs_of(deployment, "SCHEDULED"):
+            client.update_flow_run(run, parameters=parameters)
+
+
+def _runs_of(deployment: UUID, *states: str) -> list[UUID]:
+    ours = DeploymentFilter.model_validate({"id": {"any_": [deployment]}})
+    wanted = FlowRunFilter.model_validate({"state": {"type": {"any_": list(states)}}})
+    runs: list[UUID] = []
+    with get_client(sync_client=True) as client:
+        while page := client.read_flow_runs(
+            deployment_filter=ours, flow_run_filter=wanted, offset=len(runs)
+        ):
+            runs += [run.id for run in page]
+    return runs
+
+
 def _free_the_slot(deployment: UUID) -> None:
     """Prefect keeps leases in memory, so a run that died with its server keeps the slot."""
-    ours = DeploymentFilter.model_validate({"id": {"any_": [deployment]}})
-    begun = FlowRunFilter.model_validate({"state": {"type": {"any_": ["PENDING", "RUNNING"]}}})
+    for run in _runs_of(deployment, "PENDING", "RUNNING"):
+        close_flow_run(str(run))
     with get_client(sync_client=True) as client:
-        for run in client.read_flow_runs(deployment_filter=ours, flow_run_filter=begun):
-            close_flow_run(str(run.id))
         if limit := client.read_deployment(deployment).global_concurrency_limit:
             free = GlobalConcurrencyLimitUpdate(active_slots=0)
             client.update_global_concurrency_limit(limit.name, free)

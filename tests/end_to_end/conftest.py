@@ -74,6 +74,9 @@ def working_in(prefect_environment):
             from prefect.context import SettingsContext, get_settings_context
             from prefect.settings import Settings
 
+            from outsample_flows.prefect_settings import change_settings
+
+            change_settings()  # for Prefect's own threads, if it was imported before
             with SettingsContext(profile=get_settings_context().profile, settings=Settings()):
                 yield
                 from prefect.events.worker import EventsWorker
@@ -98,6 +101,34 @@ def inline():
         return done
 
     return inline
+
+
+@pytest.fixture(scope="session")
+def contents():
+    """Each file in a folder, with its bytes. SQLite changes its log as connections close."""
+
+    def contents(folder):
+        files = [path for path in folder.rglob("*") if path.is_file() and ".db" not in path.name]
+        return {path.relative_to(folder): path.read_bytes() for path in files}
+
+    return contents
+
+
+@pytest.fixture(scope="session")
+def children_of():
+    """A run's trials in the current store: by number, when each ended."""
+
+    def children_of(run_id):
+        from outsample_flows.tracking.store import open_store
+
+        client = open_store()
+        experiment = client.get_run(run_id).info.experiment_id
+        runs = client.search_runs([experiment], f"tags.mlflow.parentRunId = '{run_id}'")
+        ends = {int(run.data.params["trial"]): run.info.end_time for run in runs}
+        assert len(ends) == len(runs)
+        return dict(sorted(ends.items()))
+
+    return children_of
 
 
 @pytest.fixture(scope="session")

@@ -67,11 +67,13 @@ def test_the_slider_moves_inside_the_mlflow_ui(trained, browser):
     outsample, _, run = trained
     with outsample.start("ui") as process:
         try:
-            address = process.stdout.readline().partition("/#")[0]
+            address, token = re.match(r"(.*)/\?token=(\w+)", process.stdout.readline()).groups()
             page = browser.new_page(viewport={"width": 1500, "height": 1200})
             page.set_default_timeout(90_000)
             page.route(lambda url: not url.startswith((address, "blob:")), lambda r: r.abort())
             page.goto(f"{address}/#/experiments/1/runs/{run.info.run_id}/artifacts/report.html")
+            page.get_by_label("Token").fill(token)  # a link from Prefect has none
+            page.get_by_label("Token").press("Enter")
             report = page.frame_locator("iframe").first
             slider, reading = report.locator("#slider"), report.locator(".reading:visible b")
             losses = []

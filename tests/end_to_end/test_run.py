@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import sqlite3
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from contextlib import closing
 import httpx
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 pytestmark = pytest.mark.xdist_group("run")
@@ -19,7 +21,12 @@ pytestmark = pytest.mark.xdist_group("run")
 def trained(tmp_path_factory, command_line_in, root):
     outsample = command_line_in(tmp_path_factory.mktemp("run"))
     data = root / "examples" / "penguins.csv"
-    done = outsample("run", data, "--target", "species", "--trials", 12, "--json")
+    # The settings of a server that the user runs for other work.
+    theirs = f"sqlite+aiosqlite:///{outsample.folder}/theirs.db"
+    settings = f"PREFECT_API_DATABASE_CONNECTION_URL={theirs}\nPREFECT_SERVER_API_BASE_PATH=/v2\n"
+    (outsample.folder / ".env").write_text(settings)
+    arguments = "run", data, "--target", "species", "--trials", 12, "--json"
+    done = outsample(*arguments, PREFECT_SERVER_DATABASE_CONNECTION_URL=theirs)
     return outsample, json.loads(done.stdout), done.stderr
 
 
@@ -61,7 +68,8 @@ def test_mlflow_has_the_parent_and_every_trial(trained):
         assert child.info.status != "RUNNING"
 
 
-def test_prefect_has_five_completed_tasks(trained):
+def test_prefect_has_five_completed_tasks_in_its_own_database(trained):
+    assert not list(trained[0].folder.glob("theirs*"))
     with closing(sqlite3.connect(trained[0].folder / ".outsample/prefect/prefect.db")) as database:
         tasks = database.execute("SELECT name, state_type FROM task_run ORDER BY start_time")
         assert [(name.split("-")[0], state) for name, state in tasks] == [
@@ -96,14 +104,30 @@ def test_an_unknown_model_gets_the_near_name(trained, root):
     assert 'Did you mean "penguins"?' in done.stderr
 
 
-def test_the_ui_serves_on_loopback_and_links_to_the_runs(trained):
+def test_the_ui_serves_on_loopback_and_only_those_with_its_token(trained):
     outsample, result, _ = trained
-    with outsample.start("ui") as process:
+    experiment = outsample.mlflow.get_run(result["run_id"]).info.experiment_id
+    with outsample.start("ui") as process, httpx.Client(trust_env=False, timeout=60) as user:
         try:
             link = process.stdout.readline().strip()
-            assert httpx.get(link, trust_env=False).is_success
+            address, token = re.match(r"(http://127.0.0.1:\d+)/\?token=(\w{32,})#", link).groups()
+            assert f"#/experiments/{experiment}/runs" in link
+            api = f"{address}/ajax-api/2.0/mlflow/registered-models"
+            read, penguins = f"{api}/get?name=penguins", {"name": "penguins"}
+            artifact = f"{address}/get-artifact?run_id={result['run_id']}&path=spec.json"
+
+            for url in (address, read, artifact, f"{read}&token=", f"{read}&token=é{token[1:]}"):
+                assert user.get(url).status_code == 403
+            assert user.request("DELETE", f"{api}/delete", json=penguins).status_code == 403
+            assert user.get(read, headers={"Authorization": f"Bearer {token}"}).is_success
+            assert "HttpOnly" in user.get(link).raise_for_status().headers["Set-Cookie"]
+            assert user.get(read).json()["registered_model"]["aliases"]
+            assert user.get(artifact).json()["target"] == "species"
+            assert user.get(read, headers={"Origin": "http://127.0.0.1:1"}).status_code == 403
+
+            server = psutil.Process(process.pid)
+            for each in [server, *server.children(recursive=True)]:
+                assert token not in str([each.cmdline(), each.environ()])
         finally:
             process.terminate()
-    experiment = outsample.mlflow.get_run(result["run_id"]).info.experiment_id
-    assert link.startswith("http://127.0.0.1:")
-    assert f"/#/experiments/{experiment}/runs" in link
+        assert "Traceback" not in process.communicate(timeout=60)[1]

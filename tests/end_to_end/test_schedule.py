@@ -105,3 +105,25 @@ def test_a_tick_that_died_with_its_machine_does_not_block_later_ones(tmp_path, w
         runs.append(tick())
     states = [prefect.flow_run(run)["state_type"] for run in runs]
     assert states == ["CRASHED", "CANCELLED", "PENDING"]
+
+
+def test_a_copied_project_neither_takes_over_a_live_schedule_nor_runs_its_missed_ticks(
+    tmp_path, working_in, prefect, eventually
+):
+    with working_in(tmp_path):
+        from outsample import InputError
+        from outsample_flows.scheduling import deploy
+
+        def deployed(project):
+            return deploy(tmp_path / project / "spec.toml", "copied", "0 2 * * *", "UTC", None)[1]
+
+        deployment = deployed("a")
+        tick = prefect(f"/deployments/{deployment}/create_flow_run", state={"type": "SCHEDULED"})
+        assert deployed("b") == deployment
+        assert prefect.flow_run(tick["id"])["parameters"]["spec_file"].endswith("/b/spec.toml")
+
+        prefect("/deployments/get_scheduled_flow_runs", deployment_ids=[deployment])  # as a runner
+        ours = {"deployments": {"id": {"any_": [deployment]}}}
+        eventually(lambda: prefect("/deployments/filter", **ours)[0]["last_polled"], 30)
+        with pytest.raises(InputError, match=r"already runs .* from .*b.spec\.toml"):
+            deployed("a")

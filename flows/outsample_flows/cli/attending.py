@@ -4,6 +4,7 @@ import shlex
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from json import dumps, loads
 from typing import TextIO
 
 from outsample.dataset import Dataset, Split
@@ -62,7 +63,10 @@ def attend(
 def show(result: Result, json: bool, output: TextIO) -> None:
     if json and not result.delivered:
         say(result.promotion.reason)
-    print(result.model_dump_json() if json else summary(result), file=output, flush=True)
+    # A name may have characters that the output's encoding lacks, as in a pipe on Windows.
+    text = dumps(loads(result.model_dump_json())) if json else summary(result)
+    encoding = output.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=output, flush=True)
 
 
 @contextmanager

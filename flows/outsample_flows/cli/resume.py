@@ -32,7 +32,10 @@ def resume(
         with prefect_service() as prefect:
             from outsample_flows.cli.attending import show
             from outsample_flows.journal import Journal
+            from outsample_flows.repair import restore_headers
 
+            for folder in restore_headers():
+                say(f"The run in {folder} cannot be resumed: its run.json is damaged.")
             if journal := next(Journal.interrupted(name), None):
                 with journal:
                     show(_continued(journal, budget, prefect), json, output)
@@ -45,7 +48,9 @@ def resume(
 def _continued(journal: "Journal", budget: float | None, prefect: "PrefectService") -> "Result":
     from outsample_flows.cli.attending import attend, checked
     from outsample_flows.recovery import pin_setting, settle
+    from outsample_flows.repair import repair
 
+    repair(journal)
     header, registry = journal.header, installed_parts()
     spec = Spec.of(header.spec, "the journal")
     try:

@@ -30,7 +30,8 @@ def schedule(
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise InputError(f'No time zone "{timezone}". Write one like Europe/Paris.') from None
         from outsample_flows.naming import run_name
-        from outsample_flows.prefect_server import PrefectService, external_api
+        from outsample_flows.prefect_server import PrefectService
+        from outsample_flows.prefect_settings import external_api
 
         name = run_name(spec)
         with PrefectService() if external_api() else standing_prefect_server(port) as prefect:

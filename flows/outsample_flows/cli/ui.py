@@ -2,10 +2,9 @@
 
 import contextlib
 import os
+import secrets
 import signal
 import socket
-import subprocess
-import sys
 import time
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -17,7 +16,6 @@ from outsample_flows.cli.conduct import command, say
 if TYPE_CHECKING:
     from outsample_flows.prefect_server import StandingServer
 
-FIRST_PORT = 5000
 Port = Annotated[
     int | None,
     typer.Option(min=1, max=65535, help="Default: the first free from 5000, or 4200 for Prefect."),
@@ -37,49 +35,28 @@ def ui(
         if prefect:
             _serve_prefect(port, output)
             return
-        if tracking_uri().startswith(("http://", "https://")):
-            print(_link(tracking_uri().rstrip("/")), file=output)
-            return
-        import psutil
+        from outsample_flows.tracking.store import UI_PORT, ui_address
 
-        port = _free_port(port, FIRST_PORT)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        home().mkdir(parents=True, exist_ok=True)
-        with (home() / "ui.log").open("wb") as log:
-            server = psutil.Popen(
-                [sys.executable, "-P", "-m", "mlflow", "server", "--workers", "1"],
-                env={
-                    **os.environ,
-                    "MLFLOW_HOST": "127.0.0.1",
-                    "MLFLOW_PORT": str(port),
-                    "MLFLOW_BACKEND_STORE_URI": tracking_uri(),
-                    "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
-                },
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
-        try:
-            link = _link(f"http://127.0.0.1:{port}")
-            while server.poll() is None and not _answers(port):
-                time.sleep(0.1)
-            if server.poll() is None:
-                print(link, file=output, flush=True)
-                say("Press Ctrl-C to stop.")
-                server.wait()
-            say(f"The MLflow server stopped. See {log.name}.")
-            raise typer.Exit(1)
-        except KeyboardInterrupt:
+        if tracking_uri().startswith(("http://", "https://")):
+            print(f"{ui_address()}/{_latest_runs()}", file=output)
             return
-        finally:
-            with contextlib.suppress(psutil.Error):
-                for process in [*server.children(recursive=True), server]:
-                    process.terminate()
+        from outsample_flows.tracking.ui import ui_server
+
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with _listener(port, UI_PORT) as listener, contextlib.suppress(KeyboardInterrupt):
+            page, token = _latest_runs(), secrets.token_hex(24)
+            server = ui_server(listener, token)
+            address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+            print(f"{address}/?token={token}{page}", file=output, flush=True)
+            say("Press Ctrl-C to stop.")
+            server.run([listener])
 
 
 def standing_prefect_server(port: int | None) -> "StandingServer":
     from outsample_flows.prefect_server import UI_PORT, StandingServer
 
-    return StandingServer(_free_port(port, UI_PORT))
+    with _listener(port, UI_PORT) as free:
+        return StandingServer(free.getsockname()[1])
 
 
 def _serve_prefect(port: int | None, output: TextIO) -> None:
@@ -92,26 +69,19 @@ def _serve_prefect(port: int | None, output: TextIO) -> None:
                 time.sleep(60)
 
 
-def _link(address: str) -> str:
-    from outsample_flows.tracking.store import open_store
+def _latest_runs() -> str:
+    """The fragment of their page's address."""
+    from outsample_flows.tracking.store import open_store, our_experiments
 
     client = open_store()
-    ours = [e.experiment_id for e in client.search_experiments() if "outsample.task" in e.tags]
+    ours = [experiment.experiment_id for experiment in our_experiments(client)]
     latest = client.search_runs(ours, max_results=1, order_by=["start_time DESC"]) if ours else []
     experiment = latest[0].info.experiment_id if latest else "0"
-    return f"{address}/#/experiments/{experiment}/runs?workflowType=machine_learning"
+    return f"#/experiments/{experiment}/runs?workflowType=machine_learning"
 
 
-def _free_port(wanted: int | None, first: int) -> int:
+def _listener(wanted: int | None, first: int) -> socket.socket:
     for port in [wanted] if wanted else range(first, first + 100):
-        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
-            return port
+        with contextlib.suppress(OSError):
+            return socket.create_server(("127.0.0.1", port))
     raise InputError(f"Port {wanted or first} is in use. Choose another with --port.")
-
-
-def _answers(port: int) -> bool:
-    import httpx
-
-    with contextlib.suppress(httpx.TransportError):
-        return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
-    return False

@@ -93,7 +93,8 @@ def promote(
 
 
 def _announce(name: str, version: int) -> None:
-    from outsample_flows.prefect_server import PrefectService, external_api
+    from outsample_flows.prefect_server import PrefectService
+    from outsample_flows.prefect_settings import external_api
 
     if external_api():
         with PrefectService().in_use(set()):

@@ -1,26 +1,28 @@
 """A run's own folder. It holds all finished work until MLflow has it, and then goes."""
 
+import json
 import logging
+import os
 import shutil
 import time
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from outsample.api.arrays import load_arrays
+from outsample.execution import JobError
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.search.history import History
 from outsample.trials import Listener, TrialRecord
 from outsample_flows.home import home
-from outsample_flows.journal.stored import StoredTrial, durably, fit_arrays
+from outsample_flows.journal.stored import StoredTrial, durably
+from outsample_flows.journal.trials import TrialFiles
 
 FORMAT = 1
 HEADER = "run.json"
@@ -33,6 +35,8 @@ class Header(BaseModel):
     spec: dict[str, Any]
     directory: str
     """What the spec's paths are relative to."""
+    home: str | None = None
+    """Where the home was when those paths held. Release 0.3.0 did not note it."""
     budget: float | None
     fingerprint: str | None = None
     setting: str | None = None
@@ -43,6 +47,15 @@ class Header(BaseModel):
     searched: bool = False
     closed: bool = False
     """Whether MLflow and Prefect know that it was interrupted."""
+
+    @property
+    def libraries(self) -> dict[str, str]:
+        """The versions that its trials hold for. The journal's format covers our own upgrades."""
+        return {name: was for name, was in self.versions.items() if name != "outsample"}
+
+    def write(self, folder: Path) -> None:
+        with durably(folder / HEADER) as file:
+            file.write(self.model_dump_json().encode())
 
 
 class Journal(History):
@@ -58,10 +71,12 @@ class Journal(History):
         except BaseException:
             self._lock.release()
             raise
+        self.trials = TrialFiles(folder / "trials")
         self.listeners: list[Listener] = []
         """Told of a trial only once it is on disk; so is `on_stored`."""
         self.on_stored: Callable[[StoredTrial], None] = lambda _: None
-        self._done = self._warned = False
+        self._done = False
+        self._warned: set[str] = set()
         self._made: list[Path] = []
         # One thread writes, so that the search never waits for the disk.
         self._writer = ThreadPoolExecutor(1, thread_name_prefix="journal")
@@ -73,9 +88,8 @@ class Journal(History):
         made = [parent for parent in folder.parents if not parent.exists()]
         (folder / "trials").mkdir(parents=True)
         written = spec.model_dump(mode="json", exclude_defaults=True)
-        journal = cls(
-            folder, Header(name=name, spec=written, directory=str(Path.cwd()), budget=spec.seconds)
-        )
+        where: dict[str, Any] = {"directory": str(Path.cwd()), "home": str(home())}
+        journal = cls(folder, Header(name=name, spec=written, budget=spec.seconds, **where))
         journal._made = made
         journal.note()
         return journal
@@ -98,21 +112,25 @@ class Journal(History):
                 return True
         return False
 
-    @classmethod
-    def run_ids(cls, name: str) -> set[str | None]:
-        """Of the runs that are going on or can be resumed."""
-        return {header.run_id for _, header in _headers(name)}
+    @staticmethod
+    def exists(folder: str, of: Path | None = None) -> bool:
+        """Whether this home, or the one given, has a run that is going on or can be resumed."""
+        return os.path.exists((of or home()) / "runs" / folder / HEADER)  # noqa: PTH110
+
+    @staticmethod
+    def unreadable() -> list[Path]:
+        """The folders whose header is damaged."""
+        return [path.parent for path in _header_files() if _is_damaged(path)]
 
     def note(self, **changes: Any) -> None:
         self.header = self.header.model_copy(update=changes)
-        with durably(self.folder / HEADER) as file:
-            file.write(self.header.model_dump_json().encode())
+        self.header.write(self.folder)
 
     def trial_ended(self, trial: TrialRecord) -> None:
         self._writer.submit(self._store, trial)
 
     def released(self, number: int) -> None:
-        self._writer.submit(self._path(number, "fits.npz").unlink, missing_ok=True)
+        self._writer.submit(self.trials.release, number)
 
     def end_search(self) -> None:
         self.flush()
@@ -127,45 +145,34 @@ class Journal(History):
     def flush(self) -> None:
         self._writer.submit(int).result()
 
-    def _path(self, number: int, suffix: str) -> Path:
-        return self.folder / "trials" / f"{number}.{suffix}"
-
     def _store(self, trial: TrialRecord) -> None:
-        stored = StoredTrial.of(trial)
-        try:
-            if trial.state == "complete":
-                with durably(self._path(trial.number, "npy")) as file:
-                    np.save(file, trial.predictions, allow_pickle=False)
-                with durably(self._path(trial.number, "fits.npz")) as file:
-                    np.savez(file, allow_pickle=False, **fit_arrays(trial))
-            with durably(self._path(trial.number, "json")) as file:  # last: it commits the trial
-                file.write(stored.model_dump_json().encode())
-        except OSError as error:
-            if not self._warned:
-                self._warned = True
-                message = "Cannot store trials: %s. The search goes on, but a kill would lose them."
-                logging.getLogger("outsample").warning(message, error.strerror)
-        self.on_stored(stored)
+        with self._warning("Cannot record trials, so MLflow will lack them"):
+            stored = StoredTrial.of(trial)
+            with self._warning("Cannot store trials, so a kill would lose them"):
+                self.trials.write(trial, stored)
+            self.on_stored(stored)
         for listener in self.listeners:
-            listener(trial)
+            with self._warning("Cannot show the progress"):
+                listener(trial)
+
+    @contextmanager
+    def _warning(self, consequence: str) -> Iterator[None]:
+        """No one waits for the writer's thread, so it tells of its own errors, once for each."""
+        try:
+            yield
+        except Exception as error:
+            if consequence not in self._warned:
+                self._warned.add(consequence)
+                message = "%s. The search goes on. %s"
+                logging.getLogger("outsample").warning(message, consequence, JobError.of(error))
 
     def stored_trials(self) -> list[StoredTrial]:
         """In the order in which they ended."""
-        paths = (self.folder / "trials").glob("[0-9]*.json")
-        trials = [StoredTrial.model_validate_json(path.read_bytes()) for path in paths]
-        return sorted(trials, key=lambda trial: trial.ended)
+        return self.trials.stored()
 
     def recall(self, registry: Registry) -> float:
         """Set `past`, and return the seconds of the budget that it took."""
-
-        def restored(trial: StoredTrial) -> TrialRecord:
-            if trial.state != "complete":
-                return trial.restored(registry, None, {})
-            predictions = np.load(self._path(trial.plan.number, "npy"))
-            fits = self._path(trial.plan.number, "fits.npz")
-            return trial.restored(registry, predictions, load_arrays(fits) if fits.exists() else {})
-
-        self.past = [restored(trial) for trial in self.stored_trials()]
+        self.past = self.trials.restored(registry)
         self.stopped = self.stopped or self.header.searched
         return self.past[-1].ended if self.past else 0.0
 
@@ -178,7 +185,7 @@ class Journal(History):
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._writer.shutdown()
         hopeless = isinstance(error, Exception) and not self.resumed
-        if self._done or (hopeless and not any((self.folder / "trials").glob("[0-9]*.npy"))):
+        if self._done or (hopeless and not (self.trials.any_complete or self.has_outcome)):
             (self.folder / HEADER).unlink(missing_ok=True)
             self._lock.release()
             shutil.rmtree(self.folder, ignore_errors=True)
@@ -196,9 +203,26 @@ def _sweep() -> None:
                 shutil.rmtree(folder, ignore_errors=True)
 
 
+def _header_files() -> list[Path]:
+    return sorted((home() / "runs").glob(f"*/{HEADER}"), reverse=True)
+
+
 def _headers(name: str | None) -> Iterator[tuple[Path, Header]]:
-    for path in sorted((home() / "runs").glob(f"*/{HEADER}"), reverse=True):
+    for path in _header_files():
         with suppress(FileNotFoundError, ValidationError):
             header = Header.model_validate_json(path.read_bytes())
             if header.format <= FORMAT and name in (None, header.name):
                 yield path.parent, header
+
+
+def _is_damaged(path: Path) -> bool:
+    """One that a later release wrote is not."""
+    try:
+        written = json.loads(path.read_bytes())
+        if written["format"] <= FORMAT:
+            Header.model_validate(written)
+    except FileNotFoundError:
+        return False
+    except (ValueError, LookupError, TypeError):
+        return True
+    return False

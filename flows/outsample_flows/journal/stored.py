@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 import numpy as np
+import xxhash
 from pydantic import BaseModel, ConfigDict
 
-from outsample.api import Arrays, Calibration, HypothesisClass, Loss, Optimizer, Part
+from outsample.api import Array, Arrays, Calibration, HypothesisClass, Loss, Optimizer, Part
 from outsample.registry import Registry
 from outsample.trials import FoldFit, Plan, State, TrialRecord
 from outsample.triples import Triple
@@ -85,6 +86,8 @@ class StoredTrial(BaseModel):
     parameters: dict[str, str]
     figures: dict[str, float]
     calibration: Calibration
+    checksum: str | None = None
+    """Of all else here, and of its predictions. Release 0.3.0 wrote none."""
 
     @classmethod
     def of(cls, trial: TrialRecord) -> Self:
@@ -95,7 +98,7 @@ class StoredTrial(BaseModel):
         for role in ("hypothesis", "optimizer"):
             parameters |= {f"{role}.{key}": value for key, value in getattr(plan.triple, role)}
         parameters |= {"seed": plan.seed, "rows": plan.rows or "all"}
-        return cls(
+        stored = cls(
             plan=StoredPlan.of(plan),
             state=trial.state,
             reason=trial.reason,
@@ -106,6 +109,16 @@ class StoredTrial(BaseModel):
             figures={key: row[key] for key in FIGURES if row[key] is not None},
             calibration=trial.calibration,
         )
+        return stored.model_copy(update={"checksum": stored.checksum_with(trial.predictions)})
+
+    def checksum_with(self, predictions: Array) -> str:
+        # Only the fields that were written, so that a later release may add others.
+        written = self.model_dump_json(exclude={"checksum"}, exclude_unset=True)
+        digest = xxhash.xxh3_64(written.encode())
+        if self.state == "complete":
+            digest.update(f"{predictions.dtype} {predictions.shape}".encode())
+            digest.update(np.ascontiguousarray(predictions).data)
+        return digest.hexdigest()
 
     def restored(self, registry: Registry, predictions: Any, fits: Arrays) -> TrialRecord:
         return TrialRecord(

@@ -9,20 +9,22 @@ from dataclasses import dataclass
 from typing import Any
 
 from mlflow import MlflowClient
-from mlflow.store.tracking.dbmodels.models import (
-    SqlLatestMetric,
-    SqlMetric,
-    SqlParam,
-    SqlRun,
-    SqlTag,
-)
-from sqlalchemy import insert
+from sqlalchemy import Table, insert
 
-from outsample_flows.tracking.store import LONGEST_VALUE
+from outsample_flows.tracking.private import (
+    LATEST_METRICS,
+    METRICS,
+    PARAMETERS,
+    RUNS,
+    TAGS,
+    transaction,
+)
 
 
 @dataclass(frozen=True)
 class FinishedRun:
+    """Its keys and values are such as MLflow takes."""
+
     name: str
     status: str
     began: int
@@ -31,17 +33,16 @@ class FinishedRun:
     tags: Mapping[str, str]
     parameters: Mapping[str, str]
     metrics: Mapping[str, float]
-    """All finite."""
 
 
 def insert_runs(client: MlflowClient, experiment: str, runs: Sequence[FinishedRun]) -> None:
     location = client.get_experiment(experiment).artifact_location.rstrip("/")
-    rows: dict[Any, list[dict[str, Any]]] = {
-        table: [] for table in (SqlRun, SqlTag, SqlParam, SqlMetric, SqlLatestMetric)
+    rows: dict[Table, list[dict[str, Any]]] = {
+        table: [] for table in (RUNS, TAGS, PARAMETERS, METRICS, LATEST_METRICS)
     }
     for run in runs:
         own = {"run_uuid": (identifier := uuid.uuid4().hex)}
-        rows[SqlRun].append(
+        rows[RUNS].append(
             {
                 **own,
                 "name": run.name,
@@ -54,14 +55,12 @@ def insert_runs(client: MlflowClient, experiment: str, runs: Sequence[FinishedRu
             }
         )
         tags = {**run.tags, "mlflow.runName": run.name}
-        for table, values in ((SqlTag, tags), (SqlParam, run.parameters)):
-            rows[table] += [
-                {**own, "key": k, "value": v[:LONGEST_VALUE]} for k, v in values.items()
-            ]
+        for table, values in ((TAGS, tags), (PARAMETERS, run.parameters)):
+            rows[table] += [{**own, "key": k, "value": v} for k, v in values.items()]
         when = {**own, "timestamp": run.ended, "step": 0, "is_nan": False}
-        for table in (SqlMetric, SqlLatestMetric):
+        for table in (METRICS, LATEST_METRICS):
             rows[table] += [{**when, "key": k, "value": v} for k, v in run.metrics.items()]
-    with client._tracking_client.store.ManagedSessionMaker(read_only=False) as session:
+    with transaction(client) as session:
         for table, new in rows.items():
             if new:
-                session.execute(insert(table.__table__), new)
+                session.execute(insert(table), new)

@@ -1,26 +1,34 @@
 """Keeps a journal's parent run in MLflow."""
 
+import logging
+import shlex
 import time
 from contextlib import suppress
 from typing import Any, Self
 
 from mlflow import MlflowClient
+from mlflow.entities import Run
 
 from outsample.dataset import Dataset
 from outsample.spec import Spec
+from outsample_flows.home import home
 from outsample_flows.journal import Journal
 from outsample_flows.outages import without_credentials
 from outsample_flows.tracking.children import Children
+from outsample_flows.tracking.locations import keep_files_here
 from outsample_flows.tracking.store import (
+    as_value,
     claim_experiment,
     experiment_named,
+    find_run,
     log,
     open_store,
     runs_where,
 )
+from outsample_flows.tracking.tags import HOME, JOURNAL
+from outsample_flows.tracking.versions import version_of_run
 
-JOURNAL = "outsample.journal"
-"""A tag of parent runs alone."""
+SPEC, VERSIONS = "spec.json", "versions.json"
 
 
 class Recorder:
@@ -30,23 +38,43 @@ class Recorder:
         self.journal, header = journal, journal.header
         self.client: MlflowClient = open_store()
         self.experiment: str = experiment_named(self.client, header.name).experiment_id
-        self.run_id = header.run_id or self._lost_run() or self._new_run()
+        earlier = self._earlier_run() if journal.resumed else None
+        run = earlier or self._new_run()
+        self.run_id: str = run.info.run_id
+        keep_files_here(self.client, run)
+        if earlier:
+            log(self.client, self.run_id, tags={HOME: home()})
+        if header.fingerprint:  # a finished model is delivered with no `record_setting`
+            self._record_files(Spec.of(header.spec))
+            log(self.client, self.run_id, parameters={"fingerprint": header.fingerprint})
         journal.note(run_id=self.run_id, closed=False)
-        self.children = Children(self.client, self.experiment, self.run_id, not journal.resumed)
+        self.children = Children(self.client, self.experiment, self.run_id, earlier is None)
         for trial in journal.stored_trials():
             self.children.add(trial)
         journal.on_stored = self.children.add
 
-    def _lost_run(self) -> str | None:
+    def _earlier_run(self) -> Run | None:
+        """None if it has been deleted, is in another store, or was finished by a copied home."""
+        run = find_run(self.client, self.journal.header.run_id) or self._lost_run()
+        taken = (
+            run and not self.journal.has_outcome and version_of_run(self.client, run.info.run_id)
+        )
+        return None if taken else run
+
+    def _lost_run(self) -> Run | None:
         """One that was made just before a kill, which the journal never heard of."""
         condition = f"tags.`{JOURNAL}` = '{self.journal.folder.name}'"
-        runs = runs_where(self.client, self.experiment, condition) if self.journal.resumed else []
-        return str(runs[0].info.run_id) if runs else None
+        runs = runs_where(self.client, self.experiment, condition)
+        return next((run for run in runs if run.data.tags.get(HOME) == as_value(home())), None)
 
-    def _new_run(self) -> str:
+    def _new_run(self) -> Run:
         title = f"{self.journal.header.name} {time.strftime('%Y-%m-%d %H:%M:%S')}"
-        tags = {JOURNAL: self.journal.folder.name}
-        return str(self.client.create_run(self.experiment, None, tags, title).info.run_id)
+        tags = {JOURNAL: self.journal.folder.name, HOME: as_value(home())}
+        return self.client.create_run(self.experiment, None, tags, title)
+
+    def _record_files(self, spec: Spec) -> None:
+        self.client.log_dict(self.run_id, spec.model_dump(mode="json"), SPEC)
+        self.client.log_dict(self.run_id, self.journal.header.versions, VERSIONS)
 
     def record_setting(self, spec: Spec, dataset: Dataset) -> None:
         header, question = self.journal.header, dataset.question
@@ -62,18 +90,26 @@ class Recorder:
         given = {
             key: value for key, value in (written | resolved).items() if value not in (None, [])
         }
-        self.client.log_dict(self.run_id, written, "spec.json")
-        self.client.log_dict(self.run_id, header.versions, "versions.json")
+        self._record_files(spec)
         if self.journal.resumed:
             self.client.update_run(self.run_id, status="RUNNING")
             logged = self.client.get_run(self.run_id).data.params
             given = {key: value for key, value in given.items() if key not in logged}
         log(self.client, self.run_id, parameters=given)
 
+    def send_trials(self) -> bool:
+        """Whether MLflow now has every trial. If not, the user is told."""
+        self.journal.flush()
+        if lacking := self.children.flush():
+            resume = f"outsample resume {shlex.quote(self.journal.header.name)}"
+            logging.getLogger("outsample").warning(
+                "%s They are kept, and `%s` sends them.", without_credentials(lacking), resume
+            )
+        return lacking is None
+
     def end(self, status: str, reason: str = "") -> bool:
         """Whether MLflow also has every trial."""
-        self.journal.flush()
-        whole = self.children.flush()
+        whole = self.send_trials()
         if reason or self.journal.resumed:
             log(self.client, self.run_id, tags={"reason": without_credentials(reason)})
         self.client.set_terminated(self.run_id, status)

@@ -1,11 +1,14 @@
 """Opens the tracking store, and finds a name's experiment in it."""
 
 import os
+import posixpath
+import re
 import sqlite3
 import time
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 import sqlalchemy
@@ -15,42 +18,47 @@ from mlflow.exceptions import MlflowException
 
 from outsample.dataset import Question
 from outsample.errors import InputError
-from outsample_flows.home import external_tracking_uri, home, lock, on_a_server, tracking_uri
+from outsample_flows.home import DATABASE, home_of_store, lock, sqlite_url, tracking_uri
 from outsample_flows.outages import promptly, reaching, without_credentials
+from outsample_flows.tracking.locations import follow_move, new_experiment_location
 
+LONGEST_KEY = 250
 LONGEST_VALUE = 5000
-PARENT = "mlflow.parentRunId"
+UI_PORT = 5000
 
 
 def open_store() -> MlflowClient:
-    """Raises Outage within seconds if the store does not answer."""
+    """Raises Outage within seconds if the store does not answer.
+
+    The store is the registry too, whatever MLFLOW_REGISTRY_URI says.
+    """
     uri = tracking_uri()
     with reaching("MLflow", uri):
-        if not external_tracking_uri():
-            with lock("mlflow"):  # two runs must not create the database at once
-                _create_if_absent()
+        if own := home_of_store():
+            with lock("mlflow", own):  # two runs must not create the database at once
+                _create_if_absent(own)
         elif uri.startswith(("http://", "https://")):
             promptly(lambda: MlflowClient(uri).search_experiments(max_results=1))
         elif uri.startswith(("postgresql", "mysql", "mssql")):
             engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
             promptly(lambda: engine.connect().close())
-        return MlflowClient(uri, uri)
+        follow_move(client := MlflowClient(uri, uri))
+        return client
 
 
-def _create_if_absent() -> None:
+def _create_if_absent(folder: Path) -> None:
     """Under another name at first, because SQLite cannot undo a migration that a kill cut short."""
     from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
-    if (database := home() / "mlflow.db").exists():
+    if (database := folder / DATABASE).exists():
         return
-    for leftover in home().glob(".mlflow-*"):
+    for leftover in folder.glob(".mlflow-*"):
         leftover.unlink()
-    draft = home() / f".mlflow-{uuid.uuid4().hex}.db"
+    draft = folder / f".mlflow-{uuid.uuid4().hex}.db"
     with closing(sqlite3.connect(draft)) as connection:
         # Writes are several times quicker so, and readers such as the UI do not hold them up.
         connection.execute("PRAGMA journal_mode = WAL")
-    artifacts = (home() / "artifacts").as_uri()
-    SqlAlchemyStore(f"sqlite:///{draft.as_posix()}", artifacts).engine.dispose()
+    SqlAlchemyStore(sqlite_url(draft), (folder / "artifacts").as_uri()).engine.dispose()
     draft.rename(database)
 
 
@@ -65,10 +73,9 @@ def tolerating(*codes: str) -> Iterator[None]:
 
 def experiment_named(client: MlflowClient, name: str) -> Experiment:
     if (experiment := client.get_experiment_by_name(name)) is None:
-        artifacts = (home() / "artifacts" / uuid.uuid4().hex).as_uri()
         tags = {"mlflow.experimentKind": "custom_model_development"}
         with tolerating("RESOURCE_ALREADY_EXISTS"):
-            client.create_experiment(name, None if on_a_server() else artifacts, tags)
+            client.create_experiment(name, new_experiment_location(), tags)
         experiment = client.get_experiment_by_name(name)
     assert experiment is not None
     if experiment.lifecycle_stage != "active":
@@ -91,6 +98,18 @@ def claim_experiment(client: MlflowClient, name: str, question: Question) -> Non
             f'The name "{name}" is for {task} of "{target}". Choose another --name for '
             f'{question.task.name} of "{question.target}".'
         )
+
+
+def our_experiments(client: MlflowClient) -> list[Experiment]:
+    return list(client.search_experiments(filter_string="tags.`outsample.task` LIKE '%'"))
+
+
+def find_run(client: MlflowClient, run_id: str | None) -> Run | None:
+    """None if the store never had it, or it was deleted."""
+    with tolerating("RESOURCE_DOES_NOT_EXIST"):
+        if run_id and (run := client.get_run(run_id)).info.lifecycle_stage == "active":
+            return run
+    return None
 
 
 def runs_where(
@@ -117,15 +136,30 @@ def log(
     now = int(1000 * time.time())
     client.log_batch(
         run,
-        [Metric(key, value, now, 0) for key, value in metrics.items()],
-        [Param(key, str(value)[:LONGEST_VALUE]) for key, value in parameters.items()],
-        [RunTag(key, str(value)[:LONGEST_VALUE]) for key, value in tags.items()],
+        [Metric(as_key(key), value, now, 0) for key, value in metrics.items()],
+        [Param(as_key(key), as_value(value)) for key, value in parameters.items()],
+        [RunTag(as_key(key), as_value(value)) for key, value in tags.items()],
     )
 
 
-def run_link(experiment: str, run: str) -> str:
-    """Where the UI shows a run. For a store that is no server, where `outsample ui` would."""
+def as_key(name: str) -> str:
+    """A plugin may call a figure anything, and MLflow would refuse the whole record for it."""
+    key = re.sub(r"[^\w./ :-]", "_", name)[:LONGEST_KEY]
+    plain = key == posixpath.normpath(key) and not key.startswith((".", "/"))
+    return key if plain else re.sub("[./]", "_", key) or "_"
+
+
+def as_value(value: object) -> str:
+    """Without what a database cannot hold: NUL, and the bytes of a name that are not UTF-8."""
+    return str(value).replace("\0", " ").encode(errors="backslashreplace").decode()[:LONGEST_VALUE]
+
+
+def ui_address() -> str:
+    """Where a browser finds the UI: at the server, or else where `outsample ui` would be."""
     uri = tracking_uri()
-    address = uri if uri.startswith(("http://", "https://")) else "http://127.0.0.1:5000"
-    address = os.environ.get("OUTSAMPLE_MLFLOW_UI_URL") or without_credentials(address)
-    return f"{address.rstrip('/')}/#/experiments/{experiment}/runs/{run}"
+    address = uri if uri.startswith(("http://", "https://")) else f"http://127.0.0.1:{UI_PORT}"
+    return (os.environ.get("OUTSAMPLE_MLFLOW_UI_URL") or without_credentials(address)).rstrip("/")
+
+
+def run_link(experiment: str, run: str) -> str:
+    return f"{ui_address()}/#/experiments/{experiment}/runs/{run}?workflowType=machine_learning"

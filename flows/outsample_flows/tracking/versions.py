@@ -77,19 +77,35 @@ def all_versions(client: MlflowClient, name: str) -> list[ModelVersion]:
             return sorted(versions, key=lambda version: -int(version.version))
 
 
+def named_version(client: MlflowClient, reference: str) -> ModelVersion:
+    """For NAME, meaning its champion, or for models:/NAME/NUMBER, @ALIAS, /latest or /STAGE."""
+    name, _, which = reference.removeprefix("models:/").replace("@", "/@").partition("/")
+    model, which = named_model(client, name), which.strip("/") or f"@{CHAMPION}"
+    known = {f"@{alias}": number for alias, number in model.aliases.items()}
+    for version in sorted(model.latest_versions or [], key=lambda each: int(each.version)):
+        known["latest"] = known[version.current_stage.lower()] = version.version
+    if number := which if which.isdigit() else known.get(which) or known.get(which.lower()):
+        with tolerating("RESOURCE_DOES_NOT_EXIST"):
+            return client.get_model_version(name, str(number))
+    if which == f"@{CHAMPION}":
+        raise InputError(f'"{name}" has no champion. Pick one with `outsample promote`.')
+    raise InputError(f'No model "{reference}". `outsample versions` lists those of "{name}".')
+
+
 def fetch(reference: str) -> Model:
     """The model that a name (its champion) or an MLflow URI stands for."""
     if nothing_tracked():
         raise InputError(f'No model "{reference}": it is no folder, and nothing was trained here.')
     client, uri = open_store(), reference
-    if ":/" not in reference:
-        if not (number := named_model(client, reference).aliases.get(CHAMPION)):
-            raise InputError(f'"{reference}" has no champion. Pick one with `outsample promote`.')
-        uri = f"models:/{reference}/{number}"
-    mlflow.set_tracking_uri(tracking_uri())
+    if ":/" not in reference or reference.startswith("models:/"):
+        # Given such a URI, MLflow would look in the registry that its global settings name.
+        version = named_version(client, reference)
+        uri = client.get_model_version_download_uri(version.name, version.version)
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            folder = mlflow.artifacts.download_artifacts(uri, dst_path=scratch)
+            folder = mlflow.artifacts.download_artifacts(
+                uri, dst_path=scratch, tracking_uri=tracking_uri(), registry_uri=tracking_uri()
+            )
         except MlflowException as error:
             raise InputError(f'No model "{reference}". {error.message}') from None
         return load_model(Path(folder) / PACKAGED)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from outsample.api.arrays import load_arrays
 from outsample.registry import Registry
-from outsample.spec import Spec
 from outsample.storage import load_model
 from outsample_flows.home import home, home_of_store, nothing_tracked, same_folder
 from outsample_flows.journal import OUTCOME, Header, Journal
@@ -81,6 +81,8 @@ def _fault_of_outbox(journal: Journal) -> str | None:
             json.loads(path.read_bytes())
         for path in outbox.artifacts.glob("*.npy"):
             np.load(path)
+        for path in outbox.artifacts.glob("*.npz"):
+            load_arrays(path)
         # Under other libraries, a model that does not load may be whole.
         if not changed_versions(journal.header.libraries, Registry()):
             for model in outbox.models:
@@ -108,14 +110,14 @@ def restore_headers() -> list[Path]:
 
 
 def _header_of(client: "MlflowClient", run: "Run") -> Header:
-    from outsample_flows.tracking.recorder import SPEC, VERSIONS
+    from outsample_flows.tracking.recorder import SPEC, VERSIONS, recorded_spec
 
     with tempfile.TemporaryDirectory() as scratch:
         written, versions = (
             json.loads(Path(client.download_artifacts(run.info.run_id, name, scratch)).read_bytes())
             for name in (SPEC, VERSIONS)
         )
-    spec = Spec.of(written, "the run's spec")
+    spec = recorded_spec(written)
     return Header(
         name=client.get_experiment(run.info.experiment_id).name,
         spec=spec.model_dump(mode="json", exclude_defaults=True),

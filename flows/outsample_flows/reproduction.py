@@ -16,7 +16,6 @@ from pydantic import BaseModel
 from outsample.errors import InputError, figure
 from outsample.model import Model
 from outsample.registry import Registry
-from outsample.spec import Spec
 from outsample.spec.data import anchored
 from outsample.stages.load import load
 from outsample.stages.split import split
@@ -25,7 +24,7 @@ from outsample_flows.models import PACKAGED
 from outsample_flows.moved_data import likely_home, moved_locations
 from outsample_flows.recipe import FORMAT, RECIPE, Recipe
 from outsample_flows.setting import changed_versions
-from outsample_flows.tracking.recorder import SPEC, VERSIONS
+from outsample_flows.tracking.recorder import SPEC, VERSIONS, recorded_spec
 from outsample_flows.tracking.tags import HOME
 from outsample_flows.tracking.versions import existing_store, named_version
 
@@ -80,7 +79,7 @@ def reproduce(
         former_home = Path(run.data.tags.get(HOME) or likely_home(recipe["directory"]))
         written |= moved_locations(written, recipe["directory"], former_home)
         written |= {key: anchored(location, Path.cwd()) for key, location in moved.items()}
-        spec = Spec.of(written | {"cluster": None}, "the run's spec")
+        spec = recorded_spec(written | {"cluster": None})
         with chdir(recipe["directory"] if Path(recipe["directory"]).is_dir() else "."):
             dataset = load(spec, registry)
             sides = split(dataset, spec)

@@ -51,7 +51,7 @@ def undelivered(tmp_path_factory, project_0_3_0, working_in, inline):
         {"trials/0.npy": cut, "trials/1.json": emptied, "outbox/outcome.json": deleted},
         {"trials/0.fits.npz": flipped, "trials/1.npy": flipped, "outbox/outcome.json": cut},
         {"trials/*.fits.npz": deleted, "outbox/**/booster.txt": cut},
-        {"trials/0.npy": deleted, "outbox/artifacts/*.npy": cut, "run.json": cut},
+        {"trials/0.npy": deleted, "outbox/artifacts/*.np?": cut, "run.json": cut},
         {"trials/*": zeroed, "run.json": emptied},
     ],
     ids=lambda damage: " ".join(f"{name} {how.__name__}" for name, how in damage.items()),

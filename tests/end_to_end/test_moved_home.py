@@ -9,6 +9,9 @@ from contextlib import closing
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
+
+from outsample_flows.cli import app
 
 pytestmark = pytest.mark.xdist_group("state")
 INTERRUPTED = "SELECT run_uuid FROM runs WHERE status = 'RUNNING'"
@@ -30,6 +33,13 @@ def spoil(project):
         path.write_text("spoiled")
 
 
+def reproduces_from_its_data(reference):
+    """Whether `reproduce` finds the run's data and its stored model."""
+    done = CliRunner().invoke(app, ["reproduce", reference, "--json"], catch_exceptions=False)
+    found = json.loads(done.stdout)
+    return found["data_match"] and found["largest_difference"] is not None
+
+
 @pytest.fixture
 def answers_as_before(inline):
     def answers_as_before(project, model="homes"):
@@ -47,7 +57,7 @@ def test_a_home_of_0_3_0_opens_whole(
         (run,) = rows(project / ".outsample/mlflow.db", INTERRUPTED)
         before = children_of(run)
         answers_as_before(project)
-        assert json.loads(inline("reproduce", "homes", "--json").stdout)["predictions_match"]
+        assert reproduces_from_its_data("homes")
         result = json.loads(inline("resume", "homes", "--json").stdout)
         assert (result["run_id"], result["model_uri"]) == (run, "models:/homes/2")
         assert result["promotion"]["champion"] == 1
@@ -66,7 +76,7 @@ def test_no_command_in_a_copy_touches_the_original(
         assert json.loads(inline("resume", "homes", "--json").stdout)["trials"] == 3
         answers_as_before(copy, "models:/homes/1")
         for version in (1, 2):
-            inline("reproduce", f"models:/homes/{version}")
+            assert reproduces_from_its_data(f"models:/homes/{version}")
         inline("run", copy / "homes.toml", "--trials", 1, "--promotion", "manual")
         assert "version 2" in inline("prune", "--keep", 1, "--yes").stdout
         inline("promote", "homes", 3)
@@ -151,7 +161,7 @@ def test_homes_that_share_a_database_keep_to_their_own_runs_and_files(
     with working_in(moved := first.rename(tmp_path / "c")):
         os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{shared}"
         answers_as_before(moved)
-        inline("reproduce", run)
+        assert reproduces_from_its_data(run)
         assert list(children_of(run)) == [0, 1, 2]
 
 

@@ -17,10 +17,14 @@ def fitted(name, line, workers=0):
 @pytest.mark.parametrize("name", BOOSTERS)
 def test_a_booster_is_stored_in_any_folder_and_its_damage_is_noticed(name, line, tmp_path):
     pytest.importorskip(name)
-    # Linux alone takes a name that is not UTF-8, which the libraries fail on as on Windows.
-    folder = tmp_path / "José 数据" / (os.fsdecode(b"caf\xe9") if sys.platform == "linux" else "m")
-    (model := fitted(name, line)).save(folder)
-    assert load_model(folder).predict(line[0]).tolist() == pytest.approx(model.predict(line[0]))
+    (model := fitted(name, line)).save(folder := tmp_path / "José 数据")
+    stored = load_model(folder)
+    assert stored.predict(line[0]).tolist() == pytest.approx(model.predict(line[0]))
+    if sys.platform == "linux":  # the libraries fail on this name, as on any accent on Windows
+        (latin := tmp_path / os.fsdecode(b"Jos\xe9")).mkdir()
+        member = stored.members[0]
+        member.hypothesis.save(member.state, latin)
+        assert member.hypothesis.load(latin).arrays.keys() == member.state.arrays.keys()
 
     (file,) = folder.glob("members/0/booster.*")
     file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])

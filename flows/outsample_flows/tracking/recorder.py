@@ -3,6 +3,7 @@
 import logging
 import shlex
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Self
 
@@ -29,6 +30,11 @@ from outsample_flows.tracking.tags import HOME, JOURNAL
 from outsample_flows.tracking.versions import version_of_run
 
 SPEC, VERSIONS = "spec.json", "versions.json"
+
+
+def recorded_spec(written: Mapping[str, Any]) -> Spec:
+    """From a run's spec.json. It has every key, so one with no `as_of` is from 0.3.0 or before."""
+    return Spec.of({"as_of": "0.3", **written}, "the run's spec")
 
 
 class Recorder:

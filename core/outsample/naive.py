@@ -32,10 +32,9 @@ def with_level(
     values = ordered.sorted(columns[name])
     known = values.where(early[ordered.order])
     short, long = _seasons(known, ordered, past.reach)
-    offered = [Naive(rows=rows) for rows in (1, *past.lags)]
-    offered += [Naive(rows=rows, mean=True) for rows in past.windows if differenced]
-    seasons = [Naive(rows=rows) for rows in (short, long) if rows]
-    forecasts = {naive: naive.of(values, ordered) for naive in dict.fromkeys(offered + seasons)}
+    levels = [Naive(), *(Naive(rows=rows, mean=True) for rows in past.windows if differenced)]
+    lagged = [Naive(rows=rows) for rows in (*past.lags, short, long) if rows]
+    forecasts = {naive: naive.of(values, ordered) for naive in dict.fromkeys(levels + lagged)}
     table = pd.DataFrame({str(naive): ordered.unsorted(made) for naive, made in forecasts.items()})
     if not differenced or known.isna().all():
         return past, table
@@ -43,10 +42,11 @@ def with_level(
     # Only rows that have a whole season behind them compare fairly.
     judged = known.where(known.notna().groupby(ordered.series).cumsum() > (long or 0))
     judged = judged if judged.notna().any() else known
-    errors = {n: float(((forecasts[n] - judged) ** 2).mean()) for n in offered + seasons * seasonal}
+    errors = {naive: float(((made - judged) ** 2).mean()) for naive, made in forecasts.items()}
     errors[Naive()] *= CLEARLY
-    best = min(errors, key=errors.__getitem__)
-    level = Level(column=name, naive=best, typical=float(known.mean()))
+    # The value of a season ago is too noisy for a level, even where it is the best forecast.
+    steadiest, best = (min(among, key=errors.__getitem__) for among in (levels, forecasts))
+    level = Level(column=name, naive=steadiest, typical=float(known.mean()))
     # A season longer than the other lags makes users bring more history, so it must earn that.
     season = (long if best == Naive(rows=long or 0) else short) if seasonal else None
     lags = tuple(sorted({*past.lags, *(rows for rows in (short, season) if rows and seasonal)}))

@@ -129,14 +129,16 @@ def seconds_to_explain(split: Split, spec: Spec) -> float:
 def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evaluation:
     """Without an inquiry, only the losses are measured."""
     model, development, loss = fitted.model, split.development, fitted.loss
-    task, baseline, truth = model.question.task, Baseline(development), split.test.truth
+    task, truth = model.question.task, split.test.truth
+    baseline = Baseline(development, split.test)
     seen, began = development.rows.sample(_train_rows(development)), time.monotonic()
     train_loss = float(loss.risk(model.predictions(seen.inputs), seen.truth))
     pace = len(seen) / max(time.monotonic() - began, 1e-6)
     predictions = model.predictions(split.test.inputs)
     test = scored(split.test, units_of(split.test), predictions, loss, baseline)
     held_out = development.rows.take(development.held_out)
-    validation = scored(held_out, units_of(held_out), fitted.predictions, loss, baseline)
+    earlier = baseline if held_out.naive is None else Baseline(development, held_out)
+    validation = scored(held_out, units_of(held_out), fitted.predictions, loss, earlier)
     effective = None
     if "label_end" in split.test.roles:
         first, second = (uniqueness(rows.roles).sum() for rows in (development.rows, split.test))

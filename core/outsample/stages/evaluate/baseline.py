@@ -10,16 +10,16 @@ ROWS_TO_CHOOSE = 50_000
 class Baseline:
     """The task's trivial predictions, with a decision rule of their own and not the model's."""
 
-    def __init__(self, development: Development) -> None:
+    def __init__(self, development: Development, judged: Rows) -> None:
+        """It learns from the development rows. Of naive forecasts, the best for `judged` counts."""
         self._question, self._known = development.question, development.rows
         self._naive: str | None = None
         self.loss = self._question.loss
         if self._known.naive is not None and self._question.task.overrides(Task, "naive"):
             self._known = self._known.sample(ROWS_TO_CHOOSE)
-            latest = development.rows.take(development.held_out)
             self._naive = min(
                 [None, *self._known.naive],
-                key=lambda naive: float(self.loss.risk(self._guesses(naive, latest), latest.truth)),
+                key=lambda naive: float(self.loss.risk(self._guesses(naive, judged), judged.truth)),
             )
         if self.loss.overrides(Loss, "tuned"):
             self.loss = self.loss.tuned(self.guesses(self._known), self._known.truth)

@@ -1,5 +1,6 @@
 """A run's part of one Dask worker. Jobs run in processes of their own there, as they do locally."""
 
+import math
 import pickle
 import weakref
 from collections.abc import Mapping
@@ -35,9 +36,8 @@ class Host:
     def __init__(self, threads: int, megabytes: float | None) -> None:
         from distributed import get_worker
 
-        if megabytes is None and (limit := get_worker().memory_manager.memory_limit):
-            megabytes = 0.8 * limit / threads / 2**20
-        self.executor = LocalExecutor(threads, megabytes)
+        memory = get_worker().memory_manager.memory_limit or math.inf
+        self.executor = LocalExecutor(threads, megabytes, memory=memory)
         weakref.finalize(self, self.executor.close)
 
 

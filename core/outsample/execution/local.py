@@ -5,6 +5,7 @@ would import the user's script again.
 """
 
 import contextlib
+import math
 import os
 import pickle
 import subprocess
@@ -26,6 +27,7 @@ from outsample.execution.seam import Executor, Job, JobError, T
 SECONDS_TO_START = 120.0
 ROOMY = 400 * 2**20  # bytes; a worker that holds more drops its other data before it takes new
 WATCH_INTERVAL = 0.05
+MEMORY_SHARE = 0.8  # of the machine's, for all workers together
 THREAD_SETTINGS = ("OMP", "OPENBLAS", "MKL")
 
 
@@ -55,6 +57,7 @@ class Worker:
         self._has: set[str] = set()
         self._ended_because: str | None = None
         self._limit: tuple[float, float] | None = None
+        self.threads = 1
 
     def run(self, job: Job[T], shared: Mapping[str, Any], timeout: float) -> T:
         if self._ended_because or self._process.poll() is not None:
@@ -64,6 +67,7 @@ class Worker:
         new = {key: shared[key] for key in job.needs if key not in self._has}
         try:
             self._limit = time.monotonic(), SECONDS_TO_START
+            self.threads = getattr(job, "threads", 1)
             if new and process.memory_info().rss > ROOMY:
                 self._has.intersection_update(job.needs)
             pickle.dump((self._has, new, cloudpickle.dumps(job)), process.stdin, protocol=5)
@@ -79,21 +83,22 @@ class Worker:
         except Exception as error:
             raise JobError.of(error) from None
         finally:
-            self._limit = None
+            self._limit, self.threads = None, 1
         if isinstance(reply, JobError):
             raise reply
         return reply  # type: ignore[no-any-return]
 
-    def watch(self, memory: float) -> None:
-        """End the process if its job is over its time or memory."""
-        if (limit := self._limit) is None:
-            return
-        began, seconds = limit
-        with contextlib.suppress(psutil.Error):
+    def end_if_late(self) -> None:
+        if (limit := self._limit) is not None:
+            began, seconds = limit
             if time.monotonic() - began > seconds:
                 self.end(f"timed out after {seconds:.1f} s")
-            elif self._process.memory_info().rss > memory:
-                self.end(f"ran out of memory: it passed {memory / 2**20:.0f} MB")
+
+    def memory(self) -> int:
+        """In bytes."""
+        with contextlib.suppress(psutil.Error):
+            return 0 if self._ended_because else self._process.memory_info().rss
+        return 0
 
     @property
     def busy(self) -> bool:
@@ -112,12 +117,19 @@ class Worker:
 
 class LocalExecutor(Executor):
     def __init__(
-        self, workers: int | None, megabytes: float | None, libraries: Sequence[str] = ()
+        self,
+        workers: int | None,
+        megabytes: float | None,
+        libraries: Sequence[str] = (),
+        memory: float = math.inf,
     ) -> None:
-        """The workers import `libraries` at once."""
+        """The workers import `libraries` at once.
+
+        Each may hold `megabytes`. Without that, they share most of `memory`, or of the machine's.
+        """
         super().__init__()
         self.slots = self.cores = workers or usable_cores()
-        self._memory = megabytes * 2**20 if megabytes else 0.8 * usable_memory() / self.slots
+        self._megabytes, self._memory = megabytes, MEMORY_SHARE * min(memory, usable_memory())
         self._workers = [Worker(libraries) for _ in range(self.slots)]
         self._idle: LifoQueue[Worker] = LifoQueue()
         for worker in self._workers:
@@ -143,7 +155,21 @@ class LocalExecutor(Executor):
     def _watch(self) -> None:
         while not self._closed.wait(WATCH_INTERVAL):
             for worker in self._workers:
-                worker.watch(self._memory)
+                worker.end_if_late()
+            self._limit_memory()
+
+    def _limit_memory(self) -> None:
+        """A job may use what the others leave. Once it is gone, the most over its share ends."""
+        held = {worker: worker.memory() for worker in self._workers}
+        if self._megabytes:
+            limits = {worker: self._megabytes * 2**20 for worker in held if worker.busy}
+        elif sum(held.values()) > self._memory:
+            limits = {worker: self._memory * min(1, worker.threads / self.slots) for worker in held}
+        else:
+            return
+        worst = max(limits, key=lambda worker: held[worker] - limits[worker], default=None)
+        if worst and held[worst] > limits[worst]:
+            worst.end(f"ran out of memory: it passed {limits[worst] / 2**20:.0f} MB")
 
     def abandon(self) -> None:
         # Repeated, because a job may be on its way to a worker that is not yet busy.

@@ -1,12 +1,16 @@
 """The cores and memory that this process may really use, as opposed to the host's."""
 
+import math
+import os
+from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 import psutil
 
-CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+MEMBERSHIP, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+MEMORY_LIMITS = ("memory.max", "memory.high", "memory.limit_in_bytes")
 
 
 @cache
@@ -18,12 +22,40 @@ def thread_pools() -> Any:
 
 
 def usable_cores() -> int:
-    from joblib import cpu_count
+    from joblib import cpu_count  # it heeds the affinity, but only the outermost cgroup
 
-    return int(cpu_count())
+    quotas = [
+        _numbers(group / "cpu.max")
+        or _numbers(group / "cpu.cfs_quota_us") + _numbers(group / "cpu.cfs_period_us")
+        for group in _cgroups("cpu")
+    ]
+    return min([int(cpu_count()), *(math.ceil(q[0] / q[1]) for q in quotas if len(q) == 2)])
 
 
 def usable_memory() -> int:
     """In bytes."""
-    written = [path.read_text().strip() for path in map(Path, CONTAINER_LIMITS) if path.exists()]
-    return min([psutil.virtual_memory().total, *(int(text) for text in written if text.isdigit())])
+    files = [group / name for group in _cgroups("memory") for name in MEMORY_LIMITS]
+    return min([psutil.virtual_memory().total, *(n for file in files for n in _numbers(file))])
+
+
+def _cgroups(controller: str) -> list[Path]:
+    """The folders of this process's cgroup and those above it. Each one's limit holds."""
+    folders = []
+    for line in _text(MEMBERSHIP).splitlines() or ["0::/", f"1:{controller}:/"]:
+        _, controllers, name = line.split(":", 2)
+        if not controllers or controller in controllers.split(","):
+            root = CGROUPS / controller if controllers else CGROUPS  # version 1, or else 2
+            group = PurePosixPath(name.lstrip("/"))
+            folders += [root / each for each in (group, *group.parents)]
+    return folders
+
+
+def _numbers(file: Path) -> list[int]:
+    """Where there is no limit, the file has "max" or -1."""
+    return [int(word) for word in _text(file).split() if word.isdigit()]
+
+
+def _text(file: Path) -> str:
+    with suppress(OSError):
+        return os.fsdecode(file.read_bytes())
+    return ""

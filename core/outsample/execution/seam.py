@@ -20,6 +20,10 @@ class Job(Protocol[Result]):
     def libraries(self) -> Sequence[str]:
         """Modules to import before its clock starts."""
 
+    @property
+    def threads(self) -> int:
+        """The cores that it fills. It is sure of their share of the memory."""
+
     def __call__(self, shared: Mapping[str, Any]) -> Result: ...
 
 

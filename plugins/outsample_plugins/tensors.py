@@ -1,8 +1,9 @@
 """A PyTorch network's weights as arrays, and the device that it runs on."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from outsample.api import Arrays
 
 PREFIX = "weights."
 LARGE = 100_000  # values in a tensor, from which it is kept in half precision
+_precision = threading.RLock()  # PyTorch has one setting for all threads
 
 
 def device() -> str:
@@ -29,6 +31,29 @@ def threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Compute in true 32-bit floats meanwhile, so that every device gives the same answers.
+
+    By default a GPU convolves in TF32, with 10 bits of mantissa, and a user may ask for the like
+    of any product on any device.
+    """
+    import torch
+
+    cudnn, mkldnn = cast(Any, (torch.backends.cudnn, torch.backends.mkldnn))
+    kernels = [torch.backends.cuda.matmul, cudnn.conv, cudnn.rnn]
+    kernels += [mkldnn.matmul, mkldnn.conv, mkldnn.rnn]
+    with _precision, torch.autocast(device(), enabled=False):
+        rough = [(k, k.fp32_precision) for k in kernels if k.fp32_precision not in ("ieee", "none")]
+        try:
+            for kernel, _ in rough:
+                kernel.fp32_precision = "ieee"
+            yield
+        finally:
+            for kernel, precision in rough:
+                kernel.fp32_precision = precision
 
 
 def as_arrays(weights: Mapping[str, Any]) -> Arrays:

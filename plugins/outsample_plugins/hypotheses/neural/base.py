@@ -119,7 +119,7 @@ class Neural(HypothesisClass):
         if state.network is None:
             with torch.random.fork_rng():
                 state.network = tensors.restored(self.build(state.arrays), state.arrays)
-        with torch.no_grad(), tensors.threads(state.threads):
+        with torch.no_grad(), tensors.threads(state.threads), tensors.full_precision():
             return self.answer(state.network, state.arrays, features.matrix)
 
     def save(self, state: Fitted, folder: Path) -> None:

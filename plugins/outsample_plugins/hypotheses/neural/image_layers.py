@@ -99,7 +99,7 @@ class Transferred(nn.Module):
 
     def _once(self, cells: list[Picture | None]) -> Array:
         self.body.eval()
-        with torch.autocast(tensors.device(), enabled=False):  # training and prediction share these
+        with tensors.full_precision():  # training and prediction share these
             return self._pooled(self._eye(cells, None)).cpu().numpy()
 
     def forward(self, matrix: Array, noise: np.random.Generator | None) -> Any:

@@ -1,9 +1,7 @@
 # A team installation. See docs/deploy.md.
 x-outsample: &outsample
   image: outsample:0.3.0
-  build:
-    context: ..
-    dockerfile: deploy/Dockerfile
+  pull_policy: never  # the `mlflow` service builds it; a registry's image of this name is not ours
   user: outsample
   init: true
   restart: unless-stopped
@@ -53,6 +51,9 @@ services:
 
   mlflow:
     <<: *outsample
+    build:
+      context: ..
+      dockerfile: deploy/Dockerfile
     command: >-
       mlflow server --app-name basic-auth --host 0.0.0.0 --port 5000 --workers 1
       --backend-store-uri postgresql+psycopg:///mlflow

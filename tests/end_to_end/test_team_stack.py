@@ -64,6 +64,13 @@ def test_every_service_is_pinned_unprivileged_checked_and_on_loopback(services):
         assert all("127.0.0.1" in str(port) for port in service.get("ports", []))
 
 
+def test_one_service_builds_the_image_that_the_others_use(services):
+    (builder,) = [service for service in services.values() if "build" in service]
+    assert not builder.get("profiles")
+    users = [service for service in services.values() if service["image"] == builder["image"]]
+    assert [service["pull_policy"] for service in users] == ["never"] * (len(services) - 1)
+
+
 @contextmanager
 def postgres(service, port, root, serving, eventually):
     """What the image does on a new volume."""

@@ -7,7 +7,6 @@ moved to a variable of this process as the spec is made, where child processes f
 import hashlib
 import os
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count
 from urllib.parse import quote, unquote
@@ -16,33 +15,89 @@ from outsample.errors import InputError
 
 MOVED = "OUTSAMPLE_SECRET_"
 REFERENCE = re.compile(r"\$\{(\w+)\}")
+URL = re.compile(r"[\w+.:-]+://")
 # A password may hold an unescaped "@" or "/", so it runs to the last "@". Digits are a port.
-PASSWORD = re.compile(r"://[^:/?#\[]*:(?!\d+[/?]|[/\\])(?P<secret>.+)@")
-LONE_USER = re.compile(r"https?://(?P<secret>[^:/?#@]+(?=:?@)|[^:/?#@]{20,}(?=:[^/]*@))", re.I)
+PASSWORD = re.compile(r"://[^:/?#\[]*:(?!\d+[/?]|[/\\])(?P<secret>.+)@", re.S)
+LONE_USER = re.compile(r"https?://(?P<secret>[^:/?#]+(?=:?@)|[^:/?#@]{20,}(?=:[^/]*@))", re.I)
 PARAMETER = re.compile(r"[?&;#](?P<name>[^=&;#?]+)=(?P<secret>[^&#]+)")
 SECRET_NAME = re.compile(r"pass|pwd|secret|token|key|sig|auth|cred|code|session|jwt|sas", re.I)
+SECRET_PARAMETER = r"[?&;][^=&;#?]*(?:pass|pwd|secret)[^=&;#?]*="
+LOGIN = re.compile(r"(?<!file)(?<!local)://(?!/)[^:]*:(?P<secret>.+)@", re.S)
+# A password parameter whose value may go on past an "&" or a "#".
+OPEN_ENDED = re.compile(rf"{SECRET_PARAMETER}(?P<secret>[^&#]*(?:#.+|&[^=&]+(?:&.*)?$))", re.I)
+# Such as "host=db password=x" and "ann:x@db/homes". No source opens these, yet they are recorded.
+CONNECTION_STRING = re.compile(r"(?i:password|pwd)\s*=|^(?![A-Za-z]:[/\\])[\w+.-]+:.*@")
+WEB_PATH = re.compile(r"(?:https?|ftps?)://[^/?#]*", re.I)
+SEGMENT = re.compile(rf"{REFERENCE.pattern}|(?P<secret>[^/?&#;$]+?)(?:\.\w{{2,7}})*(?=[/?&#;$]|$)")
+CHANGE_OF_KIND = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])")
 SHORT = 10
 TOKEN_LENGTH = 16  # a parameter this long is taken for a token, whatever its name
 
 
-def _spans(location: str) -> Iterator[tuple[int, int]]:
-    """Where a URL holds secrets, from left to right."""
+def _spans(location: str) -> list[tuple[int, int]]:
+    """Where a URL holds a password or a secret parameter, from left to right."""
     if "://" not in location:
-        return
-    end = location.index("://")
+        return []
+    spans, end = [], location.index("://")
     for pattern in (LONE_USER, PASSWORD):
         if match := pattern.search(location):
-            yield match.span("secret")
+            spans.append(match.span("secret"))
             end = match.end()
     for match in PARAMETER.finditer(location, end):
         long = len(match["secret"]) >= TOKEN_LENGTH and not match["secret"].startswith("/")
         if long or SECRET_NAME.search(match["name"]):
-            yield match.span("secret")
+            spans.append(match.span("secret"))
+    return spans
+
+
+def _all_spans(location: str) -> list[tuple[int, int]]:
+    """Those, and the tokens in a web address's path."""
+    spans = _spans(location)
+    if host := WEB_PATH.search(location):
+        for match in SEGMENT.finditer(location, host.end()):
+            start, end = match.span("secret")
+            if _is_token(match["secret"] or "") and all(end <= a or b <= start for a, b in spans):
+                spans.append((start, end))
+    return sorted(spans)
+
+
+def _is_token(segment: str) -> bool:
+    """Whether part of a path reads as random characters, and not as words and numbers.
+
+    >>> [_is_token(s) for s in ("yellow_tripdata_2023-01", "Zq7x-Wv9K_p2Lm-4hTn", "0" * 16)]
+    [False, True, True]
+    """
+    segment = unquote(segment)
+    runs = re.findall(rf"[A-Za-z\d]{{{TOKEN_LENGTH},}}", segment)
+    if any(len(run) >= 1.5 * TOKEN_LENGTH or not run.isalpha() for run in runs):
+        return True
+    changes = len(CHANGE_OF_KIND.findall(segment))
+    return len(segment) >= TOKEN_LENGTH and changes >= max(4, len(segment) / 6)
+
+
+def _doubtful_secret(location: str) -> str | None:
+    """What may be a secret, in a location that can be taken apart in more than one way."""
+    if "://" not in location:
+        typed = CONNECTION_STRING.search(location) and not os.path.exists(location)  # noqa: PTH110
+        return location if typed else None
+    password, login = PASSWORD.search(location), LOGIN.search(location)
+    if login and not password:  # "u:12/ab@host" is also the port 12 and the path "ab@host"
+        return login["secret"]
+    if password and re.search(f"@.*{SECRET_PARAMETER}", password["secret"], re.I):
+        return location[password.start("secret") :]
+    rest = OPEN_ENDED.search(location, password.end() if password else 0)
+    return rest and rest["secret"]
 
 
 def concealed(location: str) -> str:
-    """The location with a reference in place of each secret that was typed into it."""
-    spans = [span for span in _spans(location) if not REFERENCE.search(location[slice(*span)])]
+    """The location with a reference in place of each secret that was typed into it.
+
+    One that cannot be taken apart beyond doubt becomes a single reference.
+    """
+    if _doubtful_secret(location):
+        # A short secret could be found from its hash, so none may name the variable.
+        return moved(location, re.sub(r":(?!//)(?:[^?=]*@(?!.*@)|.*)|[?=].*", "", location))
+    spans = [s for s in _all_spans(location) if not REFERENCE.search(location[slice(*s)])]
     outline = location
     for start, end in reversed(spans):
         outline = outline[:start] + outline[end:]
@@ -61,13 +116,20 @@ def moved(secret: str, purpose: str) -> str:
 
 def revealed(location: str) -> str:
     """The location with its references filled in. Never record or print it."""
-    spans = list(_spans(location))
+    whole = REFERENCE.fullmatch(location)
+    if whole and whole[1].startswith(MOVED) and "://" in (typed := os.environ.get(whole[1], "")):
+        return _filled(typed, location)  # it was concealed whole, with any references in it
+    return _filled(location, location)
+
+
+def _filled(location: str, shown: str) -> str:
+    spans = _spans(location)
 
     def value(match: re.Match[str]) -> str:
         name = match[1]
         if name not in os.environ:
             origin = ", to the secret that was typed there" if name.startswith(MOVED) else ""
-            raise InputError(f"{location} needs the environment variable {name}. Set it{origin}.")
+            raise InputError(f"{shown} needs the environment variable {name}. Set it{origin}.")
         escape = any(start <= match.start() < end for start, end in spans)
         # One that was typed into a URL was escaped by whoever typed it.
         escape = escape and not name.startswith(MOVED)
@@ -86,7 +148,10 @@ def scrubbed(message: str, *locations: str) -> str:
         for match in REFERENCE.finditer(location):
             value = os.environ.get(match[1], "")
             if match.start() == 0 and "://" in value:
-                secrets |= {value[start:end] for start, end in _spans(value)}
+                secrets |= {value[start:end] for start, end in _all_spans(value)}
+                if doubted := _doubtful_secret(value):
+                    # A library may show its parts as a port and a path, however short they are.
+                    secrets |= {doubted, *re.split("[@/#?&:]", doubted)}
             elif match.start() or match.end() == len(location):  # a leading one is a folder
                 secrets.add(value)
     # A library that splits a URL at the wrong "@" shows the rest of a password as the host.

@@ -5,25 +5,32 @@ from dataclasses import replace
 
 import pandas as pd
 
+from outsample.errors import InputError
 from outsample.model import Model
 from outsample.spec import Spec
 from outsample.table.cells import CellError
 from outsample.table.items import anchored
+from outsample.table.reading import Table
 from outsample_flows.watching import Watch
 
 
 def answers(
-    model: Model, batches: Iterable[pd.DataFrame], spec: Spec, watch: Watch | None = None
+    model: Model, batches: Iterable[Table], spec: Spec, watch: Watch | None = None
 ) -> Iterator[pd.DataFrame]:
     """One table of predictions for each batch of rows."""
     schema = model.question.schema.spelled(spec)
     model = replace(model, question=replace(model.question, schema=schema))
+    if spec.images and not schema.names("image"):
+        raise InputError("--images does not apply: the model reads no images. Leave it out.")
     if schema.past and schema.past.reach:  # a row's past may be in any batch
-        batches = [pd.concat(batches, ignore_index=True)]
+        tables = list(batches)
+        whole = pd.concat([table.frame for table in tables], ignore_index=True)
+        batches = [replace(tables[0], frame=whole)]
     done = 0
-    for batch in batches:
-        batch = anchored(batch, schema.names("image"), spec.data, spec)
+    for table in batches:
+        batch = anchored(table.frame, schema.names("image"), spec.data, spec)
         try:
+            schema.check_file(batch, table.separator)
             yield model.predict_table(batch)
             if watch:
                 watch.see(model, schema.frame(batch))

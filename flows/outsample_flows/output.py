@@ -1,5 +1,6 @@
 """Writes predictions, whole or not at all."""
 
+import csv
 import datetime
 import fnmatch
 import gzip
@@ -8,6 +9,7 @@ import shutil
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -17,10 +19,20 @@ import pandas as pd
 
 from outsample.errors import InputError, listed
 from outsample.spec.secrets import revealed
-from outsample.table.cells import as_text, typed
+from outsample.table.cells import as_text, holds, typed
+from outsample_flows.formulas import without_formulas
 
 Tables = Iterator[pd.DataFrame]
+Writer = Callable[[Tables, Path], int | None]
+"""One of delimited text gives the number of formulas that it made text of."""
 SHEET_ROWS = 2**20 - 1
+
+
+@dataclass(frozen=True)
+class Written:
+    rows: int
+    formulas: int
+    """The cells of delimited text that were marked as text, or a spreadsheet would run them."""
 
 
 def check_output(output: Path, data: str) -> None:
@@ -39,8 +51,8 @@ def check_output(output: Path, data: str) -> None:
         raise InputError(f"{output} is among the input's parts. Write the predictions elsewhere.")
 
 
-def write(tables: Iterable[pd.DataFrame], output: Path | TextIO) -> int:
-    """Write the tables as one, and give its number of rows."""
+def write(tables: Iterable[pd.DataFrame], output: Path | TextIO) -> Written:
+    """Write the tables as one."""
     rows = 0
 
     def counted() -> Tables:
@@ -51,14 +63,14 @@ def write(tables: Iterable[pd.DataFrame], output: Path | TextIO) -> int:
 
     if not isinstance(output, Path):
         with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as spool:
-            _delimited(counted(), spool)
+            formulas = _delimited(counted(), spool)
             spool.seek(0)
             shutil.copyfileobj(spool, output)
-        return rows
+        return Written(rows, formulas)
     final = output.resolve()
     draft = final.with_name(f".{uuid.uuid4().hex}.draft")
     try:
-        _writer(output)(counted(), draft)
+        formulas = _writer(output)(counted(), draft) or 0
         if final.exists():
             shutil.copymode(final, draft)
         draft.replace(final)
@@ -66,17 +78,32 @@ def write(tables: Iterable[pd.DataFrame], output: Path | TextIO) -> int:
         raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
     finally:
         draft.unlink(missing_ok=True)
-    return rows
+    return Written(rows, formulas)
 
 
-def _delimited(tables: Tables, file: Any, separator: str = ",") -> None:
+def _delimited(tables: Tables, file: Any, separator: str = ",") -> int:
+    formulas = 0
     for number, table in enumerate(tables):
-        table.to_csv(file, sep=separator, index=False, header=number == 0, lineterminator="\n")
+        names, count = without_formulas(pd.Series(table.columns, dtype="str"))
+        columns, counts = zip(*(without_formulas(cells) for _, cells in table.items()), strict=True)
+        formulas += sum(counts) + count * (number == 0)
+        # Python before 3.13 leaves a carriage return unquoted, and it would start a row.
+        texts = (as_text(cells) for cells in (names, *columns) if cells.dtype.kind == "O")
+        quoted = any(holds(text, b"\r") for text in texts)
+        pd.concat(columns, axis=1).to_csv(
+            file,
+            sep=separator,
+            index=False,
+            header=number == 0 and names.tolist(),
+            lineterminator="\n",
+            quoting=csv.QUOTE_NONNUMERIC if quoted else csv.QUOTE_MINIMAL,
+        )
+    return formulas
 
 
-def _text(tables: Tables, path: Path, separator: str = ",", opener: Any = open) -> None:
+def _text(tables: Tables, path: Path, separator: str = ",", opener: Any = open) -> int:
     with opener(path, "wt", encoding="utf-8", newline="") as file:
-        _delimited(tables, file, separator)
+        return _delimited(tables, file, separator)
 
 
 def _distinct_names(table: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +173,7 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any, dates: Any) -> Non
         sheet.write_string(row, column, str(cell))  # never a formula or a link
 
 
-WRITERS: dict[str, Callable[[Tables, Path], None]] = {
+WRITERS: dict[str, Writer] = {
     ".csv": _text,
     ".txt": _text,
     ".tsv": partial(_text, separator="\t"),
@@ -158,7 +185,7 @@ WRITERS: dict[str, Callable[[Tables, Path], None]] = {
 }
 
 
-def _writer(output: Path) -> Callable[[Tables, Path], None]:
+def _writer(output: Path) -> Writer:
     name = output.name.lower() if output.suffix else ".csv"
     for ending, writer in WRITERS.items():
         if name.endswith(ending):

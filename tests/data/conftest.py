@@ -1,10 +1,13 @@
+import io
+import os
 from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
-from outsample import Spec
+from outsample import Spec, load_model
 from outsample.clock import Clock
 from outsample.execution import executor_for
 from outsample.stages.evaluate import evaluate
@@ -12,6 +15,7 @@ from outsample.stages.fit import fit
 from outsample.stages.load import load
 from outsample.stages.search import search
 from outsample.stages.split import split
+from outsample_flows.cli import app
 
 
 @pytest.fixture
@@ -87,3 +91,31 @@ def run(registry):
         return SimpleNamespace(model=fitted.model, measured=evaluate(fitted, sides))
 
     return run
+
+
+@pytest.fixture
+def predict(tmp_path, monkeypatch):
+    """The command, run in this process."""
+    monkeypatch.setattr("os.environ", dict(os.environ))
+    monkeypatch.setattr("logging.lastResort", None)
+
+    def predict(*arguments, code=0):
+        done = CliRunner().invoke(app, ["predict", *map(str, (tmp_path / "model", *arguments))])
+        assert done.exit_code == code, done.output or done.exception
+        if code or not done.stdout:
+            assert not done.stdout
+            return done.stderr
+        return pd.read_csv(io.StringIO(done.stdout), dtype={"home": str}, keep_default_na=False)
+
+    return predict
+
+
+@pytest.fixture
+def stored(run, tmp_path):
+    """Trains on a location, and stores the model where `predict` finds it."""
+
+    def stored(data, target="price", **settings):
+        run(data, target, **{"hypothesis": "linear", **settings}).model.save(tmp_path / "model")
+        return load_model(tmp_path / "model")
+
+    return stored

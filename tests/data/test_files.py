@@ -41,6 +41,12 @@ SAVED = {
         text(f).replace("\n", ",\n").replace(",\n", "\n", 1)
     ),
     "trailing commas in the header": lambda f: text(f).replace("\n", ",,\n", 1),
+    "units below the names": lambda f: with_line(f, 2, "m²,count,,,EUR"),
+    "one unit below the names": lambda f: with_line(f, 2, ",,,,$"),
+    "a survey's three headers": lambda f: text(f).replace(
+        "\n", "\nHow large?,How many?,Where?,When?,How much?\n" + "Response," * 4 + "Response\n", 1
+    ),
+    "the header again": lambda f: text(f[:50]) + text(f[50:]),
     "no last line end": lambda f: text(f).rstrip(),
     "the index saved too": lambda f: f.to_csv(),
     "totals": lambda f: text(f) + f"Total,{f['rooms'].sum()},,,{f['price'].sum()}\n",
@@ -199,6 +205,6 @@ def test_an_archive_of_several_files_asks_which(read, homes, clean, tmp_path):
 def test_a_test_file_may_be_saved_another_way(read, save, homes, clean):
     dataset = read(save(homes[:90]), test=save(homes[90:].rename(columns=str.upper), "t.parquet"))
     assert (dataset.fingerprint, dataset.given_test) == (clean, 30)
-    wrong = homes[90:].astype({"area": str}).replace({"area": {str(homes["area"][92]): "big"}})
+    wrong = homes[90:].astype({"price": str}).replace({"price": {str(homes["price"][92]): "big"}})
     with pytest.raises(InputError, match=r'In u\.csv: .* row 3 has "big"'):
         read(save(homes[:90]), test=save(wrong, "u.csv"))

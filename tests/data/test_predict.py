@@ -1,16 +1,11 @@
 """At prediction, columns are matched by name and parsed as they were in training."""
 
-import io
-import os
-
 import numpy as np
 import pandas as pd
 import pytest
 from python_calamine import CalamineWorkbook
-from typer.testing import CliRunner
 
-from outsample import InputError, load_model
-from outsample_flows.cli import app
+from outsample import InputError
 
 
 @pytest.fixture
@@ -20,36 +15,13 @@ def homes(homes):
 
 
 @pytest.fixture
-def train(run, save, tmp_path):
-    def train(frame, **options):
-        run(save(frame, "train.csv", **options), id="home", hypothesis="linear").model.save(
-            tmp_path / "model"
-        )
-        return load_model(tmp_path / "model")
-
-    return train
+def train(stored, save):
+    return lambda frame, **options: stored(save(frame, "train.csv", **options), id="home")
 
 
 @pytest.fixture
 def model(train, homes):
     return train(homes)
-
-
-@pytest.fixture
-def predict(tmp_path, monkeypatch):
-    """The command, run in this process."""
-    monkeypatch.setattr("os.environ", dict(os.environ))
-    monkeypatch.setattr("logging.lastResort", None)
-
-    def predict(*arguments, code=0):
-        done = CliRunner().invoke(app, ["predict", *map(str, (tmp_path / "model", *arguments))])
-        assert done.exit_code == code, done.output or done.exception
-        if code or not done.stdout:
-            assert not done.stdout
-            return done.stderr
-        return pd.read_csv(io.StringIO(done.stdout), dtype={"home": str}, keep_default_na=False)
-
-    return predict
 
 
 def test_the_layout_of_the_new_file_does_not_matter(model, predict, save, homes):

@@ -2,6 +2,7 @@
 
 import base64
 import gzip
+import io
 import os
 import shutil
 import socket
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import threading
 import traceback
+import zipfile
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -23,11 +25,13 @@ from hypothesis import strategies as st
 
 from outsample import InputError, Spec
 from outsample.errors import SourceUnavailableError
+from outsample.spec.data import without_secrets
 from outsample.spec.secrets import MOVED, concealed, revealed
 
 pytestmark = pytest.mark.xdist_group("remote")
 SECRET = "Zq7xWv9Kp2Lm"
 PASSWORD = f"p@ss/{SECRET}"
+TOKEN = f"{SECRET}-4hTn_8Rd"
 
 
 @pytest.fixture(autouse=True)
@@ -47,10 +51,13 @@ def closed_port():
 
 @pytest.fixture
 def web(homes):
-    """A server on loopback. What lies under /private needs the secret, in any of three ways."""
+    """A server on loopback. What lies under /private needs the secret, in any of four ways."""
     text = homes.to_csv(index=False).encode()
     files = {"homes.csv": text, "export": text, "my%20homes.csv.gz": gzip.compress(text)}
     files["homes.parquet"] = homes.to_parquet()
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        archive.writestr("a.csv", text)
+    files["all.zip"] = packed.getvalue()
     logins = (f"Bearer {SECRET}", "Basic " + base64.b64encode(f"ann:{SECRET}".encode()).decode())
 
     class Handler(BaseHTTPRequestHandler):
@@ -58,6 +65,7 @@ def web(homes):
             path, _, query = self.path.partition("?")
             name = path.rpartition("/")[2]
             known = self.headers["Authorization"] in logins or f"token={SECRET}" in query
+            known = known or f"/{TOKEN}/" in path
             if path.startswith("/private") and not known:
                 return self.send_error(401)
             if name not in files and name != "cut.csv":
@@ -67,6 +75,9 @@ def web(homes):
             self.send_header("Content-Length", str(len(body) + 9 * (name == "cut.csv")))
             self.end_headers()
             return self.wfile.write(body)
+
+        def do_CONNECT(self):
+            self.send_error(407 if self.headers["Proxy-Authorization"] is None else 403)
 
         def log_message(self, *arguments):
             pass
@@ -145,6 +156,10 @@ def test_a_secret_is_typed_or_taken_from_the_environment(web, read, clean, monke
         ("http://ann:{secret}@{down}/homes.csv", SourceUnavailableError, "Cannot reach"),
         ("postgresql://ann:a@{secret}@{down}/homes", SourceUnavailableError, "Cannot reach"),
         ("postgresql://{down}/homes?password={secret}", SourceUnavailableError, "Cannot reach"),
+        ("http://{web}/{secret}{secret}/absent.csv", InputError, "No file"),
+        ("http://{web}/{secret}{secret}.csv", InputError, "No file"),
+        ("postgresql://ann:12/{secret}@{down}/homes", SourceUnavailableError, "Cannot reach"),
+        ("snowflake://ann:{secret}@{down}/homes", InputError, "snowflake.*SQLAlchemy dialect"),
         ("unheard+of://ann:{secret}@{down}/homes", InputError, "unheard"),
         ("unheard://ann:{secret}@{down}/homes.csv", InputError, "unheard"),
     ],
@@ -153,7 +168,10 @@ def test_an_outage_is_told_from_a_mistake_and_shows_no_secret(
     web, closed_port, read, location, kind, message
 ):
     with pytest.raises(InputError, match=message) as caught:
-        read(location.format(secret=SECRET, web=web, down=f"127.0.0.1:{closed_port}"), query="t")
+        read(
+            location.format(secret=SECRET, web=web, down=f"127.0.0.1:{closed_port}"),
+            query=None if location.startswith("http") else "t",
+        )
     assert caught.type is kind
     assert caught.value.__context__ is None
     assert SECRET not in "".join(traceback.format_exception(caught.value))
@@ -166,6 +184,83 @@ def test_any_typed_password_is_concealed_and_comes_back(password):
     assert hidden.startswith("postgresql://ann:${")
     assert hidden.endswith("}@localhost:5432/homes?sslmode=require")
     assert (concealed(hidden), revealed(hidden)) == (hidden, location)
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        *(f"postgresql://ann:{start}{SECRET}@db/homes" for start in ("12/", "12?", "/", "12/a@")),
+        f"mssql://OFFICE/ann:{SECRET}@db/homes",
+        f"postgresql://ann:x@db/homes?password=a@{SECRET}",
+        *(f"postgresql://db/homes?password=a{sign}{SECRET}" for sign in "&#"),
+        f"host=db user=ann password={SECRET}",
+        f"ann:{SECRET}@db/homes",
+        f"https://localhost/share/{TOKEN}/homes.csv",
+        f"https://localhost/{TOKEN}.csv.gz",
+        f"https://localhost/homes.csv?{TOKEN}",
+        f"zip://a.csv::https://localhost/bot123:{TOKEN}/all.zip",
+    ],
+)
+def test_a_secret_in_a_path_or_in_doubt_is_concealed_and_comes_back(location):
+    spec = Spec(data=location, test=location)
+    assert SECRET not in spec.model_dump_json() + spec.stem + str(
+        without_secrets({"data": location})
+    )
+    assert (concealed(spec.data), revealed(spec.data)) == (spec.data, location)
+    # A variable that was named by a hash of the secret would give a short one away.
+    assert concealed(location.replace(SECRET, SECRET[::-1])).replace("_1}", "}") == spec.data
+
+
+@pytest.mark.parametrize(
+    "location",
+    [
+        "https://localhost/npm/vega-datasets@2/data/cars.json",
+        "https://localhost/machine-learning-databases/00360/AirQualityUCI.zip",
+        "https://localhost:8080/trip-data/yellow_tripdata_2023-01.parquet",
+        "s3://homes/part-00000-3f2504e0-4f89-11d3-9a0c-0305e82c3301.parquet",
+        "sqlite:///C:/ann@home/homes.db",
+        "C:\\ann@home\\homes.csv",
+    ],
+)
+def test_a_plain_location_and_a_query_are_recorded_as_written(location):
+    settings = {"data": location, "query": "SELECT * FROM t WHERE url = 'http://a:1/b@c'"}
+    assert without_secrets(settings) == settings
+
+
+def test_a_token_opens_an_archive_and_is_not_displaced_by_netrc(
+    web, read, clean, save, monkeypatch
+):
+    monkeypatch.setenv("NETRC", save("default login bob password other", "netrc"))
+    assert read(f"http://{web}/private/homes.csv", token=SECRET).fingerprint == clean
+    assert read(f"http://{web}/private/{TOKEN}/homes.csv").fingerprint == clean
+    chained = f"zip://a.csv::simplecache::http://{web}/private/all.zip"
+    assert read(chained, token=SECRET).fingerprint == clean
+
+
+def test_the_proxies_of_the_environment_are_used(web, closed_port, read, clean, monkeypatch):
+    down = f"127.0.0.1:{closed_port}"
+    for name in ("http_proxy", "https_proxy", "no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    for proxy in (f"http://{web}", web):
+        monkeypatch.setenv("HTTP_PROXY", proxy)
+        assert read(f"http://{down}/homes.csv").fingerprint == clean
+    for login, status in (("", 407), (f"ann:{SECRET}@", 403)):
+        monkeypatch.setenv("HTTPS_PROXY", f"http://{login}{web}")
+        with pytest.raises(InputError, match=f"The proxy answered {status}") as caught:
+            read(f"https://{down}/homes.csv")
+        assert SECRET not in str(caught.value)
+    monkeypatch.setenv("HTTP_PROXY", f"http://{down}")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    assert read(f"http://{web}/homes.csv").fingerprint == clean
+
+
+def test_any_dialect_that_sqlalchemy_has_is_a_database(read, homes, clean, tmp_path, monkeypatch):
+    from sqlalchemy.dialects.sqlite import dialect
+
+    monkeypatch.setitem(sa.dialects.registry.impls, "warehouse", lambda: dialect)
+    with closing(sqlite3.connect(tmp_path / "homes")) as connection:
+        homes.to_sql("homes", connection, index=False)
+    assert read(f"warehouse:///{tmp_path}/homes", query="homes").fingerprint == clean
 
 
 def test_a_query_or_a_table_gives_the_files_rows(database, read, clean):
@@ -218,7 +313,7 @@ with prefect_service() as server:
     from outsample_flows import train
     settings = {"target": "price", "trials": 1, "workers": 0}
     train.with_options(name="again")({"data": sys.argv[1], "token": sys.argv[2], **settings})
-    for wrong in ({"data": sys.argv[3]}, {"data": sys.argv[1], "budgte": 1}):
+    for wrong in ({"data": sys.argv[3]}, {"data": sys.argv[1], "budgte": 1}, {"data": sys.argv[4]}):
         try:
             train(wrong | settings)
         except Exception as error:
@@ -227,7 +322,7 @@ with prefect_service() as server:
 
 
 def test_nothing_that_a_run_writes_holds_a_secret(web, outsample):
-    private = f"http://ann:{SECRET}@{web}/private/homes.csv?token={SECRET}"
+    private = f"http://ann:{SECRET}@{web}/private/{TOKEN}/homes.csv?token={SECRET}"
     shown = [
         outsample("run", private, "--target", "price", "--trials", 2, "--workers", 0),
         outsample("predict", "homes", private, "-o", "out.csv"),
@@ -239,6 +334,7 @@ def test_nothing_that_a_run_writes_holds_a_secret(web, outsample):
                 f"http://{web}/private/export?key={SECRET}",
                 SECRET,
                 private.replace("homes", "absent"),
+                f"unheard://ann:12/{SECRET}@{web}/homes",
             ],
             cwd=outsample.folder,
             capture_output=True,
@@ -246,7 +342,7 @@ def test_nothing_that_a_run_writes_holds_a_secret(web, outsample):
         ),
     ]
     assert "Task: regression, because" in shown[0].stdout
-    assert shown[2].stdout.count("Refused") == 2, shown[2].stderr
+    assert shown[2].stdout.count("Refused") == 3, shown[2].stderr
     lines = [line for done in shown for line in (done.stdout + done.stderr).splitlines()]
     assert [line for line in lines if SECRET in line] == []
     written = {path: path.read_bytes() for path in outsample.folder.rglob("*") if path.is_file()}

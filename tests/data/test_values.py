@@ -23,6 +23,17 @@ MANY = [str(number + 0.5) for number in range(30)]
         (["12,5 €", "3 €"], [12.5, 3]),
         (["45%", "2.5 %", "-100%"], [0.45, 0.025, -1]),
         (["12 kg", "3.5kg"], [12, 3.5]),
+        (["58.16 bhp", "126.2 BHP", "74bhp"], [58.16, 126.2, 74]),
+        (["998 CC", "1,582 cc", "1199 CC", "1.2 L"], [998, 1582, 1199, 1200]),
+        (["45,000 kms", "40 km", "12k km", "0,000 kms", "1.5 km"], [45_000, 40, 12_000, 0, 1.5]),
+        (["1h 25m", "2h", "45m", "1 hour, 5 mins", "PT1H30S"], [5100, 7200, 2700, 3900, 3630]),
+        (["2 kg", "500 g", "3 Kgs", "1 kg", "0"], [2, 0.5, 3, 1, 0]),
+        (["1,200 sq. ft.", "950 sqft", "800 Sq Ft"], [1200, 950, 800]),
+        (["8.5 Lakh", "1.25 Cr", "90,000"], [850_000, 12_500_000, 90_000]),
+        (["$1.5M", "$300k", "$950", "2 million USD"], [1.5e6, 3e5, 950, 2e6]),
+        (["Rs. 500", "₹1,200", "INR 70"], [500, 1200, 70]),
+        ([" $-   ", " $ 1,200.50 ", " $(3.00)", " $  (4.00)", "$ -"], [0, 1200.5, -3, -4, 0]),
+        (["-   €", "(12,50) €", "3,25 €"], [0, -12.5, 3.25]),
         (["\u22123", "4-", "\uff15", " 6 ", "1E+02", "+.5"], [-3, -4, 5, 6, 100, 0.5]),
         (["1.5", "N/A", "?", "-", "", "null", "#DIV/0!", "inf"], [1.5, *[NAN] * 7]),
         (["08:30", "1:00:05", "12:15 AM", "2 days 00:00:01"], [30600, 3605, 900, 172801]),
@@ -43,13 +54,11 @@ def test_a_mark_in_doubt_is_settled_by_another_column_or_by_the_user(parsed, rea
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        ([*MANY, "about 3"], 'row 31 has "about 3".*--missing "about 3".*--category "x"'),
         ([*MANY, "2,5"], 'row 31 has "2,5"'),
-        ([*(f"${n}" for n in MANY), "€3"], 'row 31 has "€3"'),
         ([*(f"{n}%" for n in MANY), "45"], 'row 31 has "45"'),
     ],
 )
-def test_a_stray_among_numbers_is_named(parsed, cells, message):
+def test_a_number_that_may_mean_another_is_named(parsed, cells, message):
     with pytest.raises(InputError, match=message):
         parsed(cells)
     assert parsed(cells, missing=cells[-1]).isna().tolist() == [False] * 30 + [True]
@@ -66,6 +75,12 @@ def test_a_stray_among_numbers_is_named(parsed, cells, message):
         ["x1", "X1"],
         ["1", "2", "3", "4", "5+"],
         ["+", "-"],
+        ["1st", "2nd", "3rd"],
+        ["2WD", "4WD"],
+        ["80s", "90s", "00s"],
+        ["3G", "4G", "5G"],
+        [f"{row}{seat}" for row in range(1, 30) for seat in "ABCDM"],
+        [f"{1000 + 7 * n} {'ABCDEFG'[n % 7]}{'KLMNP'[n % 5]}" for n in range(60)],
         ["1.2.10", "1.2.11"],
         [*map(str, range(100, 130)), "V57"],
     ],
@@ -110,6 +125,8 @@ MOMENTS = pd.to_datetime(["2024-01-31 15:04", "2023-02-01 00:30", "1999-12-25 12
         *("%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%A, %d %B %Y"),
         *("%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M:%S.%f", "%Y-%m-%dT%H:%M:%SZ", "%d.%m.%Y %H:%M"),
         *("%m/%d/%Y %I:%M %p", "%a, %d %b %Y %H:%M:%S GMT", "%Y-%m-%d %H:%M:%S UTC"),
+        *("%d%b%Y", "%d%b%y", "%d%b%Y:%H:%M:%S", "%b%d,%Y", "%Y-%b-%d", "%Y%b%d", "%d. %B %Y"),
+        *("%Y%m%dT%H%M%S", "%Y年%m月%d日", "%d/%b/%Y:%H:%M:%S +0000", "%B %d, %Y at %I:%M %p"),
     ],
 )
 def test_dates(parsed, spelling):
@@ -120,6 +137,36 @@ def test_dates(parsed, spelling):
 def test_zones_become_utc(parsed):
     cells = ["2024-01-31T16:04+01:00", "2023-01-31 19:30:00 -0500", "1999-12-25 12:00"]
     assert parsed(cells).tolist() == list(MOMENTS)
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2022-06-29 22:00:00 EST", "2022-06-29 11:00 PM EDT", "06/29/2022 20:00 PDT"),
+        *("2022-06-30 05:00 CEST", "30 Jun 2022 08:30 IST", "Wed Jun 29 23:00:00 EDT 2022"),
+        *("2022-06-30 05:00 GMT+2", "2022-06-30 08:30:00 UTC+05:30", "2022-06-29 23:00 ET"),
+        *("2022-06-29 23:00:00 America/New_York", "2022-06-30T05:00+02:00[Europe/Paris]"),
+        *("2022-06-29 22:00:00 -0500 EST", "Wed Jun 29 2022 23:00:00 GMT-0400 (Eastern Time)"),
+    ],
+)
+def test_a_zone_may_be_named(parsed, cell):
+    assert parsed([cell, "2022-06-30 03:00"]).tolist() == [pd.Timestamp("2022-06-30 03:00")] * 2
+
+
+@pytest.mark.parametrize("spelling", ["%Y%m%d", "%Y%m%d%H%M%S", "%d%m%Y", "%m%d%Y"])
+def test_bare_digits_are_a_date_only_by_their_name(parsed, spelling):
+    cells, expected = (
+        MOMENTS.strftime(spelling),
+        MOMENTS if "%M" in spelling else MOMENTS.normalize(),
+    )
+    for name in ("order_date", "DateKey", "paid_at"):
+        assert parsed(cells, name).tolist() == list(expected)
+    assert parsed(cells, "amount").dtype.kind != "M"
+
+
+def test_other_numbers_under_the_name_of_a_date_stay_numbers(parsed):
+    assert parsed(["19991301", "20004500", "20229999", "20220629"], "date").dtype == float
+    assert parsed([str(201_900 + 3 * n) for n in range(30)], "time").dtype == float
 
 
 def test_a_spreadsheets_count_of_days_is_a_date_only_by_its_name(parsed):

@@ -1,11 +1,11 @@
 """The contract of a source: where a table comes from."""
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 from outsample.api.part import Part
-from outsample.spec.data import DataSpec, file_name
+from outsample.spec.data import SOURCE_SETTINGS, DataSpec, file_name
 from outsample.table import limits
 
 if TYPE_CHECKING:
@@ -37,6 +37,20 @@ class Source(Part):
     def batches(self, data: Any, spec: DataSpec) -> Iterator["pd.DataFrame"]:
         """The same rows in at least one part. Override it to predict in bounded memory."""
         yield self.read(data, spec)
+
+    def uses(self, data: Any, spec: DataSpec) -> Collection[str]:
+        """Which of query, sheet, token, encoding, separator and header_row it heeds for `data`.
+
+        A user who gives one of the others is told so.
+        """
+        return SOURCE_SETTINGS
+
+    @staticmethod
+    def means_no_value(cell: str) -> bool:
+        """Whether a cell is empty, or holds one of the usual words for that, such as N/A."""
+        from outsample.table.cells import MARKERS
+
+        return cell.strip().lower() in MARKERS
 
     @staticmethod
     def frame(table: Any) -> "pd.DataFrame":

@@ -3,12 +3,13 @@
 import os
 import re
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
-from outsample.spec.secrets import REFERENCE, concealed, moved
+from outsample.spec.secrets import REFERENCE, URL, concealed, moved
 from outsample.spec.section import Names, Section
 
 PACKED = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.I)
@@ -23,8 +24,20 @@ def _token(value: Any) -> Any:
     return value if value is None or REFERENCE.fullmatch(str(value)) else moved(str(value), "token")
 
 
+def _as_written(value: Any) -> Any:
+    """TOML and Python give -999 as a number."""
+    values = value if isinstance(value, list | tuple) else [value]
+    if not any(isinstance(each, Real) for each in values):
+        return value
+    return [str(each) if isinstance(each, Real) else each for each in values]
+
+
+Cells = Annotated[Names, BeforeValidator(_as_written)]
 Location = Annotated[str | None, BeforeValidator(_location)]
 """A path or a URL. It never holds a secret, so it is safe to record: see `spec.secrets`."""
+
+SOURCE_SETTINGS = ("query", "sheet", "token", "encoding", "separator", "header_row")
+"""Those that only some sources have a use for."""
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
 DecimalMark = Literal[".", ","]
@@ -32,7 +45,15 @@ DecimalMark = Literal[".", ","]
 
 def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Settings that have not been validated, made safe to record."""
-    return {k: _token(v) if k == "token" else _location(v) for k, v in settings.items()}
+
+    def safe(key: str, value: Any) -> Any:
+        if key == "token":
+            return _token(value)
+        # A location may stand under a misspelt key, while a query that holds a URL is no location.
+        located = key in ("data", "test") or not isinstance(value, str) or URL.match(value)
+        return _location(value) if located else value
+
+    return {key: safe(key, value) for key, value in settings.items()}
 
 
 def file_name(location: str) -> str:
@@ -82,14 +103,21 @@ class DataSpec(Section):
     )
     sheet: str | None = Field(default=None, description="The sheet of a workbook.")
     format: str | None = Field(
-        default=None, description="Such as csv or parquet, where the name of DATA does not say."
+        default=None,
+        min_length=1,
+        description="Such as csv or parquet, where the name of DATA does not say.",
     )
     token: Annotated[str | None, BeforeValidator(_token)] = Field(
         default=None, description="A bearer token for a web address, best written '${VARIABLE}'."
     )
-    encoding: str | None = Field(default=None, description="The text encoding, if not UTF-8.")
+    encoding: str | None = Field(
+        default=None, min_length=1, description="The text encoding, if not UTF-8."
+    )
     separator: str | None = Field(
         default=None, description="The character between fields, where it cannot be told."
+    )
+    header_row: int | None = Field(
+        default=None, ge=1, description="The row that names the columns, counted from 1."
     )
     decimal: DecimalMark | None = Field(
         default=None, description="The decimal mark, '.' or ',', where it cannot be told."
@@ -97,10 +125,19 @@ class DataSpec(Section):
     date_order: DateOrder | None = Field(
         default=None, description="dmy, mdy or ymd, for dates such as 01/02/03."
     )
-    missing: Names = Field(default=(), description="A text that means no value. Repeatable.")
-    not_missing: Names = Field(
-        default=(), description="A text, such as NA, that is a real label. Repeatable."
+    missing: Cells = Field(default=(), description="A text that means no value. Repeatable.")
+    not_missing: Cells = Field(
+        default=(), description="A value, such as NA or -999, that is real. Repeatable."
     )
+    numeric_target: bool = Field(
+        default=False, description="Leave out the rows whose target is a word among numbers."
+    )
+
+    @model_validator(mode="after")
+    def _missing_or_not(self) -> Self:
+        if both := sorted(set(self.missing) & set(self.not_missing)):
+            raise ValueError(f'"{both[0]}" is both --missing and --not-missing. Keep one.')
+        return self
 
     @property
     def stem(self) -> str:

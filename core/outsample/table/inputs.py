@@ -1,7 +1,7 @@
 """Chooses the columns that a model learns from, and says why the others were left out."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +17,7 @@ from outsample.table.column import Column, ColumnKind
 from outsample.table.frames import each_column, frame_of
 from outsample.table.inference import Parsed, Reader
 from outsample.table.names import names_a_counter, names_an_id
+from outsample.table.sentinels import find_sentinel, written
 
 NEARLY_ALL = 0.95  # of an id's values differ: a file may repeat a few of its rows
 ROWS_FOR_AN_ID = 20  # in fewer, the labels of an ordinary category can all differ
@@ -43,52 +44,77 @@ def read_inputs(
     """Parse every column that is not set aside, and that can teach something."""
     given = {name: frame[name] for name in frame.columns.tolist() if name not in aside}
 
-    def read(name: str) -> Parsed | str:
+    def read(name: str) -> list[Parsed] | str:
         found = _read(name, given[name], name in categories, reader, task.column_kinds)
-        if isinstance(found, str) or found[0].kind in task.column_kinds:
+        if isinstance(found, str):
             return found
+        if found[0][0].kind in task.column_kinds:
+            return [part for part in found if part[0].kind in task.column_kinds]
         return f"{task.name} reads only {' and '.join(task.column_kinds)} columns"
 
+    said: list[str] = []
     outcomes = each_column(read, given, len(frame))
-    columns, parsed, left_out = [], {}, defaultdict(list)
+    columns, parsed, left_out = [], dict[str, Array](), defaultdict(list)
     for name, outcome in zip(given, outcomes, strict=True):
         if isinstance(outcome, str):
             left_out[outcome].append(name)
         else:
-            columns.append(outcome[0])
-            parsed[name] = outcome[1]
+            columns += [column for column, _ in outcome]
+            parsed |= {column.name: array for column, array in outcome}
+            said += _notes(outcome, reader.spec.not_missing)
     # A column of whole numbers may meet fractions later, written as the table's others are.
-    marks = {column.decimal for column in columns} - {None}
+    marks = {c.decimal for c in columns if given[c.read_from].dtype.kind == "O"} - {None}
     if marks == {","}:
         columns = [
-            c.model_copy(update={"decimal": ","}) if c.kind == "number" else c for c in columns
+            c.model_copy(update={"decimal": ","}) if "number" in (c.kind, c.mixes) else c
+            for c in columns
         ]
     notes = [
         f"Dropped the column{'s' * (len(names) > 1)} {listed(names)}: {reason}."
         for reason, names in left_out.items()
     ]
-    return Inputs(tuple(columns), frame_of(parsed), (*sorted(reader.notes), *notes))
+    return Inputs(tuple(columns), frame_of(parsed), (*sorted(set(reader.notes)), *said, *notes))
+
+
+def _notes(parts: list[Parsed], real: Collection[str]) -> Iterator[str]:
+    (column, values), (last, words) = parts[0], parts[-1]
+    if column.units:
+        apart = listed(part.name for part, _ in parts if part.kind == "number")
+        yield f'"{column.name}" has units that do not convert. Kept them apart, as {apart}.'
+    if last.mixes and last.kind == "category":
+        counts = words.value_counts().sort_values(ascending=False, kind="stable")
+        yield (
+            f'"{column.name}" mixes {last.mixes}s with words ({listed(counts.index, 3)}) in '
+            f'{counts.sum():,} of its rows. Kept both, the words as "{last.name}".'
+        )
+    suspect = column.kind == "number" and find_sentinel(values[:: 1 + len(values) // 500], real)
+    if suspect and (found := find_sentinel(values, real)):
+        yield (
+            f'"{column.name}" often holds {written(found[0])}, far outside its other values. '
+            f"Kept it. If it means no value, give --missing {written(found[0])}."
+        )
 
 
 def _read(
     name: str, values: pd.Series, as_category: bool, reader: Reader, kinds: Collection[str]
-) -> Parsed | str:
-    """The parsed column, or the reason to leave it out."""
+) -> list[Parsed] | str:
+    """The parsed column's parts, or the reason to leave it out."""
     values = typed(values)
     whole: dict[ColumnKind, Any] = {"image": items.hold_images, "array": items.hold_arrays}
     for kind, holds in whole.items():
         if kind in kinds and not as_category and holds(values):
             column = Column(name=name, kind=kind)
-            return column, column.parse(values)
+            return [(column, column.parse(values))]
     if values.dtype == object:
         return NESTED
     useless = NO_FILES if items.names_images(values) else ID
     if not as_category and _is_text_id(values):
         return useless
-    column, array = reader.read(name, values, as_category)
+    parts = reader.parts(name, values, as_category)
+    column, array = parts[0]
     if _is_empty(array):
         return EMPTY
-    return useless if not as_category and _is_id(column, array) else (column, array)
+    return useless if not as_category and _is_id(column, array) else parts
 
 
 def _is_empty(array: Array) -> bool:

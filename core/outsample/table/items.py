@@ -13,7 +13,7 @@ import pandas as pd
 from outsample.api import Array, ArrayItem, DataSpec, Item, Picture
 from outsample.api.items import IMAGE_ENDINGS, INLINE
 from outsample.execution.resources import usable_cores
-from outsample.table.cells import wrong_cell
+from outsample.table.cells import as_text, is_text, wrong_cell
 
 KINDS = ("image", "array")
 SOURCE_NAMES = {"image": "image", "array": "points"}
@@ -131,5 +131,10 @@ def _is_path(cell: Any) -> bool:
 def _some(values: pd.Series) -> list[Any]:
     if values.dtype.kind != "O":
         return []
-    spread = values.iloc[:: 1 + len(values) // LOOKED_AT].dropna().tolist()
+    step = 1 + len(values) // LOOKED_AT
+    if is_text(values):  # taking rows would first copy every chunk into one
+        text = as_text(values)
+        spread = [text[row].as_py() or "" for row in range(0, len(text), step)]
+    else:
+        spread = values.iloc[::step].dropna().tolist()
     return [cell for cell in spread if not isinstance(cell, str) or cell.strip()]

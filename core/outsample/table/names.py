@@ -12,6 +12,9 @@ COUNTER_WORDS |= {"record", "obs", "observation", "serial", "seq", "sno", "序�
 COUNTER_WORDS |= {"line", "case", "entry", "sample", "patient", "customer", "respondent"}
 COUNTED = r"(row|record|line|case|serial|sl|sr|s|obs|customer|order|invoice|account|ticket) \w+"
 CODE_WORDS = ID_WORDS | {"code", "key", "sku", "hash", "token"}
+DATE_WORDS = {"date", "datetime", "timestamp", "time", "day", "month", "period", "dt", "ds", "dob"}
+DATE_WORDS |= {"created", "updated", "birthday", "yyyymmdd", "yyyymm", "datum", "fecha", "日期"}
+NOT_DATES = ("candidate", "mandate", "validate")
 
 
 def _cased(name: str) -> str:
@@ -85,6 +88,17 @@ def names_a_counter(name: str) -> bool:
 
 def names_a_date(name: str) -> bool:
     return bool({"date", "datetime", "timestamp", "created"}.intersection(_words(name)[-1:]))
+
+
+def mentions_a_date(name: str) -> bool:
+    """Whether a name suits a column of dates such as 20220629.
+
+    >>> [mentions_a_date(name) for name in ("DateKey", "orderdate", "paid_at", "candidate")]
+    [True, True, True, False]
+    """
+    words = _words(name)
+    joined = any(re.fullmatch(r"date\w+|\w+date", w) and not w.endswith(NOT_DATES) for w in words)
+    return joined or bool(DATE_WORDS.intersection(words)) or words[-1:] in (["at"], ["on"])
 
 
 def names_a_code(name: str) -> bool:

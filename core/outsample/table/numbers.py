@@ -1,5 +1,6 @@
-"""Reads numbers as people write them: 1,234.50, 1.234,5, $12, 45%, (3), 12 kg, 8:30."""
+"""Reads numbers as people write them: 1,234.50, 1.234,5, $12, 45%, (3), 12 kg, 8:30, 1h 25m."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -9,8 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.api.arrays import Array
+from outsample.table import units
 from outsample.table.cells import (
     MARKERS,
+    CellError,
     Text,
     distinct,
     flags,
@@ -18,25 +21,31 @@ from outsample.table.cells import (
     raw_bytes,
     raw_pieces,
     without,
+    wrong_cell,
 )
+from outsample.table.dates import MONTH
 
-SIGNS = "[$\u00a2-\u00a5\u0e3f\u20a0-\u20c0]"
-CURRENCY = f"(?:US|R|C|A)?{SIGNS}"
-# Only units that are not also the ending of a code, as "A" is in "12A". A letter needs its space.
-UNITS = (
-    rf"%|{SIGNS}|USD|EUR|GBP|CHF|kr|[mk]g|[mck]m|ms|min|ml|lbs?|oz|ft|mi|kWh?|[KMG]B|[kM]?Hz|°[CF]?"
+LETTER = r"[^\x00-\x23\x25-\x40\x5b-\x60\x7b-\x7f]"  # or a sign such as $ or °
+WORD = rf"{LETTER}{{1,12}}[23]?\.?"
+PER = rf" ?(?:/|per ) ?(?:100 ?)?{WORD}"
+BEFORE = "|".join(
+    ["sq\\.?", "square", "cu\\.?", "cubic", "fl\\.?", *(f"{m}s?" for m in units.MULTIPLIERS)]
 )
-UNITS += r"|km/h|mph|m2|sq ?ft|sec|hours|days|months|years"
+UNIT = rf'%|"|(?:(?i:{BEFORE}) ?)?{WORD}(?:{PER})?|{PER}'
+NO_UNIT = rf"(?i:st|nd|rd|th|[ap]\.?m\.?)|{MONTH}"
 DIGITS = {
     ".": r"(?:\d+|[1-9]\d{0,2}(?:[,' ]\d{3})+|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.\d*)?|\.\d+",
     ",": r"(?:\d+|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?|,\d+",
 }
 WRITTEN = {
-    mark: rf"(?P<open>\()?(?P<sign>[-+])?(?:(?P<currency>{CURRENCY}) ?(?P<inner>-)?)?"
-    rf"(?P<digits>{digits})(?P<power>[eE][-+]?\d+)?"
-    rf"(?: ?(?P<unit>{UNITS})| (?P<letter>[gmshlVW]))?(?P<close>[-)])?"
+    mark: rf"(?P<open>\()?(?P<sign>[-+])?(?:(?P<currency>{units.CURRENCY}) *(?P<inner>[-(])?)?"
+    rf"(?P<digits>{digits})(?P<power>[eE][-+]?\d+)?(?P<shut>\))?"
+    rf"(?: *(?P<unit>{UNIT}))?(?P<close>[-)])?"
     for mark, digits in DIGITS.items()
 }
+ZERO = rf"(?:{units.CURRENCY}) *-+[ ?]*|-+[ ?]*(?:{units.CURRENCY})"  # as accountants write it
+TERM = r"""(\d+(?:\.\d+)?) ?([A-Za-z]{1,7}|['"])"""
+COMPOUND = rf"(?:PT)?{TERM}(?:\.?,? ?(?:and )?{TERM}){{1,3}}\.?|PT{TERM}"
 CLOCK = r"(?:(?P<d>\d+) days?,? )?(?P<h>\d+):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:\.\d+)?))?"
 CLOCK += r"(?: ?(?P<half>[AaPp])[Mm])?"
 INFINITY = r"[-+]?(?:(?i:inf|infinity)|∞)"
@@ -63,32 +72,57 @@ def other_mark(mark: str) -> Any:
 
 def spelled_with(text: Text, mark: str) -> Array:
     """Which values are numbers, given this decimal mark."""
-    return matches(_regular(text), f"{WRITTEN[mark]}|{CLOCK}|{INFINITY}")
+    return matches(_regular(text), f"{WRITTEN[mark]}|{CLOCK}|{COMPOUND}|{ZERO}|{INFINITY}")
+
+
+def with_other_mark_only(text: Text, read: Numbers, mark: str) -> Array:
+    """Which of the cells that could not be read are numbers with the other decimal mark."""
+    found = np.zeros(len(text), bool)
+    if read.wrong is not None:
+        found[read.wrong] = ~np.isnan(
+            read_numbers(text.filter(read.wrong), other_mark(mark)).values
+        )
+    return found
+
+
+def wrong_mark(name: str, mark: str, values: Any, wrong: Array) -> CellError:
+    fix = "Correct it, or give --missing with that text."
+    return wrong_cell(name, f'numbers whose decimal mark is "{mark}"', values, wrong, fix)
 
 
 def read_numbers(text: Text, mark: str, missing: Collection[str] = ()) -> Numbers:
     """A percentage becomes a fraction, as in a spreadsheet, and a time becomes seconds."""
     if missing:
         text = without(text, missing)
-    if mark == "." and (plain := _plain(text)) is not None:
+    if mark == "." and (plain := plain_numbers(text)) is not None:
         return Numbers(plain)
     words, codes = distinct(text)
     words = _regular(without(words, MARKERS))
-    values, units = _written(words, mark)
-    if (clocks := matches(words, CLOCK)).any():
-        values[clocks] = _seconds(words.filter(clocks))
-    values[matches(words, INFINITY)] = np.inf
+    # 0,000 is zero whichever the mark.
+    words = pc.replace_substring_regex(words, rf"^0+(?:[{other_mark(mark)}]000)+(\D|$)", r"0\1")
+    values, unit_of_word, names = _written(words, mark)
     wrong = np.isnan(values) & flags(words.is_valid())
-    names, unit_of_word = distinct(units)
+    if len(rest := np.flatnonzero(wrong)):
+        others = words.take(rest)
+        if (clocks := matches(others, CLOCK)).any():
+            values[rest[clocks]] = _seconds(others.filter(clocks))
+            unit_of_word[rest[clocks]] = names.setdefault(units.CLOCK, len(names))
+        compound = matches(others, COMPOUND)
+        for at, word in zip(rest[compound], others.filter(compound).to_pylist(), strict=True):
+            if found := units.summed([(float(n), unit) for n, unit in re.findall(TERM, word)]):
+                values[at], unit_of_word[at] = found[0], names.setdefault(found[1], len(names))
+        values[rest[matches(others, ZERO)]] = 0
+        values[rest[matches(others, INFINITY)]] = np.inf
+        wrong &= np.isnan(values)
     return Numbers(
         np.append(values, np.nan)[codes],
         np.append(wrong, False)[codes] if wrong.any() else None,
-        tuple(names.to_pylist()),
+        tuple(names),
         np.append(unit_of_word, -1)[codes] if len(names) else None,
     )
 
 
-def _plain(text: Text) -> Array | None:
+def plain_numbers(text: Text) -> Array | None:
     """The quick way, for numbers as a program writes them."""
 
     def cast(text: Text) -> Array | None:
@@ -111,20 +145,29 @@ def _regular(text: Text) -> Text:
     return text
 
 
-def _written(words: Text, mark: str) -> tuple[Array, Text]:
+def _written(words: Text, mark: str) -> tuple[Array, Array, dict[str, int]]:
+    """The numbers, the position of each one's unit or -1, and the units' positions."""
     parts = pc.extract_regex(words, f"^{WRITTEN[mark]}$")
 
-    def joined(*names: str) -> Text:
-        nothing = pa.scalar("", words.type)
-        return pc.binary_join_element_wise(*(pc.struct_field(parts, n) for n in names), nothing)
+    def joined(*names: str, by: str = "") -> Text:
+        between = pa.scalar(by, words.type)
+        return pc.binary_join_element_wise(*(pc.struct_field(parts, n) for n in names), between)
 
     digits = pc.replace_substring_regex(joined("digits", "power"), f"[{other_mark(mark)}' ]", "")
     values = pc.replace_substring(digits, ",", ".").cast(pa.float64())
-    signs, units = joined("open", "sign", "inner", "close"), joined("currency", "unit", "letter")
+    signs = joined("open", "sign", "inner", "shut", "close")
     factor = np.select([matches(signs, r"\+?"), matches(signs, r"-|\(\)")], [1, -1], np.nan)
-    scale = np.where(flags(pc.equal(units, "%")), 100, 1)
-    numbers = values.to_numpy(zero_copy_only=False) * factor / scale
-    return numbers, pc.if_else(pc.equal(units, ""), None, units)
+    spellings, codes = distinct(joined("currency", "unit", by="|"))
+    names: dict[str, int] = {}
+    places, sizes, shares = np.full(len(spellings) + 1, -1), *np.ones((2, len(spellings) + 1))
+    for at, spelling in enumerate(spellings.to_pylist()):
+        unit, sizes[at] = units.joined(*spelling.split("|"))
+        if re.fullmatch(NO_UNIT, unit):  # 1st, 3 PM and 4 May are no quantities
+            sizes[at] = np.nan
+        elif unit:
+            places[at], shares[at] = names.setdefault(unit, len(names)), 100 if unit == "%" else 1
+    numbers = values.to_numpy(zero_copy_only=False) * factor * sizes[codes] / shares[codes]
+    return numbers, np.where(np.isnan(numbers), -1, places[codes]), names
 
 
 def _seconds(clocks: Text) -> Array:

@@ -1,16 +1,17 @@
 """Gets a table from whichever source accepts it. No error that leaves here holds a secret."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 import pandas as pd
 
-from outsample.api import DataSpec, Source
+from outsample.api import Array, DataSpec, Source
 from outsample.errors import InputError, SourceUnavailableError
 from outsample.registry import Registry
-from outsample.spec.data import file_name
+from outsample.spec.data import SOURCE_SETTINGS, file_name
 from outsample.spec.secrets import concealed, revealed, scrubbed
 from outsample.table.cells import as_text
 from outsample.table.frames import as_frame
@@ -29,6 +30,11 @@ class Table:
     notes: tuple[str, ...] = ()
     target: str | None = None
     """The column that the source itself knows to hold the answers."""
+    positions: Array = None
+    """Where each row stood, if some were left out."""
+
+    def row_in_file(self, row: int) -> int:
+        return row if self.positions is None else int(self.positions[row])
 
 
 def read_table(data: object, spec: DataSpec, registry: Registry) -> Table:
@@ -39,15 +45,32 @@ def read_table(data: object, spec: DataSpec, registry: Registry) -> Table:
     return _guarded(lambda: _table(source.read(*_opened(data, spec))), data, spec)
 
 
-def read_batches(data: object, spec: DataSpec, registry: Registry) -> Iterator[pd.DataFrame]:
+def read_batches(data: object, spec: DataSpec, registry: Registry) -> Iterator[Table]:
     """The same rows, a part at a time where the source can do that. There is at least one."""
     source, data = _source(data, spec, registry)
     if source is None:
-        yield as_frame(data)
+        yield Table(as_frame(data))
         return
     batches = _guarded(lambda: map(_table, source.batches(*_opened(data, spec))), data, spec)
     while table := _guarded(lambda: next(batches, None), data, spec):
-        yield table.frame
+        yield table
+
+
+def check_settings(locations: Sequence[str], spec: DataSpec, registry: Registry) -> None:
+    """Raise InputError for a setting that the source of no location has a use for."""
+    unused = [name for name in SOURCE_SETTINGS if getattr(spec, name) is not None]
+    readers = []
+    for location in locations if unused else ():
+        source, data = _source(location, spec, registry)
+        assert source is not None
+        used = _guarded(partial(source.uses, *_opened(data, spec)), data, spec)
+        unused = [name for name in unused if name not in used]
+        readers.append(f"{title(data)} (read as {source.name})")
+    if unused:
+        raise InputError(
+            f"--{unused[0].replace('_', '-')} does not apply to {' or '.join(readers)}. "
+            "Leave it out, or name another source with --format."
+        )
 
 
 def appended(

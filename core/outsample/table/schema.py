@@ -12,8 +12,8 @@ from outsample.table import items
 from outsample.table.cells import CellError, wrong_cell
 from outsample.table.column import Column, ColumnKind
 from outsample.table.frames import as_frame, frame_of
+from outsample.table.marks import refuse_doubts, with_other_mark
 from outsample.table.names import renaming
-from outsample.table.numbers import other_mark
 from outsample.table.past import Past
 
 __all__ = ["Column", "ColumnKind", "Schema", "amounts"]
@@ -37,9 +37,15 @@ class Schema(BaseModel):
 
     @property
     def given(self) -> list[Column]:
-        """The inputs that a table holds itself, and that are not made from its past."""
+        """The inputs that are read from a table's own columns, and not made from its past."""
         made = set(self.past.made if self.past else ())
         return [column for column in self.columns if column.name not in made]
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns that a table must hold."""
+        columns = (*self.given, *self.read_by_loss, *self.read_by_past)
+        return list(dict.fromkeys(column.read_from for column in columns))
 
     def names(self, kind: str) -> list[str]:
         return [column.name for column in self.columns if column.kind == kind]
@@ -49,15 +55,26 @@ class Schema(BaseModel):
 
         Rows `to_answer` raise InputError if their past has not happened yet.
         """
+        frame = self._named(data)
+        if self.past is None:
+            return frame
+        columns = parse_columns(self.read_by_past, frame)
+        return frame.assign(**self.past.features(columns, to_answer))
+
+    def _named(self, data: Any) -> pd.DataFrame:
         frame = as_frame(data, self.order)
         renamed = renaming(self.order, set(frame.columns.tolist()), self.order)
         frame = frame.rename(columns=renamed) if renamed else frame
         if len(self.columns) == 1 and (lone := self.columns[0]).name not in frame.columns:
             frame = frame.rename(columns={items.SOURCE_NAMES.get(lone.kind): lone.name})
-        if self.past is None:
-            return frame
-        columns = parse_columns(self.read_by_past, frame)
-        return frame.assign(**self.past.features(columns, to_answer))
+        return frame
+
+    def check_file(self, frame: pd.DataFrame, separator: str | None) -> None:
+        """Raise InputError for a number such as 150.000 that this separator puts in doubt."""
+        if separator not in (None, ","):
+            columns = (*self.given, *self.read_by_loss, *self.read_by_past)
+            numbers = tuple(column for column in columns if column.kind == "number")
+            parse_columns(numbers, self._named(frame), separator)
 
     def parse(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The inputs, matched by name and parsed as they were in training."""
@@ -71,7 +88,11 @@ class Schema(BaseModel):
         """For a file that the user says is spelled otherwise than the training data was."""
 
         def changed(column: Column) -> Column:
-            said = {"decimal": spec.decimal, "date_order": spec.date_order}
+            said = {
+                "decimal": spec.decimal,
+                "decimal_given": bool(spec.decimal),
+                "date_order": spec.date_order,
+            }
             said = {key: value for key, value in said.items() if value}
             return column.model_copy(update={**said, "missing": (*column.missing, *spec.missing)})
 
@@ -79,37 +100,33 @@ class Schema(BaseModel):
         return self.model_copy(update={key: tuple(map(changed, held[key])) for key in held})
 
 
-def parse_columns(columns: tuple[Column, ...], frame: pd.DataFrame) -> dict[str, Array]:
-    """Parse as in training, unless a value proves that the file has the other decimal mark."""
+def parse_columns(
+    columns: tuple[Column, ...], frame: pd.DataFrame, separator: str | None = None
+) -> dict[str, Array]:
+    """Parse as in training. A column that fits only the other decimal mark is read with that.
+
+    Rows that were parsed already, with each part under its own name, come back as they are.
+    """
     if not columns:
         return {}
     names = set(frame.columns.tolist())
-    if absent := [column.name for column in columns if column.name not in names]:
+    columns = tuple(c.alone() if c.source and c.name in names else c for c in columns)
+    if absent := dict.fromkeys(c.read_from for c in columns if c.read_from not in names):
         raise InputError(f"The model needs the column {listed(absent)}, which the data lacks.")
-    parsed, disproved = {}, set()
+    parsed, switched, texts = {}, [], []
     for column in columns:
+        values = frame[column.read_from]
         try:
-            parsed[column.name] = column.parse(frame[column.name])
+            parsed[column.name] = column.parse(values)
         except CellError as error:
-            if (other := _with_other_mark(column, frame)) is None:
+            if (other := with_other_mark(column, values)) is None:
                 raise error from None
             parsed[column.name] = other
-            disproved.add(column.decimal or ".")
-    for column in columns if disproved else ():
-        if (column.decimal or ".") in disproved:
-            other = _with_other_mark(column, frame)
-            parsed[column.name] = parsed[column.name] if other is None else other
+            switched.append(column)
+        if column.kind == "number" and values.dtype.kind == "O":
+            texts.append(column)
+    refuse_doubts(texts, frame, switched, separator)
     return parsed
-
-
-def _with_other_mark(column: Column, frame: pd.DataFrame) -> Array | None:
-    if column.kind != "number":
-        return None
-    try:
-        other = column.model_copy(update={"decimal": other_mark(column.decimal or ".")})
-        return other.parse(frame[column.name])
-    except CellError:
-        return None
 
 
 def amounts(numbers: Array, values: pd.Series) -> Array:

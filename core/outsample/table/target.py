@@ -1,14 +1,19 @@
 """Reads the target: its missing values, and whether it holds labels or numbers."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from outsample.api import Array
+from outsample.errors import figure
 from outsample.table.cells import CellError, as_text, is_text, raw_bytes, typed, wrong_cell
 from outsample.table.inference import Reader
+from outsample.table.mixed import are_few
 from outsample.table.names import names_a_code
+from outsample.table.numbers import read_numbers
+from outsample.table.sentinels import find_sentinel, numbers_among, written
 from outsample.table.words import case_matters, key, levels_of, recoded, tidied
 
 MOST_LABELS = 1000  # different numbers that could still be labels
@@ -26,6 +31,25 @@ def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: b
 
     Labels that a program passed in memory are never taken for numbers or for missing values.
     """
+    target = _target(values, reader, outcome, saved)
+    if outcome != "class" and target.values.dtype.kind in "fiu":
+        _refuse_sentinel(target.values, reader.spec.not_missing)
+    return target
+
+
+def _refuse_sentinel(values: pd.Series, real: Collection[str]) -> None:
+    numbers = values.to_numpy(np.float64, na_value=np.nan)
+    if found := find_sentinel(numbers, real):
+        value, rows = written(found[0]), numbers == found[0]
+        raise CellError(
+            f'The target "{values.name}" is {value} in {rows.sum():,} rows, from',
+            int(rows.argmax()),
+            f"on, while its other values lie between {figure(found[1])} and {figure(found[2])}. "
+            f"Give --missing {value} if it means no value, or --not-missing {value} if it is real.",
+        )
+
+
+def _target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool) -> Target:
     name, values = str(values.name), typed(values).rename(values.name)
     reader.beside.append(values)
     if values.dtype == object:
@@ -37,27 +61,36 @@ def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: b
     ):
         values = values.mask(infinite)
     if values.dtype.kind in "fiu" and (missing := reader.spec.missing):
-        return Target(values.mask(values.isin(pd.to_numeric(list(missing), errors="coerce"))))
+        return Target(values.mask(values.isin(numbers_among(missing))))
     if isinstance(values.dtype, pd.CategoricalDtype) and is_text(values.dtype.categories):
-        if outcome != "number":
+        if outcome != "number" and not reader.spec.numeric_target:
             return Target(_labels(name, values, reader, saved))
         values = values.astype("str")
     if not is_text(values):
         return Target(values)
     if outcome == "number":
         return Target(pd.Series(reader.number(name, values)[1], name=name))
+    if reader.spec.numeric_target:
+        return _numbers(name, values, reader.number(name, values)[1], reader)
     try:
         found = reader.numbers_in(name, values) if saved else None
     except CellError:
         if outcome is None:
             raise
         found = None
-    if found:
+    if found and not (found[0].unit and _are_named_sizes(values, found[1], found[0].unit)):
         return _numbers(name, values, found[1], reader)
     labels = _labels(name, values, reader, saved)
     if reader.separator and labels.dtype.categories.tolist() == ["False", "True"]:
         labels = labels.cat.rename_categories([False, True])
     return Target(labels)
+
+
+def _are_named_sizes(values: pd.Series, numbers: Array, unit: str) -> bool:
+    """Whether they are a few labels in several units, such as "6 months" and "1 year"."""
+    if not are_few(numbers):
+        return False
+    return read_numbers(as_text(values), ".").units not in ((), (unit,))
 
 
 def _numbers(name: str, values: pd.Series, numbers: Array, reader: Reader) -> Target:
@@ -72,10 +105,10 @@ def _numbers(name: str, values: pd.Series, numbers: Array, reader: Reader) -> Ta
     if not any("." in word for word in words) and (np.abs(numbers[known]) < 2**53).all():
         whole = (numbers[known] == np.floor(numbers[known])).all()
         series = series.astype("int64" if known.all() else "Int64") if whole else series
-    written, different = {tidied(word) for word in words}, series.dropna().unique().tolist()
+    spelled, different = {tidied(word) for word in words}, series.dropna().unique().tolist()
     # In delimited text, 1 and 0.5 are numbers as much as they are anywhere.
-    plain = reader.separator is not None and written == set(map(str, different))
-    if plain or len(written) != len(different):
+    plain = reader.separator is not None and spelled == set(map(str, different))
+    if plain or len(spelled) != len(different):
         return Target(series)
     return Target(series, pd.Series(recoded(words, codes, tidied), name=name))
 

@@ -7,10 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from outsample.spec import Spec
+from outsample.spec.data import SOURCE_SETTINGS
 from outsample_flows.cli.conduct import command, installed_parts, say
 from outsample_flows.cli.flags import with_spec_flags
 
-READING = ("query", "sheet", "format", "token", "encoding", "separator", "images")
+READING = (*SOURCE_SETTINGS, "format", "images")
 SPELLING = ("decimal", "date_order", "missing")
 
 
@@ -29,8 +30,9 @@ def predict(
 ) -> None:
     """Write one prediction for each row, in order."""
     with command() as stdout:
-        spec = Spec.of({"data": data, **{k: v for k, v in flags.items() if v}}, "the flags")
-        from outsample.table.reading import read_batches
+        given = {name: value for name, value in flags.items() if value not in (None, [])}
+        spec = Spec.of({"data": data, **given}, "the flags")
+        from outsample.table.reading import check_settings, read_batches
         from outsample_flows.answering import answers
         from outsample_flows.models import open_model
         from outsample_flows.output import check_output, write
@@ -39,15 +41,23 @@ def predict(
         if output:
             check_output(output, str(spec.data))
         registry, watch = installed_parts(), Watch()
+        check_settings([str(spec.data)], spec, registry)
         batches = read_batches(spec.data, spec, registry)
         first = next(batches)  # a mistake in the file shows before the slower loading of the model
-        rows = write(
+        for note in first.notes:
+            say(note)
+        written = write(
             answers(open_model(model), chain([first], batches), spec, watch), output or stdout
         )
         for finding in watch.findings(registry):
             say(f"Warning, {finding.kind}: {finding.message}")
+        if written.formulas:
+            say(
+                f"Put an apostrophe before {written.formulas:,} of the cells, to keep them text: a "
+                "spreadsheet would run them as formulas. Parquet, JSON Lines and .xlsx stay exact."
+            )
         if output:
-            say(f"Wrote {rows:,} predictions to {output}.")
+            say(f"Wrote {written.rows:,} predictions to {output}.")
 
 
 with_spec_flags(predict, only=READING + SPELLING)

@@ -1,10 +1,10 @@
 """Delimited text. CleverCSV sniffs the separator, and Arrow parses the rows."""
 
-import csv
+import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
@@ -14,28 +14,13 @@ import pandas as pd
 
 from outsample.api import DataSpec, InputError
 from outsample_plugins.sources.files import FileSource, batch_rows
-from outsample_plugins.sources.header import HEAD_ROWS, column_names, find_header
+from outsample_plugins.sources.header import column_names, find_header, rows_to_see
+from outsample_plugins.sources.lines import BLOCK, Layout, check_rows, is_filler, padded, rows_of
 
 SEPARATORS = [",", ";", "\t", "|"]
 SNIFFED_LINES, SNIFFED_CHARACTERS = 25, 10_000
 BYTES_FOR_A_CELL = 8  # besides its text
-BLOCK = 2**20  # bytes parsed at a time. A row must fit in one, so wide tables get more.
 SMALL_BLOCK, MOST_BLOCKS = 2**17, 64
-
-
-@dataclass(frozen=True)
-class Layout:
-    path: Path
-    name: str
-    separator: str
-    header: list[str]
-    skipped: int
-    """The lines up to the end of the header."""
-    fields: int
-    """In each row. Any beyond the header's must be empty."""
-    block: int
-    row_length: float
-    """The mean over the first rows."""
 
 
 class CSV(FileSource):
@@ -43,23 +28,23 @@ class CSV(FileSource):
 
     name = "csv"
     endings = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", "")
+    heeds = ("encoding", "separator", "header_row")
 
     def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
         layout = self._layout(path, name, spec)
         size = path.stat().st_size
         self.check_size(name, size + BYTES_FOR_A_CELL * layout.fields * size / layout.row_length)
-        frame = self._frame(list(_without_blank_end(_blocks(layout, whole=True))), layout)
+        frame = self._frame(list(_without_blank_end(_all_blocks(layout, whole=True))), layout)
         if blank := [at for at, cell in enumerate(layout.header) if not cell.strip()]:
             frame = frame.drop(
                 columns=[frame.columns[at] for at in blank if not frame.iloc[:, at].count()]
             )
-        frame.attrs["separator"] = layout.separator
         return frame
 
     def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
         layout = self._layout(path, name, spec)
         blocks: list[Any] = []
-        for block in _without_blank_end(_streamed(layout)):
+        for block in _without_blank_end(_all_blocks(layout, whole=False)):
             if sum(map(len, blocks)) >= batch_rows(layout.fields) or len(blocks) >= MOST_BLOCKS:
                 yield self._frame(blocks, layout)
                 blocks = []
@@ -71,30 +56,34 @@ class CSV(FileSource):
 
         names = column_names(layout.header)
         table = pa.Table.from_batches(blocks, _schema(layout)).select(range(len(names)))
-        return self.frame(table.rename_columns(names))
+        frame = self.frame(table.rename_columns(names))
+        frame.attrs = {"separator": layout.separator, "notes": layout.notes}
+        return frame
 
     def _layout(self, path: Path, name: str, spec: DataSpec) -> Layout:
         separator = _separator(path, name, spec)
-        with _rows(path, separator) as reader:
+        with rows_of(path, separator) as reader:
             head = []
-            for row in islice(reader, HEAD_ROWS):
+            for row in islice(reader, rows_to_see(spec)):
                 self.check_size(name, columns=len(row))
                 head.append((row, reader.line_num))
-        at = find_header([row for row, _ in head], name)
-        header, skipped = head[at]
-        if "\0" in "".join(header):
+        if any("\0" in cell for row, _ in head[:1] for cell in row):
             raise UnicodeError
-        widths = Counter(len(row) for row, _ in head[at + 1 :] if not _is_filler(row))
+        found = find_header([row for row, _ in head], name, spec)
+        at, header, skipped = found.last, head[found.row][0], head[found.last][1]
+        widths = Counter(len(row) for row, _ in head[at + 1 :] if not is_filler(row))
         fields = max(widths, key=lambda n: (widths[n], n == len(header)), default=len(header))
         if any(cell.strip() for cell in header[fields:]):
             fields = len(header)
         length = max(1, fmean(len(row) + sum(map(len, row)) for row, _ in head[at:] if row))
         block = BLOCK + 64 * fields + 2 * sum(map(len, header))
-        return Layout(path, name, separator, header[:fields], skipped, fields, block, length)
+        return Layout(
+            path, name, separator, header[:fields], skipped, fields, block, length, found.notes
+        )
 
 
 def _separator(path: Path, name: str, spec: DataSpec) -> str:
-    if spec.separator:
+    if spec.separator is not None:
         separator = "\t" if spec.separator in ("tab", r"\t") else spec.separator
         if len(separator.encode()) != 1:
             raise InputError(f'--separator is "{separator}". Give one ASCII character, or "tab".')
@@ -102,29 +91,18 @@ def _separator(path: Path, name: str, spec: DataSpec) -> str:
     from clevercsv import Sniffer
 
     with path.open(encoding="utf-8-sig") as file:
+        for _ in islice(file, (spec.header_row or 1) - 1):
+            pass
         lines = file.read(SNIFFED_CHARACTERS).splitlines(keepends=True)
     sample = "".join(lines[:SNIFFED_LINES]).replace("\0", "")  # the sniffer refuses these
     if not sample.strip():
+        if spec.header_row:
+            return ","  # for the message about that row
         raise InputError(f"{name} is empty.")
     dialect = Sniffer().sniff(sample, delimiters=SEPARATORS)
     if dialect is None:
         raise InputError(f"Cannot tell what separates the fields of {name}. Give --separator.")
     return dialect.delimiter or ","  # a single column has none
-
-
-@contextmanager
-def _rows(path: Path, separator: str, strict: bool = False) -> Iterator[Any]:
-    before = csv.field_size_limit(2**24)
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            yield csv.reader(file, delimiter=separator, strict=strict)
-    finally:
-        csv.field_size_limit(before)
-
-
-def _is_filler(row: list[str]) -> bool:
-    """Whether a line that lacks the usual fields is blank or a comment."""
-    return not "".join(row).strip() or (len(row) == 1 and row[0].startswith("# "))
 
 
 def _schema(layout: Layout) -> Any:
@@ -137,13 +115,13 @@ def _blocks(layout: Layout, whole: bool) -> Iterator[Any]:
     import pyarrow as pa
     from pyarrow import csv as arrow
 
-    with _rows(layout.path, layout.separator) as reader:
+    with rows_of(layout.path, layout.separator) as reader:
         if not any(reader.line_num > layout.skipped and row for row in reader):
             return  # Arrow takes a file with no rows for a damaged one
     schema, checked, quoted = _schema(layout), False, _has_quotes(layout.path)
 
     def irregular(row: Any) -> str:
-        return "skip" if _is_filler(row.text.split(layout.separator)) else "error"
+        return "skip" if is_filler(row.text.split(layout.separator)) else "error"
 
     options = (
         arrow.ReadOptions(
@@ -160,38 +138,39 @@ def _blocks(layout: Layout, whole: bool) -> Iterator[Any]:
         ),
         arrow.ConvertOptions(column_types=schema, null_values=[""], strings_can_be_null=True),
     )
-    try:
-        with pa.OSFile(str(layout.path)) as file:
-            blocks = (
-                arrow.read_csv(file, *options).to_batches()
-                if whole
-                else arrow.open_csv(file, *options)
-            )
-            for block in blocks:
-                # A quote that was left open swallows the rows below it, and Arrow says nothing.
-                if not checked and ((quoted and _spans_lines(block)) or _overflows(block, layout)):
-                    _check_rows(layout)
-                    checked = True
-                yield block
-    except pa.ArrowInvalid:
-        if layout.block > SMALL_BLOCK:
-            _check_rows(layout)
-        raise
+    with pa.OSFile(str(layout.path)) as file:
+        blocks = (
+            arrow.read_csv(file, *options).to_batches() if whole else arrow.open_csv(file, *options)
+        )
+        for block in blocks:
+            # A quote that was left open swallows the rows below it, and Arrow says nothing.
+            if not checked and ((quoted and _spans_lines(block)) or _overflows(block, layout)):
+                check_rows(layout)
+                checked = True
+            yield block
 
 
-def _streamed(layout: Layout) -> Iterator[Any]:
-    """Arrow reads 32 blocks ahead, so they are small until a row does not fit in one."""
+def _all_blocks(layout: Layout, whole: bool) -> Iterator[Any]:
+    """Where Arrow stops at a row, reading goes on from there in a slower way."""
     import pyarrow as pa
 
     done = 0
-    with suppress(pa.ArrowInvalid):
-        for block in _blocks(replace(layout, block=SMALL_BLOCK), whole=False):
-            done += len(block)
-            yield block
-        return
-    for block in _blocks(layout, whole=False):
-        yield block.slice(min(done, len(block)))
-        done = max(0, done - len(block))
+
+    def rest(layout: Layout) -> Iterator[Any]:
+        nonlocal done
+        end = 0
+        for block in _blocks(layout, whole):
+            if (end := end + len(block)) > done:
+                block, done = block.slice(max(0, len(block) - (end - done))), end
+                yield block
+
+    # Arrow reads 32 blocks ahead, so they are small until a row does not fit in one.
+    for attempt in [layout] if whole else [replace(layout, block=SMALL_BLOCK), layout]:
+        with suppress(pa.ArrowInvalid):
+            return (yield from rest(attempt))
+    check_rows(layout)
+    with tempfile.TemporaryDirectory(prefix="outsample-") as folder:
+        yield from rest(padded(layout, Path(folder, "padded")))
 
 
 def _has_quotes(path: Path) -> bool:
@@ -207,33 +186,6 @@ def _spans_lines(block: Any) -> bool:
 
 def _overflows(block: Any, layout: Layout) -> bool:
     return any(extra.null_count < len(extra) for extra in block.columns[len(layout.header) :])
-
-
-def _check_rows(layout: Layout) -> None:
-    """Raise InputError for the first line that is not a row of the table."""
-    named, line = len(layout.header), 0
-    with _rows(layout.path, layout.separator, strict=True) as reader:
-        try:
-            for row in reader:
-                start, line = line + 1, reader.line_num
-                if start <= layout.skipped or _is_filler(row):
-                    continue
-                where = f"Line {start:,} of {layout.name}"
-                if len(row) != layout.fields or "".join(row[named:]).strip():
-                    fix = f' Put quotes around a value that holds "{layout.separator}".'
-                    other = "the header has" if len(row) != named else "other rows have"
-                    count = named if len(row) != named else layout.fields
-                    raise InputError(
-                        f"{where} has {len(row)} field{'s' * (len(row) > 1)}, but {other} {count}."
-                        + fix * (len(row) > named)
-                    )
-                if len("".join(row).encode()) + len(row) > (limit := max(BLOCK, layout.block)):
-                    raise InputError(f"{where} is longer than the limit of {limit:,} bytes.")
-        except csv.Error as error:
-            raise InputError(
-                f"Line {line + 1:,} of {layout.name} has a quote that is not closed where its "
-                f"field ends, or a field past the limit ({error})."
-            ) from None
 
 
 def _without_blank_end(blocks: Iterator[Any]) -> Iterator[Any]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from outsample.api import DataSpec, InputError, nearest
 from outsample_plugins.sources.files import FileSource
-from outsample_plugins.sources.header import HEAD_ROWS, column_names, find_header
+from outsample_plugins.sources.header import column_names, find_header, rows_to_see
 
 BYTES_FOR_A_CELL = 32
 
@@ -18,7 +18,7 @@ class Excel(FileSource):
 
     name = "excel"
     endings = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-    is_text = False
+    heeds = ("sheet", "header_row")
 
     def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
         from python_calamine import CalamineWorkbook
@@ -30,14 +30,18 @@ class Excel(FileSource):
             sheet = _sheet(book, name, spec.sheet)
             self.check_size(name, BYTES_FOR_A_CELL * sheet.height * sheet.width)
             rows = [list(map(_value, row)) for row in sheet.to_python()]
+            above = sheet.start[0] if sheet.start else 0  # empty rows, which it leaves out
             several = len(book.sheet_names) > 1 and spec.sheet is None
-        head = [["" if cell is None else str(cell) for cell in row] for row in rows[:HEAD_ROWS]]
-        at = find_header(head, name)
-        body = [row for row in rows[at + 1 :] if any(cell is not None for cell in row)]
-        frame = pd.DataFrame(body, columns=column_names(head[at]), dtype=object)
-        frame = frame.loc[:, frame.notna().any().to_numpy() | [bool(c) for c in head[at]]]
-        if several:
-            frame.attrs["notes"] = [f'Read the sheet "{sheet.name}". --sheet chooses another.']
+        rows = [[None] * sheet.width] * above + rows
+        seen = rows[: above + rows_to_see(spec)]
+        head = [["" if cell is None else str(cell) for cell in row] for row in seen]
+        header = find_header(head, name, spec)
+        names = head[header.row]
+        body = [row for row in rows[header.last + 1 :] if any(cell is not None for cell in row)]
+        frame = pd.DataFrame(body, columns=column_names(names), dtype=object)
+        frame = frame.loc[:, frame.notna().any().to_numpy() | [bool(c) for c in names]]
+        chosen = [f'Read the sheet "{sheet.name}". --sheet chooses another.'] * several
+        frame.attrs["notes"] = [*chosen, *header.notes]
         return frame
 
 

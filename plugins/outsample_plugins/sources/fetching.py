@@ -23,21 +23,41 @@ def is_web(location: str) -> bool:
     return location.lower().startswith(("http://", "https://"))
 
 
+def web_protocol(location: str) -> str | None:
+    """That of a web address, also where it ends a chain that starts with `zip://a.csv::`."""
+    found = re.search(r"(?:^|::)(https?)://", location, re.I)
+    return found and found[1]
+
+
 def file_system(location: str, spec: DataSpec) -> tuple[Any, str]:
     """The fsspec file system of a location, and the path within it."""
     import fsspec
 
     options: dict[str, Any] = {}
-    if is_web(location):
-        import aiohttp
-
-        limit = aiohttp.ClientTimeout(sock_connect=SECONDS_TO_CONNECT, sock_read=SECONDS_OF_SILENCE)
-        headers = {"Authorization": f"Bearer {spec.token}"} if spec.token else {}
-        options = {
-            "client_kwargs": {"timeout": limit, "headers": headers},
-            "encoded": "%" in location,
-        }
+    if protocol := web_protocol(location):
+        options = {"client_kwargs": _web_client(spec), "encoded": "%" in location}
+        options = options if is_web(location) else {protocol: options}
     return fsspec.url_to_fs(location, skip_instance_cache=True, use_listings_cache=False, **options)  # type: ignore[no-any-return]
+
+
+def _web_client(spec: DataSpec) -> dict[str, Any]:
+    from urllib.request import getproxies, proxy_bypass
+
+    import aiohttp
+    from yarl import URL
+
+    class Request(aiohttp.ClientRequest):
+        """Takes urllib's proxy, as pandas does. `trust_env` would also send .netrc's passwords."""
+
+        def __init__(self, method: str, url: URL, **options: Any) -> None:
+            proxy = getproxies().get(url.scheme)
+            if proxy and not proxy_bypass(url.host_port_subcomponent or ""):
+                options["proxy"] = URL(proxy if "://" in proxy else f"http://{proxy}")
+            super().__init__(method, url, **options)
+
+    limit = aiohttp.ClientTimeout(sock_connect=SECONDS_TO_CONNECT, sock_read=SECONDS_OF_SILENCE)
+    headers = {"Authorization": f"Bearer {spec.token}"} if spec.token else {}
+    return {"timeout": limit, "headers": headers, "request_class": Request}
 
 
 def fetched(location: str, spec: DataSpec, scratch: Path) -> Path:
@@ -59,6 +79,11 @@ def fetched(location: str, spec: DataSpec, scratch: Path) -> Path:
         raise InputError(f"No file {location}.") from None
     except aiohttp.ClientResponseError as error:
         kind = SourceUnavailableError if error.status in WORTH_RETRYING else InputError
+        if isinstance(error, aiohttp.ClientHttpProxyError) or error.status == 407:
+            raise kind(
+                f"The proxy answered {error.status} {error.message} for {location}. "
+                "Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY."
+            ) from None
         fix = " Check the password, or give --token." if error.status in (401, 403) else ""
         raise kind(f"{location} answered {error.status} {error.message}.{fix}") from None
     except aiohttp.ClientSSLError as error:

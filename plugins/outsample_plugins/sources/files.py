@@ -2,7 +2,7 @@
 
 import tempfile
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
@@ -10,7 +10,7 @@ from typing import ClassVar
 import pandas as pd
 
 from outsample.api import DataSpec, InputError, Source
-from outsample_plugins.sources.fetching import ending, fetched, unpacked
+from outsample_plugins.sources.fetching import ending, fetched, unpacked, web_protocol
 
 BATCH_ROWS, BATCH_CELLS = 32_768, 2_000_000
 
@@ -19,10 +19,14 @@ class FileSource(Source):
     """A format. The file may be compressed, and at any URL that fsspec opens."""
 
     endings: ClassVar[tuple[str, ...]]
-    is_text: ClassVar[bool] = True
+    heeds: ClassVar[tuple[str, ...]]
+    """The format's own settings."""
 
     def accepts(self, data: object) -> bool:
         return isinstance(data, str) and ending(data) in self.endings
+
+    def uses(self, data: str, spec: DataSpec) -> Collection[str]:
+        return (*self.heeds, "token") if web_protocol(data) else self.heeds
 
     def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
         with self._plain(data, spec, whole=True) as path:
@@ -42,7 +46,7 @@ class FileSource(Source):
 
     @contextmanager
     def _plain(self, data: str, spec: DataSpec, whole: bool) -> Iterator[Path]:
-        name, encoding = self.file_name(data), spec.encoding if self.is_text else None
+        name, encoding = self.file_name(data), spec.encoding if "encoding" in self.heeds else None
 
         def check(size: int) -> None:
             self.check_size(name, size if whole else 0)

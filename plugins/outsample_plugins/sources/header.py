@@ -3,8 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from outsample.api import InputError
+from outsample.api import DataSpec, InputError, listed
+from outsample_plugins.sources.subheaders import Row, subheaders
 
 HEAD_ROWS = 60
 VALUE = re.compile(r"[-+(]?[$€£]?\d[-\d.,:/ T]*(e[-+]?\d+)?[%)]?", re.I)
@@ -12,11 +14,44 @@ DATED = re.compile(r"(19|20)\d\d([-/].*)?")
 LONG_SERIES = 8
 UNNAMED = "Unnamed: {}"  # as pandas calls it, so that a file matches the frame made of it
 
-Row = Sequence[str]
+
+@dataclass(frozen=True)
+class Header:
+    row: int
+    """The position of the names."""
+    last: int
+    """That of its last row. Units or a survey's answer types may stand below the names."""
+    notes: tuple[str, ...]
 
 
-def find_header(rows: Sequence[Row], name: str) -> int:
-    """The position of the header. Titles, export details and group names may stand above it."""
+def rows_to_see(spec: DataSpec) -> int:
+    return HEAD_ROWS + (spec.header_row or 0)
+
+
+def find_header(rows: Sequence[Row], name: str, spec: DataSpec) -> Header:
+    """Raises InputError if there is none, or if the row below it may be data or not."""
+    row = spec.header_row - 1 if spec.header_row else _row_of_names(rows, name)
+    if row >= len(rows) or not _filled(rows[row]):
+        raise InputError(
+            f"--header-row is {row + 1}, but {name} has nothing in that row. Rows count from 1, "
+            "with the empty ones."
+        )
+    below = [at for at in range(row + 1, len(rows)) if _filled(rows[at])]
+    count, sure = subheaders([rows[at] for at in below])
+    if count and not sure and not spec.header_row:
+        number, cells = below[0] + 1, _quoted(rows[below[0]])
+        raise InputError(
+            f"Row {number} of {name} is unlike the rows below it: it has {cells}. Give "
+            f"--header-row {row + 1} if it is data, or --header-row {number} if it names the "
+            "columns. Otherwise delete it."
+        )
+    skipped = below[: count * sure]
+    notes = (f"Read row {at + 1} as part of the header: {_quoted(rows[at])}." for at in skipped)
+    return Header(row, max([row, *skipped]), tuple(notes))
+
+
+def _row_of_names(rows: Sequence[Row], name: str) -> int:
+    """Titles, export details and group names may stand above it."""
     filled = {at: count for at, row in enumerate(rows) if (count := _filled(row))}
     if not filled:
         raise InputError(f"{name} is empty.")
@@ -39,13 +74,18 @@ def find_header(rows: Sequence[Row], name: str) -> int:
     if _values(words) == len(words) and not _could_name_columns(words):
         raise InputError(
             f"{name} has no header: row {header + 1} holds only numbers. Put the names of the "
-            "columns above it, or check --separator."
+            "columns above it, or check --separator. "
+            f"If these are the names, give --header-row {header + 1}."
         )
     return header
 
 
 def column_names(header: Row) -> list[str]:
     return [cell.strip() or UNNAMED.format(at) for at, cell in enumerate(header)]
+
+
+def _quoted(row: Row) -> str:
+    return listed(dict.fromkeys(f"{cell.strip():.80}" for cell in row if cell.strip()), 3)
 
 
 def _filled(row: Row) -> int:

@@ -1,7 +1,7 @@
 """Images in folders."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -27,6 +27,9 @@ class Images(Source):
             return False  # a table beside images lists them
         images = [_is_image(path) for path in _files(root)]
         return 2 * sum(images) > len(images)
+
+    def uses(self, data: str, spec: DataSpec) -> Collection[str]:
+        return ()
 
     def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
         root = Path(data).expanduser().absolute()

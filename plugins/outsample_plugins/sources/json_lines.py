@@ -18,6 +18,7 @@ class JSONLines(FileSource):
 
     name = "jsonl"
     endings = (".jsonl", ".ndjson", ".json")
+    heeds = ("encoding",)
 
     def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
         with path.open(encoding="utf-8-sig") as file:

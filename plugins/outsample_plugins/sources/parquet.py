@@ -19,7 +19,7 @@ class Parquet(FileSource):
 
     name = "parquet"
     endings = (".parquet", ".pq", ".parq")
-    is_text = False
+    heeds = ()
 
     def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
         import pyarrow.parquet as pq

@@ -1,7 +1,7 @@
 """One table that is kept in many files."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -14,6 +14,7 @@ from outsample_plugins.sources.fetching import WILDCARD, ending, file_system, is
 from outsample_plugins.sources.files import FileSource
 from outsample_plugins.sources.json_lines import JSONLines
 from outsample_plugins.sources.parquet import Parquet
+from outsample_plugins.sources.versioned import refuse_versioned
 
 FORMATS = (CSV, Parquet, Excel, JSONLines)
 NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
@@ -33,16 +34,18 @@ class Parts(Source):
         path = Path(data).expanduser()
         return path.is_dir() or (bool(WILDCARD.search(data)) and not path.exists())
 
+    def uses(self, data: str, spec: DataSpec) -> Collection[str]:
+        return {name for part, _, source in _files(data, spec) for name in source.uses(part, spec)}
+
     def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
         frames, size = [], 0
         for frame in self._frames(data, spec, whole=True):
             frames.append(frame)
             self.check_size(data, size := size + frame.memory_usage().sum())
         table = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
-        table.attrs = {
-            **frames[0].attrs,
-            "notes": [f"Read {len(frames)} file{'s' * (len(frames) > 1)}."],
-        }
+        said = dict.fromkeys(note for frame in frames for note in frame.attrs.get("notes", ()))
+        notes = [f"Read {len(frames)} file{'s' * (len(frames) > 1)}.", *said]
+        table.attrs = {**frames[0].attrs, "notes": notes}
         return table
 
     def batches(self, data: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
@@ -78,6 +81,7 @@ def _files(data: str, spec: DataSpec) -> list[tuple[str, PurePosixPath, FileSour
             p for p, about in system.glob(root, detail=True).items() if about["type"] != "directory"
         ]
         root = WILDCARD.split(root)[0].rpartition("/")[0]
+    refuse_versioned(system, root, paths, data)
     found: list[tuple[str, PurePosixPath, FileSource]] = []
     for path in sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path)):
         below = PurePosixPath(path.removeprefix(root).lstrip("/"))

@@ -1,15 +1,17 @@
 """The result of a query."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from outsample.api import DataSpec, InputError, Source, SourceUnavailableError, listed
+from outsample_plugins.sources.fetching import is_web
 
-URL = re.compile(r"(sqlite|postgres(ql)?|mysql|mariadb|mssql|oracle|duckdb|\w+\+\w+)://", re.I)
+SCHEME = re.compile(r"([\w+]+)://")
+DIALECTS = "https://docs.sqlalchemy.org/dialects"
 SQLITE = (".db", ".sqlite", ".sqlite3")
 BATCH_ROWS = 20_000
 BYTES_FOR_A_CELL = 32
@@ -23,7 +25,10 @@ class SQL(Source):
     name = "sql"
 
     def accepts(self, data: object) -> bool:
-        return isinstance(data, str) and bool(URL.match(data) or _is_sqlite_file(data))
+        return isinstance(data, str) and (_is_database_url(data) or _is_sqlite_file(data))
+
+    def uses(self, data: str, spec: DataSpec) -> Collection[str]:
+        return ("query",)
 
     def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
         frames, cells = [], 0
@@ -56,6 +61,26 @@ class SQL(Source):
             engine.dispose()
 
 
+def _is_database_url(data: str) -> bool:
+    """Whether SQLAlchemy has its dialect. A scheme that nothing knows most likely lacks one."""
+    if is_web(data) or not (scheme := SCHEME.match(data)):
+        return False
+    import fsspec
+
+    files = {*fsspec.available_protocols(), *fsspec.registry}
+    return scheme[1].lower() not in files or _has_dialect(scheme[1])
+
+
+def _has_dialect(scheme: str) -> bool:
+    import sqlalchemy as sa
+
+    try:
+        sa.URL.create(scheme.lower()).get_dialect()
+    except sa.exc.NoSuchModuleError:
+        return False
+    return True
+
+
 def _is_sqlite_file(data: str) -> bool:
     return "://" not in data and data.lower().endswith(SQLITE)
 
@@ -69,6 +94,11 @@ def _engine(data: str) -> Any:
         # SQLAlchemy would end a password at its first "@", and take the rest for the host.
         escaped = re.sub(r"@(?=[^?]*@)", "%40", data) if not data.startswith("sqlite") else data
         url = sa.make_url(re.sub("^postgres:", "postgresql:", escaped))
+    if not _has_dialect(url.drivername):
+        raise InputError(
+            f'Neither SQLAlchemy nor fsspec knows "{url.drivername}://". If it is a database, '
+            f"install the package of its SQLAlchemy dialect, which {DIALECTS} lists."
+        )
     if url.get_backend_name() == "sqlite":
         path = Path(url.database or "").expanduser()
         if not path.is_file():

@@ -1,5 +1,7 @@
 """Instances of the travelling salesman's problem, in TSPLIB's format."""
 
+import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -22,23 +24,31 @@ class TSPLIB(Source):
         path = Path(data).expanduser()
         return any(path.glob("*.tsp")) if path.is_dir() else path.suffix.lower() == ".tsp"
 
+    def uses(self, data: str, spec: DataSpec) -> Collection[str]:
+        return ("encoding",)
+
     def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
         root = Path(data).expanduser()
         paths = sorted(root.glob("[!.]*.tsp")) if root.is_dir() else [root]
         encoding = spec.encoding or "utf-8-sig"
         frame = pd.DataFrame({"name": [path.stem for path in paths]})
-        frame["points"] = [_points(path, encoding) for path in paths]
+        cities = [_cities(path, encoding) for path in paths]
+        frame["points"] = [list(each.values()) for each in cities]
         tours = [path.with_suffix(".opt.tour") for path in paths]
         if all(map(Path.exists, tours)):
-            frame["tour"] = [_tour(path, encoding) for path in tours]
+            frame["tour"] = [
+                _tour(path, encoding, list(each)) for path, each in zip(tours, cities, strict=True)
+            ]
             frame.attrs["target"] = "tour"
         return frame
 
 
-def _points(path: Path, encoding: str) -> Any:
+def _cities(path: Path, encoding: str) -> dict[int, list[float]]:
+    """Each city's point by its number, in the order of the numbers."""
     from vrplib.parse import parse_vrplib
 
-    instance: Any = parse_vrplib(path.read_text(encoding), compute_edge_weights=False)
+    text = path.read_text(encoding)
+    instance: Any = parse_vrplib(text, compute_edge_weights=False)
     if (kind := instance.get("edge_weight_type")) not in IN_THE_PLANE:
         raise InputError(
             f"{path.name} has distances of type {kind}. Only {', '.join(IN_THE_PLANE)} are read."
@@ -46,9 +56,17 @@ def _points(path: Path, encoding: str) -> Any:
     points, stated = instance.get("node_coord", []), instance.get("dimension")
     if len(points) != stated or np.asarray(points, object).shape != (stated, 2):
         raise InputError(f"{path.name} must give x and y for each city of its DIMENSION, {stated}.")
-    return np.asarray(points, np.float64).tolist()
+    # vrplib drops the numbers, and keeps the order of the lines.
+    lines = re.findall(r"^\s*(\d+)\s", text.partition("NODE_COORD_SECTION")[2], re.M)
+    cities = dict(zip(map(int, lines), np.asarray(points, np.float64).tolist(), strict=False))
+    if len(cities) != stated:
+        raise InputError(f"{path.name} must give each of its {stated} cities its own number.")
+    return dict(sorted(cities.items()))
 
 
-def _tour(path: Path, encoding: str) -> list[int]:
+def _tour(path: Path, encoding: str, numbers: list[int]) -> list[int]:
     words = path.read_text(encoding).partition("TOUR_SECTION")[2].partition("-1")[0].split()
-    return [int(word) - 1 for word in words if word.isdigit()]
+    tour = [int(word) for word in words if word.isdigit()]
+    if odd := set(tour) ^ set(numbers):
+        raise InputError(f"Only one of {path.name} and its .tsp file has the city {min(odd)}.")
+    return [int(place) for place in np.searchsorted(numbers, tour)]

@@ -2,24 +2,71 @@
 
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from outsample.api import Array
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.table.items import anchored
+from outsample.table.cells import as_text, flags, is_text
+from outsample.table.items import anchored, names_images
 from outsample.table.names import match
-from outsample.table.reading import Table, read_table, title
-from outsample.table.totals import ends_in_totals
+from outsample.table.reading import Table, check_settings, read_table, title
+from outsample.table.totals import total_rows
+
+ROWS_NAMED = 8
 
 
 def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
+    """`Table.row_in_file` gives the number by which a message must call one of its rows."""
+    check_settings(list(filter(None, [spec.data, spec.test])), spec, registry)
     table = read_table(location, spec, registry)
     if not len(table.frame):
         raise InputError(f"{title(location)} has no rows.")
+    table = _without(table, _repeated_headers(table.frame), location, "the header again")
+    target = spec.target and match(spec.target, table.frame.columns.tolist())
+    table = _without(table, total_rows(table.frame, target), location, "totals")
     aside = filter(None, [spec.target, spec.id, *spec.roles.values(), *spec.category])
     worded = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
     names = set(worded) - {match(name, worded) for name in aside}
-    table = replace(table, frame=anchored(table.frame, names, location, spec))
-    if not ends_in_totals(table.frame):
+    if spec.images and not any(names_images(table.frame[name]) for name in names):
+        raise InputError(
+            f"--images does not apply: no input of {title(location)} holds the paths of images. "
+            "Leave it out."
+        )
+    return replace(table, frame=anchored(table.frame, names, location, spec))
+
+
+def _repeated_headers(frame: pd.DataFrame) -> Array:
+    """Files that were joined end to end have these."""
+    named = [name for name in frame.columns.tolist() if not name.startswith("Unnamed: ")]
+    if len(named) < 2 or any(kind.kind != "O" for kind in frame.dtypes):
+        return np.zeros(0, int)
+    last = frame[named[-1]]
+    same = (
+        flags(pc.starts_with(as_text(last), named[-1])) if is_text(last) else last.isin(named[-1:])
+    )
+    rows = np.flatnonzero(same)
+    for name in named if len(rows) else ():
+        rows = rows[frame[name].iloc[rows].astype("str").str.strip(" \ufeff") == name]
+    return rows
+
+
+def _without(table: Table, rows: Array, location: str, held: str) -> Table:
+    if not len(rows):
         return table
-    note = f"Left out the last row of {title(location)}, which holds totals."
-    return replace(table, frame=table.frame.iloc[:-1], notes=(*table.notes, note))
+    numbers = [table.row_in_file(row) + 1 for row in rows]
+    which = "the last row" if rows.tolist() == [len(table.frame) - 1] else f"row {numbers[0]:,}"
+    if len(rows) > 1:
+        more = f" and {len(rows) - ROWS_NAMED:,} more" * (len(rows) > ROWS_NAMED)
+        which = f"rows {', '.join(map(str, numbers[:ROWS_NAMED]))}{more}"
+    note = f"Left out {which} of {title(location)}, which hold{'s' * (len(rows) == 1)} {held}."
+    kept = np.delete(np.arange(len(table.frame)), rows)
+    return replace(
+        table,
+        frame=table.frame.iloc[kept].reset_index(drop=True),
+        notes=(*table.notes, note),
+        positions=kept if table.positions is None else table.positions[kept],
+    )

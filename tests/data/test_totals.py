@@ -1,0 +1,105 @@
+"""Rows that hold the sum of others are left out of training, and no others are."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from outsample import Spec
+from outsample.stages.load.files import read_examples
+from outsample.table.totals import total_rows
+
+
+def total(frame, label=None):
+    return pd.DataFrame({"town": [label], "price": [frame["price"].sum().round(1)]})
+
+
+def stacked(*frames):
+    return pd.concat(frames, ignore_index=True)
+
+
+def in_blocks(frame, label, cuts=(0, 1, 40, 43, 90, 120)):
+    blocks = [frame[start:end] for start, end in pairwise(cuts)]
+    return stacked(*(part for block in blocks for part in (block, total(block, label))))
+
+
+WAYS = {
+    "no label": lambda f: stacked(f, total(f)),
+    "any label": lambda f: stacked(f, total(f, "Yhteensä")),
+    "no gap": lambda f: stacked(f, f[:1].assign(town="All", price=f["price"].sum())),
+    "rounded": lambda f: stacked(f, total(f).round(-2)),
+    "subtotals": lambda f: in_blocks(f, "Subtotal"),
+    "unlabelled subtotals": lambda f: in_blocks(f, None),
+    "subtotals and a total": lambda f: stacked(in_blocks(f, None), total(f)),
+    "a total that counts the subtotals": lambda f: stacked(g := in_blocks(f, "Sum"), total(g)),
+    "one subtotal": lambda f: stacked(f[:50], total(f[:50], "Subtotal"), f[50:]),
+    "an average below": lambda f: stacked(f, total(f), total(f, "Mean").assign(price=61234.5)),
+    "an average above": lambda f: stacked(f, total(f, "Mean").assign(price=61234.5), total(f)),
+    "on top": lambda f: stacked(total(f, "World"), f),
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_totals_are_left_out_and_said(way, read, save, homes, clean):
+    table = WAYS[way](homes)[list(homes)]
+    for path in (save(table), save(table, "t.xlsx"), save(table, "e.csv", sep=";", decimal=",")):
+        dataset = read(path)
+        assert dataset.fingerprint == clean
+        assert "totals" in dataset.notes[-1]
+
+
+def test_totals_in_a_long_table_of_formatted_numbers(read, save, homes):
+    long = stacked(*[homes] * 25)
+    for table in (stacked(long, total(long)), in_blocks(long, None, (0, 700, 3000))):
+        assert (
+            len(read(save(table.assign(price=table["price"].map("${:,.2f}".format)))).rows) == 3000
+        )
+
+
+def test_a_total_is_answered_at_prediction(stored, predict, save, homes):
+    stored(path := save(stacked(homes, total(homes))))
+    assert len(predict(path)) == 121
+
+
+def test_a_row_keeps_its_number_below_rows_that_were_left_out(registry, save, homes):
+    spec = Spec(data=save(in_blocks(homes, "Subtotal")), target="price")
+    table = read_examples(spec.data, spec, registry)
+    assert [table.row_in_file(row) for row in (0, 1, 119)] == [0, 2, 123]
+    assert "rows 2, 42, 46, 94, 125 of table.csv" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        2.0 ** np.arange(40),
+        [0] * 20 + [1234.56] + [0] * 20 + [1234.56],
+        [19.99, 19.99, 39.98, *np.linspace(5, 80, 40).round(2)],
+        [1204.37, 880.12, 2084.49, *np.linspace(500, 8000, 40).round(2)],
+        [1, -1] * 20 + [1, 1, 2],
+    ],
+)
+def test_a_sum_that_can_be_chance_or_growth_stays(numbers):
+    frame = pd.DataFrame(
+        {"x": numbers, "brand": np.resize(["Esso", "Shell", "Total"], len(numbers))}
+    )
+    assert len(total_rows(frame.drop(columns="brand"), "x")) == 0
+    assert len(total_rows(frame.assign(x=np.arange(len(frame)) + 1), "x")) == 0
+
+
+@settings(max_examples=150)
+@given(st.integers(0, 10**6), st.sampled_from([12, 40, 300]), st.sampled_from([0, 0.02, 0.3]))
+def test_random_rows_are_never_taken_for_totals(seed, rows, gaps):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "id": np.arange(rows) + 1,
+            "count": random.poisson(2, rows),
+            "claim": random.pareto(1, rows).round(2) * (random.random(rows) < 0.2),
+            "change": random.normal(size=rows).round(1),
+            "price": random.integers(1, 90, rows) * 500,
+        }
+    )
+    assert len(total_rows(frame.mask(random.random(frame.shape) < gaps), "price")) == 0

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from outsample import Spec
+from outsample import AutoRegressor, Spec
 from outsample.stages.load.files import read_examples
 from outsample.table.totals import total_rows
 
@@ -57,6 +57,13 @@ def test_totals_in_a_long_table_of_formatted_numbers(read, save, homes):
         assert (
             len(read(save(table.assign(price=table["price"].map("${:,.2f}".format)))).rows) == 3000
         )
+
+
+def test_an_estimator_leaves_a_total_out_too(homes):
+    X = stacked(homes, total(homes))
+    model = AutoRegressor(trials=1, workers=0).fit(X, X.pop("price"))
+    assert "Took no target from row 121, where the table holds totals." in model.notes_
+    assert model.predict(X).max() < 2 * homes["price"].max()
 
 
 def test_a_total_is_answered_at_prediction(stored, predict, save, homes):

@@ -77,6 +77,7 @@ def test_a_number_that_may_mean_another_is_named(parsed, cells, message):
         ["+", "-"],
         ["1st", "2nd", "3rd"],
         ["2WD", "4WD"],
+        [f"{house}{flat}" for house in range(1, 30) for flat in "abdghm"],
         ["80s", "90s", "00s"],
         ["3G", "4G", "5G"],
         [f"{row}{seat}" for row in range(1, 30) for seat in "ABCDM"],
@@ -204,6 +205,7 @@ def test_na_in_a_text_target(read, root, save, homes):
     ("cells", "labels"),
     [
         (["Yes", "Yes", "yes", "yes ", "Yes", "No"], ("No", "Yes")),
+        (["Yes", "No", "Yes", "No", "true", "false"], ("No", "Yes")),
         (["a", "A"], ("A", "a")),
         (["None", "Mild"], ("Mild", "None")),
         (["01", "02"], ("01", "02")),

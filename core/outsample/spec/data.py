@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from outsample.spec.secrets import REFERENCE, URL, concealed, moved
-from outsample.spec.section import Names, Section
+from outsample.spec.section import Names, Section, several
 
 PACKED = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.I)
 
@@ -26,13 +26,10 @@ def _token(value: Any) -> Any:
 
 def _as_written(value: Any) -> Any:
     """TOML and Python give -999 as a number."""
-    values = value if isinstance(value, list | tuple) else [value]
-    if not any(isinstance(each, Real) for each in values):
-        return value
-    return [str(each) if isinstance(each, Real) else each for each in values]
+    return [str(each) if isinstance(each, Real) else each for each in several(value)]
 
 
-Cells = Annotated[Names, BeforeValidator(_as_written)]
+Cells = Annotated[tuple[str, ...], BeforeValidator(_as_written)]
 Location = Annotated[str | None, BeforeValidator(_location)]
 """A path or a URL. It never holds a secret, so it is safe to record: see `spec.secrets`."""
 

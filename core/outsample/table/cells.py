@@ -25,6 +25,7 @@ MARKERS = NOT_AVAILABLE | {
 }
 """In lower case: what stands for no value among numbers and dates."""
 SAMPLE = 120
+ROWS_NAMED = 8
 ARROW_TAKES = {"string", "floating", "integer", "mixed-integer-float", "decimal", "boolean"}
 ARROW_TAKES |= {"timedelta", "time", "bytes"}
 
@@ -50,6 +51,16 @@ def wrong_cell(name: str, wanted: str, values: Any, wrong: Array, fix: str = "")
     value = values.iloc[row] if isinstance(values, pd.Series) else values[row].as_py()
     has = "has no value" if types.is_scalar(value) and pd.isna(value) else f'has "{value!s:.80}"'
     return CellError(f'Column "{name}" must hold {wanted}, but', row, f"{has}. {fix}".strip())
+
+
+def numbered(rows: Array) -> str:
+    """Rows for a message, from their positions.
+
+    >>> numbered([4]), numbered(range(10))
+    ('row 5', 'rows 1, 2, 3, 4, 5, 6, 7, 8 and 2 more')
+    """
+    more = f" and {len(rows) - ROWS_NAMED:,} more" * (len(rows) > ROWS_NAMED)
+    return f"row{'s' * (len(rows) > 1)} {', '.join(str(r + 1) for r in rows[:ROWS_NAMED])}{more}"
 
 
 def typed(values: pd.Series) -> pd.Series:

@@ -28,16 +28,17 @@ def are_few(parsed: Array, most: int = FEW_LEVELS) -> bool:
 def are_labels(name: str, parsed: Array, words: Text) -> bool:
     """Whether numbers or dates, and the words among them, are all labels or codes."""
     known = parsed[~np.isnan(parsed)]
-    if are_few(known) or names_a_code(name):
-        return True
     different = pc.unique(pc.utf8_trim_whitespace(words))
+    numbered = matches(different, r".*\d.*").mean() > 0.5
+    if are_few(known, FEW_LEVELS if numbered else FEW_LEVELS // 2) or names_a_code(name):
+        return True
     if len(known) < len(words) and len(pd.unique(known)) < len(different):
         return True
     measured = known.dtype.kind == "f" and np.mean(known != np.floor(known)) > 0.5
     if not measured and matches(different, CODE).all():
         return True
     many = len(different) > FEW_LEVELS and len(known) < MOSTLY * (len(known) + len(words))
-    return bool(many and not measured and matches(different, r".*\d.*").mean() > 0.5)
+    return bool(many and not measured and numbered)
 
 
 def part_of(column: Column, what: str, taken: Collection[str], **changes: object) -> Column:

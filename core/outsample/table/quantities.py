@@ -19,6 +19,8 @@ def choose_units(read: Numbers) -> tuple[str, ...]:
     rows = np.bincount(read.unit_of_row + 1, minlength=len(read.units) + 1)[1:]
     commonest = np.argsort(-rows, kind="stable")[: 10 * MOST_UNITS]
     cells = {read.units[at]: read.values[read.unit_of_row == at] for at in commonest}
+    if any(_ends_codes(unit, numbers, len(cells)) for unit, numbers in cells.items()):
+        cells = {unit: numbers for unit, numbers in cells.items() if not _is_a_letter(unit)}
     bare = read.values[(read.unit_of_row < 0) & np.isfinite(read.values)]
     groups = _convertible(list(cells), len(bare) > 0)
     numbers = {unit: np.concatenate([cells[u] for u in group]) for unit, group in groups.items()}
@@ -35,6 +37,16 @@ def choose_units(read: Numbers) -> tuple[str, ...]:
     if _share_a_unit(bare[bare != 0], first, cells.get(first, numbers[first]), alone):
         return tuple(chosen)
     return ("", *chosen)
+
+
+def _is_a_letter(unit: str) -> bool:
+    return len(unit) == 1 and unit.isascii() and unit.isalpha()
+
+
+def _ends_codes(unit: str, numbers: Array, spellings: int) -> bool:
+    """Beside 12a, 12d is no number of days."""
+    unlisted = _is_a_letter(unit) and not units.is_listed(unit.lower())
+    return unlisted and spellings > 1 and len(numbers) > 1 and bool((numbers % 1 == 0).all())
 
 
 def _convertible(written: list[str], some_bare: bool) -> dict[str, list[str]]:

@@ -8,12 +8,22 @@ import pandas as pd
 
 from outsample.api import Array
 from outsample.errors import figure
-from outsample.table.cells import CellError, as_text, is_text, raw_bytes, typed, wrong_cell
+from outsample.table.cells import (
+    CellError,
+    as_text,
+    is_text,
+    numbered,
+    raw_bytes,
+    typed,
+    wrong_cell,
+)
 from outsample.table.inference import Reader
 from outsample.table.mixed import are_few
 from outsample.table.names import names_a_code
 from outsample.table.numbers import read_numbers
 from outsample.table.sentinels import find_sentinel, numbers_among, written
+from outsample.table.totals import total_rows
+from outsample.table.truths import truth_levels, truth_of
 from outsample.table.words import case_matters, key, levels_of, recoded, tidied
 
 MOST_LABELS = 1000  # different numbers that could still be labels
@@ -32,9 +42,20 @@ def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: b
     Labels that a program passed in memory are never taken for numbers or for missing values.
     """
     target = _target(values, reader, outcome, saved)
+    if outcome == "number" and not saved:
+        target = _without_totals(target.values, reader)
     if outcome != "class" and target.values.dtype.kind in "fiu":
         _refuse_sentinel(target.values, reader.spec.not_missing)
     return target
+
+
+def _without_totals(values: pd.Series, reader: Reader) -> Target:
+    """A file has lost such rows already. A table in memory keeps its length."""
+    name = str(values.name)
+    if not len(rows := total_rows(reader.frame.assign(**{name: values}), name)):
+        return Target(values)
+    reader.notes.append(f"Took no target from {numbered(rows)}, where the table holds totals.")
+    return Target(values.mask(np.isin(np.arange(len(values)), rows)))
 
 
 def _refuse_sentinel(values: pd.Series, real: Collection[str]) -> None:
@@ -133,10 +154,16 @@ def _labels(name: str, values: pd.Series, reader: Reader, saved: bool) -> pd.Ser
     folded = not names_a_code(name) and not case_matters(words)
     counts = np.bincount(codes.astype(np.intp) + 1, minlength=len(words) + 1)[1:].tolist()
     spelling: dict[str, str] = {}
+    truths = saved and truth_levels({key(word, folded) for word in words})
+
+    def meaning(word: str) -> str:
+        truth = truth_of(word)
+        return truths[truth] if truths and truth is not None else key(word, folded)
+
     for _, word in sorted(zip([-count for count in counts], words, strict=True)):
-        spelling.setdefault(key(word, folded), tidied(word) if saved else word)
+        spelling.setdefault(meaning(word), tidied(word) if saved else word)
 
     def spell(word: str) -> str:
-        return "" if word.strip().lower() in missing else spelling[key(word, folded)]
+        return "" if word.strip().lower() in missing else spelling[meaning(word)]
 
     return pd.Series(recoded(words, codes, spell), name=name)

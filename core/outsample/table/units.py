@@ -55,13 +55,13 @@ def canonical(unit: str) -> str:
     >>> [canonical(unit) for unit in ("Kms", "Sq. Ft.", "ms", "km per h")]
     ['km', 'sqft', 'ms', 'km/h']
     """
-    if re.match("M[A-Z]", unit) and not _listed(unit.lower()):
+    if re.match("M[A-Z]", unit) and not is_listed(unit.lower()):
         return unit  # MW is not mW
     name = re.sub(r"[ .]", "", re.sub(r" ?\bper ", "/", unit.casefold())).replace("square", "sq")
-    return name if _listed(name) or len(name) < 3 or "/" in name else name.removesuffix("s")
+    return name if is_listed(name) or len(name) < 3 or "/" in name else name.removesuffix("s")
 
 
-def _listed(name: str) -> bool:
+def is_listed(name: str) -> bool:
     return any(name in sizes for sizes in DIMENSIONS)
 
 
@@ -71,7 +71,7 @@ def is_currency(unit: str) -> bool:
 
 def is_known(unit: str) -> bool:
     """Whether it is a unit beyond doubt."""
-    return is_currency(unit) or unit in LETTERS or (len(unit) > 1 and _listed(canonical(unit)))
+    return is_currency(unit) or unit in LETTERS or (len(unit) > 1 and is_listed(canonical(unit)))
 
 
 def factor(unit: str, wanted: str) -> float | None:

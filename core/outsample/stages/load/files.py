@@ -10,13 +10,11 @@ from outsample.api import Array
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.table.cells import as_text, flags, is_text
+from outsample.table.cells import as_text, flags, is_text, numbered
 from outsample.table.items import anchored, names_images
 from outsample.table.names import match
 from outsample.table.reading import Table, check_settings, read_table, title
 from outsample.table.totals import total_rows
-
-ROWS_NAMED = 8
 
 
 def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
@@ -57,11 +55,8 @@ def _repeated_headers(frame: pd.DataFrame) -> Array:
 def _without(table: Table, rows: Array, location: str, held: str) -> Table:
     if not len(rows):
         return table
-    numbers = [table.row_in_file(row) + 1 for row in rows]
-    which = "the last row" if rows.tolist() == [len(table.frame) - 1] else f"row {numbers[0]:,}"
-    if len(rows) > 1:
-        more = f" and {len(rows) - ROWS_NAMED:,} more" * (len(rows) > ROWS_NAMED)
-        which = f"rows {', '.join(map(str, numbers[:ROWS_NAMED]))}{more}"
+    last = rows.tolist() == [len(table.frame) - 1]
+    which = "the last row" if last else numbered([table.row_in_file(row) for row in rows])
     note = f"Left out {which} of {title(location)}, which hold{'s' * (len(rows) == 1)} {held}."
     kept = np.delete(np.arange(len(table.frame)), rows)
     return replace(

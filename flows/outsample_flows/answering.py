@@ -15,19 +15,20 @@ from outsample_flows.watching import Watch
 
 
 def answers(
-    model: Model, batches: Iterable[Table], spec: Spec, watch: Watch | None = None
+    model: Model, batches: Iterable[Table | pd.DataFrame], spec: Spec, watch: Watch | None = None
 ) -> Iterator[pd.DataFrame]:
     """One table of predictions for each batch of rows."""
     schema = model.question.schema.spelled(spec)
     model = replace(model, question=replace(model.question, schema=schema))
     if spec.images and not schema.names("image"):
         raise InputError("--images does not apply: the model reads no images. Leave it out.")
+    tables: Iterable[Table] = (each if isinstance(each, Table) else Table(each) for each in batches)
     if schema.past and schema.past.reach:  # a row's past may be in any batch
-        tables = list(batches)
-        whole = pd.concat([table.frame for table in tables], ignore_index=True)
-        batches = [replace(tables[0], frame=whole)]
+        parts = list(tables)
+        whole = pd.concat([part.frame for part in parts], ignore_index=True)
+        tables = [replace(parts[0], frame=whole)]
     done = 0
-    for table in batches:
+    for table in tables:
         batch = anchored(table.frame, schema.names("image"), spec.data, spec)
         try:
             schema.check_file(batch, table.separator)

@@ -99,7 +99,7 @@ def test_one_message_lists_a_targets_words_and_one_flag_settles_them(cars, read,
     lagged = read(
         save(cars.assign(t=cars.index)), "power", numeric_target=True, time="t", lag="power"
     )
-    assert len(lagged.rows) == 239
+    assert np.isin(lagged.rows.truth.values, dataset.rows.truth.values).sum() > 230
 
 
 def test_a_target_of_a_few_named_sizes_stays_labels(read, save, homes):

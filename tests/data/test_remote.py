@@ -325,7 +325,7 @@ def test_nothing_that_a_run_writes_holds_a_secret(web, outsample):
     private = f"http://ann:{SECRET}@{web}/private/{TOKEN}/homes.csv?token={SECRET}"
     shown = [
         outsample("run", private, "--target", "price", "--trials", 2, "--workers", 0),
-        outsample("predict", "homes", private, "-o", "out.csv"),
+        outsample("predict", "models:/homes/1", private, "-o", "out.csv"),
         subprocess.run(
             [
                 sys.executable,

@@ -131,6 +131,8 @@ class Model:
         shares: defaultdict[str, float] = defaultdict(float)
         for member in self.members:
             shares[member.hypothesis.name] += member.weight
+        if (past := self.question.schema.past) and past.level and self._level_weight > 1e-9:
+            shares["recent level"] = self._level_weight
         return dict(sorted(shares.items(), key=lambda share: -share[1]))
 
     def predictions(self, inputs: pd.DataFrame) -> Array:
@@ -158,7 +160,13 @@ class Model:
             predictions = member.link.predictions(scores)
             return task.adjust(predictions, member.calibration) * member.weight
 
-        return task.adjust(sum(apply(share, self.members)), self.calibration)
+        blend = sum(apply(share, self.members)) + self._level_weight * levels.scores(Link.IDENTITY)
+        return task.adjust(blend, self.calibration)
+
+    @property
+    def _level_weight(self) -> float:
+        """Of a lagged target's level: what the members leave."""
+        return 1 - sum(member.weight for member in self.members)
 
     def _answers(self, frame: pd.DataFrame) -> dict[str, Array]:
         schema, task = self.question.schema, self.question.task

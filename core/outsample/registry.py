@@ -23,6 +23,7 @@ from outsample.api import (
     hooks,
 )
 from outsample.errors import InputError, nearest
+from outsample.spec.run import RunSpec
 from outsample.spec.section import PartName
 
 KINDS: tuple[type[Part], ...] = (
@@ -90,6 +91,10 @@ class Registry:
             if entry.part.formerly
         }
         return former
+
+    def of_run(self, spec: RunSpec) -> "Registry":
+        """With the parts as they were when the run began."""
+        return self.formerly() if spec.as_of else self
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries.values())

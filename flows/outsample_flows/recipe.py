@@ -20,7 +20,9 @@ from outsample.stages.search.replay import replay
 from outsample.trials import TrialRecord
 from outsample_flows.journal.stored import StoredPlan
 
-FORMAT = 2  # 1 had no `seeds` or `one_step`, which their defaults stand in for
+# 1 had no `seeds` or `one_step`, which their defaults stand in for. Up to 2, a part's later
+# parameters are those of `Part.formerly`.
+FORMAT = 3
 RECIPE = "recipe.json"
 
 
@@ -53,6 +55,7 @@ class Recipe(BaseModel):
         return cls(directory=str(directory), members=members)
 
     def build(self, spec: Spec, dataset: Dataset, sides: Split, registry: Registry) -> Model:
+        registry = registry.formerly() if self.format < 3 else registry.of_run(spec)
         recorded = [
             (member.plan.restored(registry), [_unpacked(each) for each in member.readings])
             for member in self.members

@@ -13,6 +13,7 @@ from outsample_flows.cli import (
     ui,
     versions,
 )
+from outsample_flows.cli.flags import EachFlagOnce
 
 app = typer.Typer(
     help="Train a model for your own loss, and learn how wrong it will be on new data.",
@@ -21,13 +22,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(run.run)
-app.command()(predict.predict)
-app.command()(schedule.schedule)
-app.command()(resume.resume)
-app.command()(versions.versions)
-app.command()(versions.promote)
-app.command()(reproduce.reproduce)
-app.command()(prune.prune)
-app.command()(ui.ui)
+for command in (
+    run.run,
+    predict.predict,
+    schedule.schedule,
+    resume.resume,
+    versions.versions,
+    versions.promote,
+    reproduce.reproduce,
+    prune.prune,
+    ui.ui,
+):
+    app.command(cls=EachFlagOnce)(command)
 app.add_typer(plugins.app, name="plugins")

@@ -1,14 +1,27 @@
 """Turns the spec's described fields into a command's flags, so that each is declared once."""
 
+from collections import Counter
 from collections.abc import Callable, Collection
 from inspect import Parameter, signature
 from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 import typer
+from typer.core import TyperCommand
 
 from outsample.spec import Spec
 
 Command = TypeVar("Command", bound=Callable[..., None])
+
+
+class EachFlagOnce(TyperCommand):
+    """Refuses two values for a flag that takes one, where Typer would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for option, count in Counter(given).items():
+            if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
+                ctx.fail(f"{option.opts[0]} is given {count} times, and takes one value.")
+        return super().parse_args(ctx, args)
 
 
 def with_spec_flags(command: Command, only: Collection[str] = ()) -> Command:

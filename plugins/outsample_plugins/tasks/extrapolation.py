@@ -11,6 +11,8 @@ from outsample.api import Array, as_numbers
 Range: TypeAlias = tuple[float, float, float]
 """An input's least and greatest training value, and how far predictions move between them."""
 BINS = 8
+MARGIN = 1.25  # on the change that a line would give, whose slope is only estimated
+CHANCE = 2.85  # standard errors: the expected range of eight normal draws
 LARGEST = 1e150  # its square must fit a float
 
 
@@ -39,7 +41,7 @@ def beyond(ranges: Mapping[str, Range], inputs: pd.DataFrame) -> tuple[Array, Ar
     low, high, change = np.array(list(ranges.values())).T
     values = np.clip(values, -LARGEST, LARGEST)
     outside = np.fmax(np.fmax(low - values, values - high), 0) / (high - low)
-    return outside.max(axis=1), np.hypot.reduce(outside * change, axis=1)
+    return outside.max(axis=1), MARGIN * np.hypot.reduce(outside * change, axis=1)
 
 
 def _slope(values: Array, predictions: Array) -> float:
@@ -50,5 +52,7 @@ def _slope(values: Array, predictions: Array) -> float:
     starts = np.unique(len(order) * np.arange(BINS) // BINS)
     sizes = np.diff(starts, append=len(order))
     x, y = (np.add.reduceat(each[order], starts) / sizes for each in (values, predictions))
+    within = np.std(predictions[order] - np.repeat(y, sizes))
+    rise = max(0.0, np.ptp(y) - CHANCE * within / np.sqrt(sizes.mean()))
     # A column that is mostly one value would otherwise seem very steep.
-    return float(np.ptp(y) / (max(np.ptp(x), np.ptp(values[order]) / BINS) or np.inf))
+    return float(rise / (max(np.ptp(x), np.ptp(values[order]) / BINS) or np.inf))

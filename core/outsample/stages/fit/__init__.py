@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from outsample.api import Array, Link, Loss, Task
-from outsample.blending import Yardstick, greedy_weights, mix, thinned
+from outsample.blending import STEPS, Yardstick, greedy_weights, mix, thinned
 from outsample.dataset import Development, Rows, draw
 from outsample.encoding import Encoding
 from outsample.errors import SearchError
@@ -64,13 +64,16 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = (), seeds: Sequence
     development = workbench.development
     question, truth = development.question, development.held_out_truth
     yardstick = Yardstick(question.loss, truth)
+    # A lagged target's level has the weight that the trials leave, which bounds what noise costs.
+    levels = Levels.of(question.schema, development.rows.inputs).take(development.held_out)
+    level = [] if levels.values is None else [levels.values]
     probe = probe_rows(development.rows.inputs, question.schema)
 
     def build(trials: Sequence[TrialRecord]) -> Fit:
         each, blendable = [trial.predictions for trial in trials], question.task.blendable
-        weights = np.array(given) if given else _weigh(each, yardstick, blendable)
+        weights = np.array(given) if given else _weigh(each, level, yardstick, blendable)
         chosen = [(t, float(weight)) for t, weight in zip(trials, weights, strict=True) if weight]
-        blend = mix(each, weights)
+        blend = mix([*each, *level], [*weights, *(1 - weights.sum() for _ in level)])
         calibration = question.task.calibrate(blend, truth, question.loss)
         predictions = question.task.adjust(blend, calibration)
         loss = question.loss.tuned(predictions, truth)
@@ -111,7 +114,8 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = (), seeds: Sequence
     return replace(
         fitted,
         model=replace(model, profile=profile(development)),
-        optimism=optimism(tried, fitted.predictions, development, spec.seconds) + stopping,
+        optimism=optimism([*tried, *level], fitted.predictions, development, spec.seconds)
+        + stopping,
         remarks=tuple(remarks),
     )
 
@@ -153,10 +157,11 @@ def _with_ranges(fitted: Fit, development: Development, trained: Rows) -> Model:
     return replace(fitted.model, question=replace(question, task=task))
 
 
-def _weigh(predictions: Sequence[Array], yardstick: Yardstick, blendable: bool) -> Array:
+def _weigh(each: list[Array], level: list[Array], yardstick: Yardstick, blendable: bool) -> Array:
     if not blendable:
-        return np.eye(len(predictions))[np.argmin([yardstick(each) for each in predictions])]
-    return thinned(predictions, greedy_weights(predictions, yardstick), yardstick)
+        return np.eye(len(each))[np.argmin(list(map(yardstick, each)))]
+    weights = thinned(each + level, greedy_weights(each + level, yardstick), yardstick)[: len(each)]
+    return weights if weights.any() else _weigh(each, [], yardstick, False) / STEPS
 
 
 def _quick_enough(

@@ -48,6 +48,11 @@ def home_of_store() -> Path | None:
     return database.parent if a_home and database.name == DATABASE else None
 
 
+def home_of_files() -> Path:
+    """The home that holds new runs' files, unless a tracking server does."""
+    return home_of_store() or home()
+
+
 def on_a_server() -> bool:
     """Whether tracking goes through a server, as opposed to straight to a database."""
     return not tracking_uri().startswith(("sqlite", "postgresql", "mysql", "mssql"))

@@ -17,6 +17,7 @@ from outsample_flows.journal import OUTCOME, Header, Journal
 from outsample_flows.moved_data import likely_home, moved_locations
 from outsample_flows.prefect_server import server_is_private
 from outsample_flows.setting import changed_versions
+from outsample_flows.tracking.recorded import SPEC, VERSIONS, recorded_spec
 from outsample_flows.tracking.tags import FLOW_RUN, HOME, JOURNAL
 
 if TYPE_CHECKING:
@@ -110,8 +111,6 @@ def restore_headers() -> list[Path]:
 
 
 def _header_of(client: "MlflowClient", run: "Run") -> Header:
-    from outsample_flows.tracking.recorder import SPEC, VERSIONS, recorded_spec
-
     with tempfile.TemporaryDirectory() as scratch:
         written, versions = (
             json.loads(Path(client.download_artifacts(run.info.run_id, name, scratch)).read_bytes())

@@ -24,7 +24,7 @@ from outsample_flows.models import PACKAGED
 from outsample_flows.moved_data import likely_home, moved_locations
 from outsample_flows.recipe import FORMAT, RECIPE, Recipe
 from outsample_flows.setting import changed_versions
-from outsample_flows.tracking.recorder import SPEC, VERSIONS, recorded_spec
+from outsample_flows.tracking.recorded import SPEC, VERSIONS, recorded_spec
 from outsample_flows.tracking.tags import HOME
 from outsample_flows.tracking.versions import existing_store, named_version
 

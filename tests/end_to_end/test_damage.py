@@ -124,7 +124,8 @@ def test_odd_figures_and_reasons_are_recorded(project, inline, install, children
         def outsample_hypothesis_classes(): return [Broken()]
     """)
     flags = "--task", "odd", "--hypothesis", "broken", "--hypothesis", "linear", "--no-report"
-    result = json.loads(inline("run", project / "plane.csv", *QUICK, *flags, "--trials", 2).stdout)
+    flags += "--target", "y", "--trials", 2, "--workers", 0, "--json"
+    result = json.loads(inline("run", project / "plane.csv", *flags).stdout)
     assert result["promoted"]
     assert list(children_of(result["run_id"])) == [0, 1]
     assert json.loads(inline("resume", "plane", "--json").stdout) == result

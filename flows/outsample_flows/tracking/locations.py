@@ -8,7 +8,6 @@ A tracking server keeps its files itself.
 import os
 import re
 import shutil
-import uuid
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -17,7 +16,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from sqlalchemy import exists, func, insert, literal, select, update
 from sqlalchemy.orm import Session
 
-from outsample_flows.home import home, home_of_store, lock, on_a_server, same_folder
+from outsample_flows.home import home, home_of_files, home_of_store, lock, on_a_server, same_folder
 from outsample_flows.tracking.private import (
     EXPERIMENTS,
     LOGGED_MODELS,
@@ -42,18 +41,6 @@ PATHS = (
 IS_PARENT = RUNS.c.run_uuid.in_(select(TAGS.c.run_uuid).where(TAGS.c.key == JOURNAL))
 
 
-def _files_home() -> Path:
-    return home_of_store() or home()
-
-
-def artifacts_folder() -> Path:
-    return _files_home() / "artifacts"
-
-
-def new_experiment_location() -> str | None:
-    return None if on_a_server() else (artifacts_folder() / uuid.uuid4().hex).as_uri()
-
-
 def _elsewhere(uri: str | None) -> tuple[Path, Path] | None:
     """For the URI of an experiment's or a run's files in another home: it, and the path in it."""
     if on_a_server() or not (match := IN_A_HOME.fullmatch(uri or "")):
@@ -61,7 +48,7 @@ def _elsewhere(uri: str | None) -> tuple[Path, Path] | None:
     if match["by_mlflow"] and not home_of_store():  # a shared database's own root is no home
         return None
     other = Path(local_file_uri_to_path(match[1]))
-    return None if same_folder(other, _files_home()) else (other, Path(match[2]))
+    return None if same_folder(other, home_of_files()) else (other, Path(match[2]))
 
 
 def _exists(path: Path) -> bool:
@@ -77,21 +64,23 @@ def keep_files_here(client: MlflowClient, run: Run) -> None:
     """For a run with no files yet, in an experiment that another home began."""
     if (found := _elsewhere(run.info.artifact_uri)) and not in_another_home(run):
         with transaction(client) as session:
-            _repoint(session, run.info.artifact_uri, _files_home() / found[1])
+            _repoint(session, run.info.artifact_uri, home_of_files() / found[1])
 
 
 def follow_move(client: MlflowClient) -> None:
-    """If the home was moved or copied, tell the database where its files are now."""
+    """If the home was moved or copied, tell the database where its files are. Not for a server."""
     forget_locations()
     if own := home_of_store():
-        with lock("mlflow", own), transaction(client) as session:
-            for uri in session.scalars(select(EXPERIMENTS.c.artifact_location)).all():
-                if found := _elsewhere(uri):
-                    former, folder = found
+        with transaction(client) as session:
+            locations = session.scalars(select(EXPERIMENTS.c.artifact_location)).all()
+        for uri in locations:
+            if found := _elsewhere(uri):  # only then must the home be writable
+                former, folder = found
+                with lock("mlflow", own), transaction(client) as session:
                     _fetch_stray_models(session, uri, former / folder, own / folder)
                     _note_home(session, uri, former)
                     _repoint(session, uri, own / folder)
-    elif not on_a_server():
+    else:
         with transaction(client) as session:
             for uri in session.scalars(select(RUNS.c.artifact_uri).where(IS_PARENT)).all():
                 found = _elsewhere(uri)

@@ -3,7 +3,6 @@
 import logging
 import shlex
 import time
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Self
 
@@ -17,6 +16,7 @@ from outsample_flows.journal import Journal
 from outsample_flows.outages import without_credentials
 from outsample_flows.tracking.children import Children
 from outsample_flows.tracking.locations import keep_files_here
+from outsample_flows.tracking.recorded import SPEC, VERSIONS
 from outsample_flows.tracking.store import (
     as_value,
     claim_experiment,
@@ -28,13 +28,6 @@ from outsample_flows.tracking.store import (
 )
 from outsample_flows.tracking.tags import HOME, JOURNAL
 from outsample_flows.tracking.versions import version_of_run
-
-SPEC, VERSIONS = "spec.json", "versions.json"
-
-
-def recorded_spec(written: Mapping[str, Any]) -> Spec:
-    """From a run's spec.json. It has every key, so one with no `as_of` is from 0.3.0 or before."""
-    return Spec.of({"as_of": "0.3", **written}, "the run's spec")
 
 
 class Recorder:

@@ -18,9 +18,16 @@ from mlflow.exceptions import MlflowException
 
 from outsample.dataset import Question
 from outsample.errors import InputError
-from outsample_flows.home import DATABASE, home_of_store, lock, sqlite_url, tracking_uri
+from outsample_flows.home import (
+    DATABASE,
+    home_of_files,
+    home_of_store,
+    lock,
+    on_a_server,
+    sqlite_url,
+    tracking_uri,
+)
 from outsample_flows.outages import promptly, reaching, without_credentials
-from outsample_flows.tracking.locations import follow_move, new_experiment_location
 
 LONGEST_KEY = 250
 LONGEST_VALUE = 5000
@@ -34,7 +41,7 @@ def open_store() -> MlflowClient:
     """
     uri = tracking_uri()
     with reaching("MLflow", uri):
-        if own := home_of_store():
+        if (own := home_of_store()) and not (own / DATABASE).exists():
             with lock("mlflow", own):  # two runs must not create the database at once
                 _create_if_absent(own)
         elif uri.startswith(("http://", "https://")):
@@ -42,7 +49,11 @@ def open_store() -> MlflowClient:
         elif uri.startswith(("postgresql", "mysql", "mssql")):
             engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool)
             promptly(lambda: engine.connect().close())
-        follow_move(client := MlflowClient(uri, uri))
+        client = MlflowClient(uri, uri)
+        if not on_a_server():
+            from outsample_flows.tracking.locations import follow_move  # slow, for MLflow's tables
+
+            follow_move(client)
         return client
 
 
@@ -73,9 +84,10 @@ def tolerating(*codes: str) -> Iterator[None]:
 
 def experiment_named(client: MlflowClient, name: str) -> Experiment:
     if (experiment := client.get_experiment_by_name(name)) is None:
+        artifacts = (home_of_files() / "artifacts" / uuid.uuid4().hex).as_uri()
         tags = {"mlflow.experimentKind": "custom_model_development"}
         with tolerating("RESOURCE_ALREADY_EXISTS"):
-            client.create_experiment(name, new_experiment_location(), tags)
+            client.create_experiment(name, None if on_a_server() else artifacts, tags)
         experiment = client.get_experiment_by_name(name)
     assert experiment is not None
     if experiment.lifecycle_stage != "active":

@@ -10,8 +10,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from outsample_flows.home import home, tracking_uri
-from outsample_flows.tracking.locations import artifacts_folder
+from outsample_flows.home import home, home_of_files, tracking_uri
 from outsample_flows.tracking.private import server_app
 
 # The form keeps the address's fragment, which says what run a link was to.
@@ -56,7 +55,7 @@ class TokenRequired:
 
 def ui_server(listener: socket.socket, token: str) -> uvicorn.Server:
     """It runs in this process, so the token is in no command line, variable or file."""
-    mlflow = server_app(tracking_uri(), artifacts_folder().as_uri())
+    mlflow = server_app(tracking_uri(), (home_of_files() / "artifacts").as_uri())
     app = TokenRequired(mlflow, token, listener.getsockname()[1])
     config = uvicorn.Config(
         app,

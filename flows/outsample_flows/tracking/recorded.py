@@ -1,0 +1,13 @@
+"""The files in which a run records what it began with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from outsample.spec import Spec
+
+SPEC, VERSIONS = "spec.json", "versions.json"
+
+
+def recorded_spec(written: Mapping[str, Any]) -> Spec:
+    """From a run's spec.json. It has every key, so one with no `as_of` is from 0.3.0 or before."""
+    return Spec.of({"as_of": "0.3", **written}, "the run's spec")

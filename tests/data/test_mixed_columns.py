@@ -87,6 +87,13 @@ def test_bare_numbers_of_another_size_do_not_take_a_rare_unit(read, save, homes)
     assert (inputs["area"].min(), inputs["area (acres)"].max()) == (901, 2.1)
 
 
+def test_a_lone_multiplier_far_from_the_other_numbers_is_a_word(read, save, homes):
+    years = [str(1950 + row % 70) for row in homes.index[1:]]
+    for cell, number in (("2k", 2000), ("150k", np.nan)):
+        inputs = read(save(homes.assign(year=[cell, *years]))).rows.inputs
+        np.testing.assert_equal(inputs["year"][0], number)
+
+
 def test_one_message_lists_a_targets_words_and_one_flag_settles_them(cars, read, save):
     path = save(cars)
     for task in (None, "regression"):

@@ -29,7 +29,8 @@ def choose_units(read: Numbers) -> tuple[str, ...]:
         for unit in sorted(groups, key=lambda unit: -len(numbers[unit]))
         if any(map(units.is_known, [unit, *groups[unit]]))
         or _is_a_unit(unit, numbers[unit], len(bare) + rows.sum())
-    ][:MOST_UNITS]
+    ]
+    chosen = [unit for unit in chosen if not _is_stray(unit, numbers[unit], bare)][:MOST_UNITS]
     if not chosen or chosen[0] == units.CLOCK:
         return ("", *chosen[1:])
     first = chosen[0]
@@ -73,6 +74,13 @@ def _is_a_unit(word: str, numbers: Array, rows: int) -> bool:
         return True
     like_a_code = len(word) <= 2 and (numbers == np.floor(numbers)).all()
     return not like_a_code and len(np.unique(numbers)) > 2
+
+
+def _is_stray(unit: str, numbers: Array, bare: Array) -> bool:
+    """Whether a cell or two, such as 150k among years, are too far from the rest to be theirs."""
+    if unit != units.ONES or len(numbers) > 2 or len(bare) < 20 * len(numbers):
+        return False
+    return bool(np.abs(numbers).min() > 10 * np.abs(bare).max())
 
 
 def _share_a_unit(bare: Array, unit: str, marked: Array, alone: bool) -> bool:

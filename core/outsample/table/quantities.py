@@ -23,7 +23,10 @@ def choose_units(read: Numbers) -> tuple[str, ...]:
         cells = {unit: numbers for unit, numbers in cells.items() if not _is_a_letter(unit)}
     bare = read.values[(read.unit_of_row < 0) & np.isfinite(read.values)]
     groups = _convertible(list(cells), len(bare) > 0)
-    numbers = {unit: np.concatenate([cells[u] for u in group]) for unit, group in groups.items()}
+    numbers = {
+        unit: np.concatenate([cells[u] * units.factor(u, unit) for u in group])
+        for unit, group in groups.items()
+    }
     chosen = [
         unit
         for unit in sorted(groups, key=lambda unit: -len(numbers[unit]))

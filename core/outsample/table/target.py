@@ -52,7 +52,10 @@ def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: b
 def _without_totals(values: pd.Series, reader: Reader) -> Target:
     """A file has lost such rows already. A table in memory keeps its length."""
     name = str(values.name)
-    if not len(rows := total_rows(reader.frame.assign(**{name: values}), name)):
+    table = pd.concat(
+        [reader.frame.drop(columns=name, errors="ignore"), values.rename(name)], axis=1
+    )
+    if not len(rows := total_rows(table, name)):
         return Target(values)
     reader.notes.append(f"Took no target from {numbered(rows)}, where the table holds totals.")
     return Target(values.mask(np.isin(np.arange(len(values)), rows)))

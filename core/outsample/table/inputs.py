@@ -14,8 +14,9 @@ from outsample.errors import listed
 from outsample.table import items
 from outsample.table.cells import NOT_AVAILABLE, as_text, is_text, matches, typed
 from outsample.table.column import Column, ColumnKind
+from outsample.table.context import Parsed
 from outsample.table.frames import each_column, frame_of
-from outsample.table.inference import Parsed, Reader
+from outsample.table.inference import Reader
 from outsample.table.names import names_a_counter, names_an_id
 from outsample.table.sentinels import find_sentinel, written
 

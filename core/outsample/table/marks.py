@@ -8,7 +8,8 @@ import pandas as pd
 from outsample.api import Array, DataSpec
 from outsample.table.cells import CellError, as_text, holds, matches, typed, wrong_cell
 from outsample.table.column import Column
-from outsample.table.inference import ONE_WAY, SETTLE_MARK, Reader, is_usual
+from outsample.table.context import Context
+from outsample.table.number_columns import ONE_WAY, SETTLE_MARK, is_usual
 from outsample.table.numbers import other_mark, read_numbers
 
 THREE_DIGITS = r"\D*[1-9]\d?\d?{}\d\d\d(?:[^\d.,].*)?"
@@ -36,7 +37,7 @@ def refuse_doubts(
     The `columns` are numbers that came as text. The `switched` ones were read
     with the other mark than in training.
     """
-    disproved, reader = {column.decimal or "." for column in switched}, None
+    disproved, context = {column.decimal or "." for column in switched}, None
     for column in columns:
         mark = column.decimal or "."
         foreign = separator not in (None, ",", column.separator)
@@ -48,8 +49,8 @@ def refuse_doubts(
         for sign in other_mark(mark) if trusted else ".,":
             if not (doubted := _two_ways(values, sign)).any():
                 continue
-            reader = reader or Reader(frame, DataSpec())
-            shown = reader.marks
+            context = context or Context(frame, DataSpec())
+            shown = context.marks
             asked = mark == "." and not is_usual(sign, separator) and "." not in shown
             if asked or mark in disproved or (not column.decimal and "," in shown):
                 raise wrong_cell(column.read_from, ONE_WAY, values, doubted, SETTLE_MARK)

@@ -81,6 +81,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         drop: str | Sequence[str] | None = None,
         category: str | Sequence[str] | None = None,
         missing: str | Sequence[str] | None = None,
+        not_missing: str | Sequence[str] | None = None,
+        numeric_target: bool = False,
         decimal: str | None = None,
         date_order: str | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -114,6 +116,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.drop = drop
         self.category = category
         self.missing = missing
+        self.not_missing = not_missing
+        self.numeric_target = numeric_target
         self.decimal = decimal
         self.date_order = date_order
         self.random_state = random_state

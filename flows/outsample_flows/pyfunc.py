@@ -13,6 +13,7 @@ from mlflow.exceptions import MlflowException
 
 from outsample.api.items import INLINE
 from outsample.errors import InputError
+from outsample.model import Model
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.storage import load_model
@@ -53,15 +54,20 @@ def _as_a_bad_request() -> Iterator[None]:
         raise MlflowException.invalid_parameter_value(str(error)) from None
 
 
-def _read_csv(registry: Registry, csv_input: TextIO, schema: Any = None) -> pd.DataFrame:
+def _read_csv(
+    model: Model, registry: Registry, csv_input: TextIO, schema: Any = None
+) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as scratch, _as_a_bad_request():
         (path := Path(scratch, "request.csv")).write_text(csv_input.read(), "utf-8", newline="")
-        return read_table(path, Spec(), registry).frame
+        table = read_table(path, Spec(), registry)
+        model.question.schema.check_file(table.frame, table.separator)
+        return table.frame
 
 
 def _load_pyfunc(folder: str) -> Served:
+    served = Served(folder)
     if _serving():
         # This process serves this model alone. MLflow offers no hook for reading CSV, and its own
         # reader would turn the code 007 into 7, and the category NA into a missing value.
-        vars(sys.modules[SERVER])["parse_csv_input"] = partial(_read_csv, Registry())
-    return Served(folder)
+        vars(sys.modules[SERVER])["parse_csv_input"] = partial(_read_csv, served.model, Registry())
+    return served

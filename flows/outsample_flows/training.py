@@ -29,6 +29,7 @@ from outsample_flows.journal import Journal
 from outsample_flows.naming import run_name
 from outsample_flows.notices import announce, announcing_failure, close_flow_run, link_runs
 from outsample_flows.outbox import Outbox
+from outsample_flows.output import write
 from outsample_flows.promotion.comparison import Contest
 from outsample_flows.promotion.record import Record
 from outsample_flows.promotion.verdict import unaccepted
@@ -154,9 +155,7 @@ def _learn(
     )
     outbox = Outbox(journal)
     with outbox.filling() as artifacts:
-        leaderboard(searched.trials, fitted.weights).to_csv(
-            artifacts / "leaderboard.csv", index=False
-        )
+        write([leaderboard(searched.trials, fitted.weights)], artifacts / "leaderboard.csv")
         recipe = Recipe.of(fitted, searched.trials, journal.header.directory)
         (artifacts / RECIPE).write_text(recipe.model_dump_json(), encoding="utf-8")
         trained = dataset.rows if model.refitted else sides.development.rows

@@ -109,6 +109,11 @@ def test_one_message_lists_a_targets_words_and_one_flag_settles_them(cars, read,
     assert np.isin(lagged.rows.truth.values, dataset.rows.truth.values).sum() > 230
 
 
+def test_an_estimator_takes_the_same_flag(cars):
+    model = AutoRegressor(**QUICK, numeric_target=True).fit(cars[["price"]], cars["power"])
+    assert "Left out 61 of 300 rows, which have no target." in model.notes_
+
+
 def test_a_target_of_a_few_named_sizes_stays_labels(read, save, homes):
     terms = ("1 year", "2 years", "6 months")
     assert read(save(homes.assign(y=np.resize(terms, 120))), "y").rows.truth.labels == terms

@@ -64,6 +64,14 @@ def test_what_training_would_ask_about_is_asked(cars, stored, predict, save):
         assert "--decimal" in predict(save(text), code=2)
 
 
+def test_a_test_file_does_not_borrow_a_mark_that_it_puts_in_doubt(cars, read, save):
+    train, test = save(cars), save("litres;tonnes;km;price\n2;1;150.000;500\n", "test.csv")
+    with pytest.raises(InputError, match=r'In test\.csv: .* row 1 has "150\.000".*--decimal'):
+        read(train, test=test)
+    assert read(train, test=test, decimal=".").given_test == 1
+    assert read(train, test=save(cars / 8, "same.csv", sep=";")).given_test == 100
+
+
 def test_what_training_settled_is_not_asked_again(cars, stored, predict, save):
     row = save("km;litres;tonnes\n150000;1.250;1\n", "row.csv")
     for mark, litres in ((".", 1.25), (",", 1250)):

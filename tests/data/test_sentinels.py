@@ -47,6 +47,7 @@ def test_an_estimator_refuses_it_too(homes):
     with pytest.raises(InputError, match="--missing -200"):
         AutoRegressor(trials=1, workers=0).fit(X, y)
     assert AutoRegressor(trials=1, workers=0, missing=-200).fit(X, y).predict(X).min() > -5
+    assert AutoRegressor(trials=1, workers=0, not_missing=-200).fit(X, y).predict(X).mean() < -5
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from outsample import AutoRegressor, Spec
+from outsample import AutoRegressor, InputError, Spec
 from outsample.stages.load.files import read_examples
 from outsample.table.totals import total_rows
 
@@ -69,6 +69,14 @@ def test_an_estimator_leaves_a_total_out_too(homes):
 def test_a_total_is_answered_at_prediction(stored, predict, save, homes):
     stored(path := save(stacked(homes, total(homes))))
     assert len(predict(path)) == 121
+
+
+def test_a_message_names_a_row_as_the_file_has_it(read, save, homes):
+    wrong = save(in_blocks(homes.assign(w=np.where(homes.index == 100, -1, 1)), "Subtotal"))
+    with pytest.raises(InputError, match="row 105 has"):
+        read(wrong, weight="w")
+    with pytest.raises(InputError, match=r"In table\.csv: .* row 105 has"):
+        read(save(homes.assign(w=1), "train.csv"), test=wrong, weight="w")
 
 
 def test_a_row_keeps_its_number_below_rows_that_were_left_out(registry, save, homes):

@@ -11,11 +11,11 @@ import pandas as pd
 import pytest
 
 pytestmark = pytest.mark.xdist_group("serving")
-REQUEST = """order,zone,region,size,extra
-001,007,NA,1.5,x
-002,7,EU,,x
-003,,Atlantis,2,x
-004,010,,3,
+REQUEST = """order,zone,region,size,depth,extra
+001,007,NA,1.5,dry,x
+002,7,EU,,2.5,x
+003,,Atlantis,2,,x
+004,010,,3,8,
 """
 
 
@@ -32,6 +32,9 @@ def served(tmp_path_factory, working_in, inline, serving, free_port, eventually)
         }
     )
     score = (table["zone"] == "007") * 2 + (table["region"] == "NA") * 2 + table["size"]
+    table["depth"] = np.where(
+        table.index % 25, random.uniform(1, 9, 300).round(1).astype(str), "dry"
+    )
     table.assign(late=np.where(score > 1, "yes", "no")).to_csv(folder / "orders.csv", index=False)
     (folder / "request.csv").write_text(REQUEST)
     with working_in(folder):
@@ -93,3 +96,9 @@ def test_a_bad_request_gets_a_400_that_names_the_column(served, form):
     lacking = post(served[0], form, rows().drop(columns="zone"))
     assert lacking.status_code == 400
     assert "missing inputs ['zone']" in lacking.json()["message"]
+
+
+def test_a_number_that_semicolons_put_in_doubt_is_refused(served):
+    request = "zone;region;size;depth\n7;EU;1.250;3\n"
+    answer = served[0].post("/invocations", content=request, headers={"Content-Type": "text/csv"})
+    assert (answer.status_code, "1.250" in answer.text) == (400, True)

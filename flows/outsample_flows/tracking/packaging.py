@@ -36,9 +36,7 @@ def package(model: Model, registry: Registry, scratch: Path) -> Path:
 def _signature(model: Model) -> ModelSignature:
     """Inputs are named but untyped: MLflow's casts refuse missing values that the model takes."""
     schema = model.question.schema
-    names = dict.fromkeys(
-        column.name for column in (*schema.given, *schema.read_by_loss, *schema.read_by_past)
-    )
+    names = schema.needed
     inputs = [ColSpec(AnyType(), name) for name in names]
     if schema.id and schema.id not in names:
         inputs.append(ColSpec(AnyType(), schema.id, required=False))

@@ -15,7 +15,7 @@ from outsample.function_loss import function_loss
 from outsample.history import with_history
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.stages.load.files import read_examples
+from outsample.stages.load.files import check_marks, read_examples
 from outsample.stages.load.tasks import named_task, set_task
 from outsample.table.cells import CellError, is_text, typed
 from outsample.table.fingerprint import fingerprint
@@ -45,6 +45,7 @@ def load(spec: Spec, registry: Registry, usual_task: str | None = None) -> Datas
         test = read_examples(spec.test, spec, registry)
         dropped = {find_column(each, frame, title(spec.data)) for each in spec.drop}
         needed = [each for each in frame if each not in dropped]
+        check_marks(table, test, needed, spec)
         frame = appended(frame, test.frame, needed, title(spec.test))
         notes, given_test = notes + test.notes, len(test.frame)
     inputs, target = (frame.drop(columns=name), frame[name]) if name else (frame, None)
@@ -60,10 +61,9 @@ def load(spec: Spec, registry: Registry, usual_task: str | None = None) -> Datas
         )
     except CellError as error:
         if error.row < len(table.frame):
-            raise
-        raise InputError(
-            f"In {title(spec.test)}: {error.at(error.row - len(table.frame))}"
-        ) from None
+            raise error.at(table.row_in_file(error.row)) from None
+        row = test.row_in_file(error.row - len(table.frame))
+        raise InputError(f"In {title(spec.test)}: {error.at(row)}") from None
     return replace(dataset, notes=dataset.notes + notes)
 
 
@@ -170,7 +170,7 @@ def _identity(
         return Identity(id=named["id"], columns=schema.keys)
     keys = list(dict.fromkeys(named[role] for role in ("group", "series", "time") if role in named))
     if spec.as_of:
-        return Identity(columns=(*keys, *(column.name for column in schema.given)))
+        return Identity(columns=(*keys, *dict.fromkeys(c.read_from for c in schema.given)))
     return Identity.chosen(table, given_cells(schema, rows.inputs, rows.roles), keys, others)
 
 

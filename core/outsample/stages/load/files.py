@@ -10,8 +10,11 @@ from outsample.api import Array
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.table.cells import as_text, flags, is_text, numbered
+from outsample.table.cells import CellError, as_text, flags, is_text, numbered
+from outsample.table.column import Column
+from outsample.table.inference import Reader
 from outsample.table.items import anchored, names_images
+from outsample.table.marks import refuse_doubts
 from outsample.table.names import match
 from outsample.table.reading import Table, check_settings, read_table, title
 from outsample.table.totals import total_rows
@@ -35,6 +38,23 @@ def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
             "Leave it out."
         )
     return replace(table, frame=anchored(table.frame, names, location, spec))
+
+
+def check_marks(table: Table, test: Table, needed: list[str], spec: Spec) -> None:
+    """Raise InputError for a cell such as 150.000 to which the other file would lend its mark."""
+    if spec.decimal or not {table.separator, test.separator} - {None, ","}:
+        return
+    shown = [Reader(each.frame, spec).marks for each in (table, test)]
+    if table.separator == test.separator or {","} == shown[0] == shown[1]:
+        return
+    for each, location in ((table, spec.data), (test, spec.test)):
+        names = [name for name in each.frame if match(name, needed) and is_text(each.frame[name])]
+        columns = [Column(name=name, kind="number") for name in names]
+        try:
+            refuse_doubts(columns, each.frame, [], each.separator)
+        except CellError as error:
+            row = each.row_in_file(error.row)
+            raise InputError(f"In {title(location)}: {error.at(row)}") from None
 
 
 def _repeated_headers(frame: pd.DataFrame) -> Array:

@@ -50,8 +50,10 @@ class History:
             return self
         if own in past.lagged:
             early = ~is_latest(self.columns[past.time], self.target.notna(), given_test, spec)
-            relative = differenced and not spec.as_of
-            past, naive = with_level(past, own, self.columns, early, relative, not spec.lags)
+            relative, seasonal = (
+                wanted and not spec.as_of for wanted in (differenced, not spec.lags)
+            )
+            past, naive = with_level(past, own, self.columns, early, relative, seasonal)
         if not (features := past.features(self.columns)):
             return History(self.frame, self.target, spec)
         if clash := [name for name in features if name in self.frame]:

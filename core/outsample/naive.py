@@ -36,7 +36,7 @@ def with_level(
     lagged = [Naive(rows=rows) for rows in (*past.lags, short, long) if rows]
     forecasts = {naive: naive.of(values, ordered) for naive in dict.fromkeys(levels + lagged)}
     table = pd.DataFrame({str(naive): ordered.unsorted(made) for naive, made in forecasts.items()})
-    if not differenced or known.isna().all():
+    if known.isna().all():
         return past, table
 
     # Only rows that have a whole season behind them compare fairly.
@@ -50,7 +50,8 @@ def with_level(
     # A season longer than the other lags makes users bring more history, so it must earn that.
     season = (long if best == Naive(rows=long or 0) else short) if seasonal else None
     lags = tuple(sorted({*past.lags, *(rows for rows in (short, season) if rows and seasonal)}))
-    return past.model_copy(update={"level": level, "season": season, "lags": lags}), table
+    relative = {"level": level, "season": season} if differenced else {}
+    return past.model_copy(update={"lags": lags, **relative}), table
 
 
 def _seasons(values: pd.Series, ordered: Ordered, reach: int) -> tuple[int | None, int | None]:

@@ -9,6 +9,7 @@ from outsample.api import Array
 from outsample.errors import InputError
 from outsample.spec import Spec
 from outsample.table.inference import infer_column
+from outsample.table.past import require_times
 
 FEWEST_BLOCKS = 5
 SPANS_IN_A_BLOCK = 4
@@ -26,8 +27,7 @@ def moments(values: pd.Series) -> pd.Series:
             f'such as "{values.iloc[0]}".'
         )
     parsed = pd.Series(column.parse(values), name=name)
-    if (absent := parsed.isna()).any():
-        raise InputError(f'Row {absent.argmax() + 1} has no "{name}". Every row needs its time.')
+    require_times(name, parsed.to_numpy())
     return parsed
 
 

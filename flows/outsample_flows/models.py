@@ -4,7 +4,10 @@ import os
 from pathlib import Path
 
 from outsample.model import Model
+from outsample.spec import Spec
 from outsample.storage import MANIFEST, load_model
+from outsample_flows.home import nothing_tracked
+from outsample_flows.naming import run_name
 
 PACKAGED = Path("data", "model")
 """Where an MLflow model holds ours."""
@@ -18,3 +21,12 @@ def open_model(reference: str) -> Model:
     from outsample_flows.tracking.versions import fetch  # MLflow takes seconds to import
 
     return fetch(reference)
+
+
+def usual_task(spec: Spec) -> str | None:
+    """That of the name's champion, unless the spec names one."""
+    if spec.task or nothing_tracked():
+        return None
+    from outsample_flows.tracking.versions import task_of_champion
+
+    return task_of_champion(run_name(spec), spec.target)

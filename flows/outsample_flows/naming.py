@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shlex
 
 from outsample.errors import InputError
 from outsample.spec import Spec
@@ -31,3 +32,7 @@ def folder_name(name: str) -> str:
     """The name itself where every file system takes it, or else one that is as distinct."""
     safe = NOT_FOR_A_FOLDER.sub("_", name).encode()[:LONGEST_FOLDER].decode(errors="ignore")
     return name if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+
+def promote_command(name: str, version: str | int) -> str:
+    return f"outsample promote {shlex.quote(name)} {version}"

@@ -4,34 +4,36 @@ import json
 import os
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import numpy as np
 from mlflow import MlflowClient
 from pydantic import BaseModel
 
-from outsample.api import Array
 from outsample.model import Model
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.storage import load_model
+from outsample_flows.candidate import CANDIDATE, Candidate, objections
 from outsample_flows.home import home, tracking_uri
 from outsample_flows.journal import OUTCOME, Journal
 from outsample_flows.models import PACKAGED
 from outsample_flows.outages import Outage, reaching
-from outsample_flows.promotion import CANDIDATE, TRAINED_KEYS, VERDICT, challenge
+from outsample_flows.promotion import VERDICT, challenge
 from outsample_flows.promotion.comparison import Contest
-from outsample_flows.promotion.verdict import Candidate, objections
 from outsample_flows.result import Result, Verdict
 from outsample_flows.tracking.packaging import package
 from outsample_flows.tracking.recorder import Recorder
 from outsample_flows.tracking.store import log, open_store
-from outsample_flows.tracking.versions import SETTING, latest_version, register, version_of_run
-
-RESULT = "result.json"
+from outsample_flows.tracking.versions import (
+    RESULT,
+    SETTING,
+    latest_version,
+    recorded_result,
+    register,
+    version_of_run,
+)
 
 
 class Outcome(BaseModel):
@@ -58,10 +60,9 @@ class Outbox:
             shutil.rmtree(self._folder, ignore_errors=True)
             raise
 
-    def put_model(self, shipped: Model, measured: Model, keys: Array, registry: Registry) -> None:
+    def put_model(self, shipped: Model, measured: Model, registry: Registry) -> None:
         package(shipped, registry, self._folder / "scratch").rename(self.artifacts / "model")
         shutil.rmtree(self._folder / "scratch")
-        np.save(self.artifacts / TRAINED_KEYS, keys)
         if measured is not shipped:
             measured.save(self._folder / "measured")
 
@@ -147,9 +148,8 @@ def delivered_result(client: MlflowClient, name: str) -> Result | None:
     version = latest_version(client, name)
     if version is None or not version.run_id or VERDICT not in version.tags:
         return None
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(client.download_artifacts(version.run_id, RESULT, scratch))
-        return _in_this_home(Result.model_validate_json(path.read_bytes()))
+    result = recorded_result(client, version.run_id)
+    return _in_this_home(result) if result else None
 
 
 def _exactly(record: BaseModel) -> str:

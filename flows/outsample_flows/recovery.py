@@ -22,7 +22,8 @@ def pin_setting(journal: Journal, spec: Spec, dataset: Dataset, registry: Regist
     header, setting = journal.header, setting_digest(spec, dataset)
     if header.fingerprint is None:
         versions = installed_versions(registry)
-        journal.note(fingerprint=dataset.fingerprint, setting=setting, versions=versions)
+        task, fingerprint = dataset.question.task.name, dataset.fingerprint
+        journal.note(task=task, fingerprint=fingerprint, setting=setting, versions=versions)
         return
     if header.fingerprint != dataset.fingerprint:
         raise InputError(

@@ -81,7 +81,7 @@ def reproduce(
         written |= {key: anchored(location, Path.cwd()) for key, location in moved.items()}
         spec = recorded_spec(written | {"cluster": None})
         with chdir(recipe["directory"] if Path(recipe["directory"]).is_dir() else "."):
-            dataset = load(spec, registry)
+            dataset = load(spec, registry.of_run(spec), run.data.params.get("task"))
             sides = split(dataset, spec)
             rebuilt = Recipe.model_validate(recipe).build(spec, dataset, sides, registry)
         rows = sides.test.sample(ROWS_TO_COMPARE)

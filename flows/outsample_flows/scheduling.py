@@ -28,6 +28,7 @@ from outsample.spec import Spec
 from outsample.stages.load import load
 from outsample_flows.foreground import FOREGROUND, Foreground
 from outsample_flows.journal import Journal
+from outsample_flows.models import usual_task
 from outsample_flows.notices import announcing_failure, close_flow_run, link_runs
 from outsample_flows.outages import without_credentials
 from outsample_flows.prefect_server import server_is_private
@@ -84,7 +85,7 @@ def _read(spec_file: str, name: str) -> tuple[Spec, Dataset]:
     with announcing_failure(name):
         try:
             spec = Spec.from_toml(spec_file, {"name": name})
-            return spec, stage(load)(spec, Registry())
+            return spec, stage(load)(spec, Registry(), usual_task(spec))
         except Exception:
             # `train` is never reached, so the failure gets an MLflow run of its own.
             with Journal.begin(name, Spec()) as journal, Recorder(journal) as recorder:

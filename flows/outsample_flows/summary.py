@@ -4,6 +4,7 @@ import shlex
 import textwrap
 
 from outsample.errors import figure
+from outsample_flows.naming import promote_command
 from outsample_flows.result import Result
 
 
@@ -37,12 +38,16 @@ def _paragraph(text: str) -> list[str]:
     return [*textwrap.wrap(text, 80, break_long_words=False, break_on_hyphens=False), ""]
 
 
+def promoting(result: Result) -> str:
+    return promote_command(result.name, result.model_uri.rpartition("/")[2])
+
+
 def _fate(result: Result) -> list[str]:
     name, uri, verdict = shlex.quote(result.name), result.model_uri, result.promotion
-    model, other = name, "ui"
+    model, other = name, "outsample ui"
     if not result.promoted:
         model = shlex.quote(uri)
-        other = f"promote {name} {uri.rpartition('/')[2]}" if result.delivered else f"resume {name}"
+        other = promoting(result) if result.delivered else f"outsample resume {name}"
     first = result.promoted and verdict.champion is None
     return [
         f"Saved as {uri}, {'the champion' if result.promoted else 'but not promoted'}.",
@@ -50,5 +55,5 @@ def _fate(result: Result) -> list[str]:
         "",
         "Next:",
         f"  outsample predict {model} NEW.csv -o predictions.csv",
-        f"  outsample {other}",
+        f"  {other}",
     ]

@@ -23,16 +23,17 @@ from outsample.stages.load import load
 from outsample.stages.search import search
 from outsample.stages.split import split
 from outsample.trials import leaderboard
+from outsample_flows.candidate import unaccepted
 from outsample_flows.discretion import discreet
 from outsample_flows.foreground import foreground
 from outsample_flows.journal import Journal
+from outsample_flows.models import usual_task
 from outsample_flows.naming import run_name
 from outsample_flows.notices import announce, announcing_failure, close_flow_run, link_runs
 from outsample_flows.outbox import Outbox
 from outsample_flows.output import write
 from outsample_flows.promotion.comparison import Contest
 from outsample_flows.promotion.record import Record
-from outsample_flows.promotion.verdict import unaccepted
 from outsample_flows.recipe import RECIPE, Recipe
 from outsample_flows.recovery import pin_setting, settle_earlier
 from outsample_flows.report import Run
@@ -79,7 +80,7 @@ def stage(function: Callable[P, T], done: T | None = None) -> Callable[P, T]:
 @flow(name="train", persist_result=False)
 def train(spec: Spec) -> Result:
     """Train, measure, track and register a model. `spec` may be a dict of a spec's keys."""
-    name, registry, given = run_name(spec), Registry(), foreground()
+    name, registry, given = run_name(spec), Registry().of_run(spec), foreground()
     with announcing_failure(name), ExitStack() as stack:
         journal = given.journal or stack.enter_context(Journal.begin(name, spec))
         recorder, outbox = stack.enter_context(Recorder(journal)), Outbox(journal)
@@ -89,7 +90,8 @@ def train(spec: Spec) -> Result:
                 executor = working.enter_context(executor_for(spec, registry))
             close_flow_run(journal.header.flow_run_id)
             link_runs(recorder)
-            dataset = stage(load, given.dataset)(spec, registry)
+            usual = None if given.dataset else usual_task(spec)
+            dataset = stage(load, given.dataset)(spec, registry, usual)
             sides = stage(split, given.split)(dataset, spec)
             pin_setting(journal, spec, dataset, registry)
             recorder.record_setting(spec, dataset)
@@ -159,9 +161,8 @@ def _learn(
         recipe = Recipe.of(fitted, searched.trials, journal.header.directory)
         (artifacts / RECIPE).write_text(recipe.model_dump_json(), encoding="utf-8")
         trained = dataset.rows if model.refitted else sides.development.rows
-        record = Record.of(dataset, trained, measured, spec, registry)
-        record.save(artifacts)
-        outbox.put_model(model, fitted.model if model.refitted else model, record.keys, registry)
+        Record.of(dataset, trained, measured, spec, registry).save(artifacts)
+        outbox.put_model(model, fitted.model if model.refitted else model, registry)
         if not spec.no_report:
             run = Run(
                 result.name,

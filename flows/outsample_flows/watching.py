@@ -1,9 +1,15 @@
 """Samples the rows that pass through `predict`, and asks the checks about them at the end."""
 
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 import pandas as pd
 
 from outsample.api import Check, Finding
+from outsample.errors import UnseenValueWarning
 from outsample.model import Model
 from outsample.registry import Registry
 from outsample.table import items
@@ -18,6 +24,22 @@ class Watch:
         self._random = np.random.default_rng(0)
         self._sample = pd.DataFrame()
         self._model: Model | None = None
+        self._unseen = Counter[str]()
+
+    @contextmanager
+    def counting_unseen(self) -> Iterator[None]:
+        """Adds up the model's warnings, which it gives for each batch."""
+        with warnings.catch_warnings(
+            record=True, action="always", category=UnseenValueWarning
+        ) as met:
+            yield
+        for warning in (each.message for each in met):
+            if isinstance(warning, UnseenValueWarning):
+                self._unseen[warning.column] += warning.rows
+
+    @property
+    def unseen(self) -> list[UnseenValueWarning]:
+        return [UnseenValueWarning(column, rows) for column, rows in self._unseen.items()]
 
     def see(self, model: Model, frame: pd.DataFrame) -> None:
         if all(column.kind in items.KINDS for column in model.question.schema.columns):

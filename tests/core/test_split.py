@@ -106,3 +106,31 @@ def test_permuting_the_test_targets_changes_no_trial_and_no_prediction(registry,
     permuted[sealed] = np.random.default_rng(seed).permutation(target[sealed])
     assert not permuted.equals(target)
     assert train(permuted) == train(target)
+
+
+@given(seeds, st.sampled_from(["shop", "shop_id", "Customer"]), st.booleans())
+def test_a_row_keeps_its_side_when_a_column_of_many_levels_becomes_an_input(
+    registry, seed, name, worded
+):
+    frame, target = table(seed, 2000)
+    levels = pd.Series(np.random.default_rng(seed).integers(5000, size=2000))
+    frame[name] = "S" + levels.astype(str) if worded else levels
+    before, after = (sides(frame[:rows], target[:rows], registry) for rows in (200, 2000))
+    assert name in after.test.inputs
+    assert set(before.test.inputs["x"]) == set(after.test.inputs["x"]) & set(frame["x"][:200])
+
+
+@pytest.mark.parametrize("name", ["reference", "order_id", "row"])
+def test_copies_stay_together_though_each_has_an_id_of_its_own(registry, name):
+    frame, target = (pd.concat([part] * 2) for part in table(0, 100))
+    parts = sides(frame.assign(**{name: [f"R{n}" for n in range(200)]}), target, registry)
+    assert not set(parts.development.rows.inputs["x"]) & set(parts.test.inputs["x"])
+
+
+def test_rows_that_differ_only_in_their_ids_keep_their_sides_in_any_order(registry):
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.integers(90, size=(300, 2)), columns=["user_id", "item_id"])
+    frame = frame.drop_duplicates()
+    target = pd.Series(np.arange(len(frame)) + 0.5, name="y")
+    first, second = (sides(frame[::step], target[::step], registry).test for step in (1, -1))
+    assert set(first.truth.values[:, 0]) == set(second.truth.values[:, 0])

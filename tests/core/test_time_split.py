@@ -92,7 +92,7 @@ def test_with_time_no_group_is_on_two_sides(registry):
         ({}, {"time": "known", "label_end": "day"}, "cannot end before it starts"),
         ({}, {"time": "day", "label_end": "shop"}, "must both hold dates"),
         ({"day": "spring"}, {"time": "day"}, "must hold dates or numbers"),
-        ({"day": lambda f: f["day"].mask(f.index == 4)}, {"time": "day"}, 'Row 5 has no "day"'),
+        ({"day": lambda f: f["day"].mask(f.index == 4)}, {"time": "day"}, 'row 5 has no "day"'),
         ({"day": pd.Timestamp(0)}, {"time": "day"}, "Too few rows come early enough"),
     ],
 )

@@ -16,10 +16,11 @@ from outsample.stages.fit import fit, refit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import split
+from outsample_flows.candidate import Candidate, objections
 from outsample_flows.promotion.champion import Champion, Unfair
 from outsample_flows.promotion.comparison import Comparison, Contest, Meeting, compare, meet, paired
 from outsample_flows.promotion.record import Record
-from outsample_flows.promotion.verdict import Candidate, judge, objections
+from outsample_flows.promotion.verdict import judge
 
 CLEAN = Candidate(objections=[], accepted=[], beats_baseline=True, manual=False)
 

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import f1_score
 
 from outsample import Spec
 from outsample.clock import Clock
@@ -15,6 +16,7 @@ from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import split
 from outsample_flows.report import Run, render
+from outsample_flows.report.charts import PERIODS, by_group
 
 HOSTILE = "<img src=x>$\\frac$"
 SHARED = {"Permutation importance", "Learning curve", "Training against validation"}
@@ -63,3 +65,20 @@ def test_with_the_budget_spent_the_findings_still_run_and_the_rest_is_said_to_be
     page, measured = report(registry, False, Clock(10, spent=10), drop=HOSTILE)
     assert "no_signal" in {finding.kind for finding in measured.findings}
     assert "Left out: the complexity slider, the learning curve, permutation importance" in page
+
+
+@pytest.mark.parametrize("settings", [{"group": "who"}, {"time": "day", "series": "who"}])
+def test_the_charts_judge_f1_at_the_models_own_threshold(registry, settings):
+    evidence = report(registry, True, loss="f1", positive="no", **settings)[1].evidence
+    test, role = evidence.test, "group" if "group" in settings else "series"
+    said = evidence.task.answers(test.predictions, evidence.shipped_loss, test.truth)["prediction"]
+    actual = np.take(test.truth.labels, test.truth.values.argmax(axis=1))
+
+    def loss(rows):
+        return 1 - f1_score(actual[rows] == "no", said[rows] == "no", zero_division=0)
+
+    bars = by_group(evidence)[0].marks[0]
+    assert bars.x == pytest.approx([loss(test.roles[role] == name) for name in bars.y])
+    if "time" in settings:
+        starts, losses = evidence.over_time(PERIODS)
+        assert losses[-1] == pytest.approx(loss(test.roles["time"] >= starts[-1]))

@@ -180,3 +180,16 @@ def test_a_strangers_check_runs_and_a_faulty_one_costs_nothing(install):
     measured = run(table())[1]
     assert [finding.kind for finding in measured.findings] == ["small"]
     assert measured.failures == ["The check faulty did not run: KeyError: 'oops'"]
+
+
+def test_a_leak_in_the_order_of_a_skewed_target_is_not_said_to_explain_its_variance():
+    claims = (noise(5) > 1.2) * 1.0
+    frame = table(claims=claims, y=claims * np.exp(2 * noise(6)))
+    leak = findings(frame)["leakage"]
+    best = (
+        1 - (frame["y"] - frame.groupby("claims")["y"].transform("mean")).var() / frame["y"].var()
+    )
+    assert leak.columns == ["claims"]
+    assert "nearly the right order" in leak.message
+    assert leak.figures["explained"] == pytest.approx(best, abs=0.1)
+    assert f"explains {leak.figures['explained']:.1%}" in leak.message

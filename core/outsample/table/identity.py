@@ -86,7 +86,7 @@ class Identity(BaseModel):
 
 
 def cells_of(columns: Sequence[Column], inputs: pd.DataFrame) -> Cells:
-    return [(column.source or column.name, inputs[column.name]) for column in columns]
+    return [(column.read_from, inputs[column.name]) for column in columns]
 
 
 def copies(cells: Cells, rows: int) -> Array | None:

@@ -10,11 +10,17 @@ from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array, as_numbers
 from outsample.errors import InputError
+from outsample.table.cells import CellError
 
 CALENDAR = {"hour": 1, "day_of_week": 7, "day": 31, "day_of_year": 366}
 """Each field, and the days in which it goes round."""
 STEP_MARGIN = 1.5  # months, clock changes and holidays make a step a little longer
 Named: TypeAlias = Iterator[tuple[str, pd.Series]]
+
+
+def require_times(name: str, times: Array) -> None:
+    if (absent := np.isnan(times)).any():
+        raise CellError("Every row needs its time, but", int(absent.argmax()), f'has no "{name}".')
 
 
 class Ordered:
@@ -108,8 +114,7 @@ class Past(BaseModel):
 
     def in_order(self, columns: Mapping[str, Array]) -> Ordered:
         times = columns[self.time]
-        if (absent := np.isnan(times)).any():
-            raise InputError(f'Row {absent.argmax() + 1} has no "{self.time}". It needs its time.')
+        require_times(self.time, times)
         series = columns[self.series].codes if self.series else np.zeros(len(times), np.int64)
         order = np.lexsort([times, series])
         times, series = times[order], series[order]

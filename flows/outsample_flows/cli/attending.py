@@ -20,12 +20,12 @@ from outsample_flows.journal import Journal
 from outsample_flows.outages import Outage
 from outsample_flows.prefect_server import PrefectService
 from outsample_flows.result import Result
-from outsample_flows.summary import summary
+from outsample_flows.summary import promoting, summary
 
 
-def checked(spec: Spec, registry: Registry) -> tuple[Dataset, Split]:
+def checked(spec: Spec, registry: Registry, usual_task: str | None) -> tuple[Dataset, Split]:
     """Raises InputError for all that can be known to be wrong without training."""
-    dataset = load(spec, registry)
+    dataset = load(spec, registry, usual_task)
     sides = split(dataset, spec)
     searchable(sides.development, spec, registry)
     return dataset, sides
@@ -63,6 +63,8 @@ def attend(
 def show(result: Result, json: bool, output: TextIO) -> None:
     if json and not result.delivered:
         say(result.promotion.reason)
+    elif json and not result.promoted and result.promotion.champion is None:
+        say(f"{result.promotion.reason} To promote it: {promoting(result)}")
     # A name may have characters that the output's encoding lacks, as in a pipe on Windows.
     text = dumps(loads(result.model_dump_json())) if json else summary(result)
     encoding = output.encoding or "utf-8"

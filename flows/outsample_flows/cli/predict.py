@@ -46,11 +46,13 @@ def predict(
         first = next(batches)  # a mistake in the file shows before the slower loading of the model
         for note in first.notes:
             say(note)
-        written = write(
-            answers(open_model(model), chain([first], batches), spec, watch), output or stdout
-        )
-        for finding in watch.findings(registry):
+        opened = open_model(model)
+        with watch.counting_unseen():
+            written = write(answers(opened, chain([first], batches), spec, watch), output or stdout)
+        for finding in (*opened.findings, *watch.findings(registry)):
             say(f"Warning, {finding.kind}: {finding.message}")
+        for warning in watch.unseen:
+            say(f"Warning: {warning}")
         if written.formulas:
             say(
                 f"Put an apostrophe before {written.formulas:,} of the cells, to keep them text: a "

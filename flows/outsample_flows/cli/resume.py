@@ -47,15 +47,18 @@ def resume(
 
 def _continued(journal: "Journal", budget: float | None, prefect: "PrefectService") -> "Result":
     from outsample_flows.cli.attending import attend, checked
+    from outsample_flows.models import usual_task
     from outsample_flows.recovery import pin_setting, settle
     from outsample_flows.repair import repair
 
     repair(journal)
-    header, registry = journal.header, installed_parts()
+    header = journal.header
     spec = Spec.of(header.spec, "the journal")
+    registry = installed_parts().of_run(spec)
+    task = header.task if header.fingerprint else usual_task(spec)
     try:
         with chdir(header.directory if Path(header.directory).is_dir() else "."):
-            dataset, sides = checked(spec, registry)
+            dataset, sides = checked(spec, registry, task)
         pin_setting(journal, spec, dataset, registry)
     except InputError:
         if not journal.has_outcome:

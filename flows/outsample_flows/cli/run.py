@@ -25,11 +25,14 @@ def run(
             with importing():
                 from outsample_flows.cli.attending import attend, checked, show
                 from outsample_flows.journal import Journal
+                from outsample_flows.models import usual_task
                 from outsample_flows.naming import run_name
 
             # The journal comes first, so that a run killed while it reads can be resumed.
             with Journal.begin(run_name(spec), spec) as journal:
-                dataset, sides = checked(spec, installed_parts())
+                with importing():
+                    task = usual_task(spec)
+                dataset, sides = checked(spec, installed_parts().of_run(spec), task)
                 for note in dataset.notes:
                     say(note)
                 show(attend(spec, dataset, sides, journal, prefect), json, output)

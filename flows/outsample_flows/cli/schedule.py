@@ -80,8 +80,9 @@ def _next_times(cron: str, timezone: str) -> list[datetime]:
 
 def _check_data(spec: Spec) -> None:
     from outsample_flows.cli.attending import checked
+    from outsample_flows.models import usual_task
 
     try:
-        checked(spec, installed_parts())
+        checked(spec, installed_parts(), usual_task(spec))
     except SourceUnavailableError as error:
         say(f"The data could not be checked, and each run will try again. {error}")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from outsample.execution import JobError
 from outsample.registry import Registry
@@ -24,7 +24,7 @@ from outsample_flows.home import home
 from outsample_flows.journal.stored import StoredTrial, durably
 from outsample_flows.journal.trials import TrialFiles
 
-FORMAT = 1
+FORMAT = 2
 HEADER = "run.json"
 OUTCOME = Path("outbox", "outcome.json")
 
@@ -38,6 +38,7 @@ class Header(BaseModel):
     home: str | None = None
     """Where the home was when those paths held. Release 0.3.0 did not note it."""
     budget: float | None
+    task: str | None = None
     fingerprint: str | None = None
     setting: str | None = None
     """A digest of the data and the spec."""
@@ -47,6 +48,12 @@ class Header(BaseModel):
     searched: bool = False
     closed: bool = False
     """Whether MLflow and Prefect know that it was interrupted."""
+
+    @model_validator(mode="after")
+    def _migrated(self) -> Self:
+        if self.format == 1:  # its trials hold for the split and the parts of that time
+            self.format, self.spec = FORMAT, {**self.spec, "as_of": "0.3"}
+        return self
 
     @property
     def libraries(self) -> dict[str, str]:

@@ -99,11 +99,12 @@ def _hashed(inputs: pd.DataFrame) -> Array:
 def _lost(model: Model, inputs: pd.DataFrame) -> list[str]:
     """Inputs that no longer tell the model anything, as after a broken export."""
     shares = {each.column: max(each.counts) / sum(each.counts) for each in model.profile}
-
-    def is_lost(name: str) -> bool:
-        values = inputs[name]
-        if name not in shares:
-            return bool(values.isna().all())
-        return shares[name] < VARIED and (values.isna().all() or values.eq(values.iloc[0]).all())
-
-    return [column.name for column in model.question.schema.given if is_lost(column.name)]
+    varied, telling = dict[str, None](), set[str]()
+    for column in model.question.schema.given:  # a table's column may make several
+        values = inputs[column.name]
+        constant = column.name in shares and values.eq(values.iloc[0]).all()
+        if not constant and values.notna().any():
+            telling.add(column.read_from)
+        if shares.get(column.name, 0) < VARIED:
+            varied[column.read_from] = None
+    return [name for name in varied if name not in telling]

@@ -38,8 +38,10 @@ def _signature(model: Model) -> ModelSignature:
     schema = model.question.schema
     names = schema.needed
     inputs = [ColSpec(AnyType(), name) for name in names]
-    if schema.id and schema.id not in names:
-        inputs.append(ColSpec(AnyType(), schema.id, required=False))
+    repeated = dict.fromkeys(
+        name for name in (schema.id, *schema.keys) if name and name not in names
+    )
+    inputs += [ColSpec(AnyType(), name, required=False) for name in repeated]
     types = {"f": "double", "i": "long", "b": "boolean"}
     answers = model.predict_table(model.example())
     outputs = [

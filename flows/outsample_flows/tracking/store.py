@@ -99,13 +99,13 @@ def experiment_named(client: MlflowClient, name: str) -> Experiment:
 
 
 def claim_experiment(client: MlflowClient, name: str, question: Question) -> None:
-    """The experiment `name` is for one target and one task for good."""
+    """The experiment `name` is for one target for good."""
     purpose = {"outsample.target": question.target, "outsample.task": question.task.name}
     experiment = experiment_named(client, name)
     for key in purpose.keys() - experiment.tags.keys():
         client.set_experiment_tag(experiment.experiment_id, key, purpose[key])
     target, task = (experiment.tags.get(key, value) for key, value in purpose.items())
-    if [target, task] != list(purpose.values()):
+    if target != question.target:
         raise InputError(
             f'The name "{name}" is for {task} of "{target}". Choose another --name for '
             f'{question.task.name} of "{question.target}".'

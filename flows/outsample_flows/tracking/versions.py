@@ -1,6 +1,7 @@
 """Registered versions of a name's model, and its champion."""
 
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import mlflow
@@ -8,16 +9,22 @@ from mlflow import MlflowClient
 from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
+from outsample.api import Finding
 from outsample.errors import InputError, nearest
 from outsample.model import Model
 from outsample.storage import load_model
+from outsample.table.names import match
+from outsample_flows.candidate import CANDIDATE, Candidate, unaccepted
 from outsample_flows.home import home, lock, nothing_tracked, tracking_uri
 from outsample_flows.models import PACKAGED
-from outsample_flows.tracking.store import open_store, tolerating
+from outsample_flows.naming import promote_command
+from outsample_flows.result import Result
+from outsample_flows.tracking.store import find_run, open_store, tolerating
 
 CHAMPION = "champion"
 CROWNED = "outsample.crowned"
 """A tag of every version that is or was champion."""
+RESULT = "result.json"
 SETTING = "outsample.setting"
 
 
@@ -59,6 +66,14 @@ def champion_of(client: MlflowClient, name: str) -> ModelVersion | None:
     return client.get_model_version(name, str(number)) if number else None
 
 
+def task_of_champion(name: str, target: str | None) -> str | None:
+    """None too if it is of another target."""
+    champion = champion_of(client := open_store(), name)
+    run = champion and find_run(client, champion.run_id)
+    given = run.data.params if run else {}
+    return given.get("task") if match(target or "", [given.get("target", "")]) is not None else None
+
+
 def latest_version(client: MlflowClient, name: str) -> ModelVersion | None:
     model = find_model(client, name)
     return max((model and model.latest_versions) or [], key=lambda v: int(v.version), default=None)
@@ -87,8 +102,11 @@ def named_version(client: MlflowClient, reference: str) -> ModelVersion:
     if number := which if which.isdigit() else known.get(which) or known.get(which.lower()):
         with tolerating("RESOURCE_DOES_NOT_EXIST"):
             return client.get_model_version(name, str(number))
-    if which == f"@{CHAMPION}":
-        raise InputError(f'"{name}" has no champion. Pick one with `outsample promote`.')
+    if which == f"@{CHAMPION}" and (latest := latest_version(client, name)):
+        raise InputError(
+            f'"{name}" has no champion. Version {latest.version} was not promoted. '
+            f"{latest.description or ''}\nTo use it anyway: {promote_command(name, latest.version)}"
+        )
     raise InputError(f'No model "{reference}". `outsample versions` lists those of "{name}".')
 
 
@@ -96,7 +114,7 @@ def fetch(reference: str) -> Model:
     """The model that a name (its champion) or an MLflow URI stands for."""
     if nothing_tracked():
         raise InputError(f'No model "{reference}": it is no folder, and nothing was trained here.')
-    client, uri = open_store(), reference
+    client, uri, version = open_store(), reference, None
     if ":/" not in reference or reference.startswith("models:/"):
         # Given such a URI, MLflow would look in the registry that its global settings name.
         version = named_version(client, reference)
@@ -108,4 +126,24 @@ def fetch(reference: str) -> Model:
             )
         except MlflowException as error:
             raise InputError(f'No model "{reference}". {error.message}') from None
-        return load_model(Path(folder) / PACKAGED)
+        model = load_model(Path(folder) / PACKAGED)
+    if version is None or model.findings:
+        return model
+    return replace(model, findings=_recorded_findings(client, version))
+
+
+def _recorded_findings(client: MlflowClient, version: ModelVersion) -> tuple[Finding, ...]:
+    """Those that were not accepted, which a model of format 1 does not hold itself."""
+    if CANDIDATE not in version.tags or not version.run_id:
+        return ()
+    candidate = Candidate.model_validate_json(version.tags[CANDIDATE])
+    result = recorded_result(client, version.run_id) if candidate.unaccepted() else None
+    return unaccepted(result.findings, candidate.accepted) if result else ()
+
+
+def recorded_result(client: MlflowClient, run_id: str) -> Result | None:
+    if RESULT not in {file.path for file in client.list_artifacts(run_id)}:
+        return None
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(client.download_artifacts(run_id, RESULT, scratch))
+        return Result.model_validate_json(path.read_bytes())

@@ -21,6 +21,7 @@ from outsample.stages.evaluate.importance import importance
 from outsample.stages.fit import Fit
 from outsample.stages.search import Search
 from outsample.table.names import match
+from outsample.table.schema import Schema
 from outsample.timeline import uniqueness
 
 CURVES_SHARE = 0.06  # of the budget; with the next, under a tenth
@@ -177,6 +178,7 @@ def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evalu
         baseline,
     )
     findings, failures = examine(evidence, inquiry.registry.all(Check))
+    findings = [_by_source(finding, development.question.schema) for finding in findings]
     measured = replace(measured, evidence=evidence, findings=findings, failures=failures)
     if inquiry.spec.no_report:
         return measured
@@ -192,6 +194,13 @@ def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evalu
     except Exception as error:
         return replace(measured, failures=[*failures, f"No curves: {JobError.of(error)}"])
     return replace(measured, complexity=complexity, learning=learning, importance=shuffled)
+
+
+def _by_source(finding: Finding, schema: Schema) -> Finding:
+    """Naming the table's own columns, as --drop and --accept do."""
+    sources = {column.name: column.read_from for column in schema.columns}
+    columns = dict.fromkeys(sources.get(name, name) for name in finding.columns)
+    return finding.model_copy(update={"columns": list(columns)})
 
 
 def _shares(budget: float) -> tuple[float, float]:

@@ -24,6 +24,7 @@ from outsample.table.inference import Reader
 from outsample.table.inputs import read_inputs
 from outsample.table.limits import check_size
 from outsample.table.names import find_column, match
+from outsample.table.past import require_times
 from outsample.table.reading import Table, appended, title
 from outsample.table.schema import Schema, amounts
 from outsample.triples import any_costly
@@ -91,7 +92,11 @@ def assemble(
     asked = named_task(spec, registry, usual_task)
     calendar = asked is None or asked.needs_target
     given = frame.columns.tolist()
-    table = frame if target.name in given else frame.assign(**{str(target.name): target})
+    table = (
+        frame
+        if target.name in given
+        else pd.concat([frame, target.rename(str(target.name))], axis=1)
+    )
     history = with_history(frame, target, spec, reader, registry, calendar)
     loss = registry.get(Loss, spec.loss) if spec.loss else None
     task, read, notes = set_task(
@@ -185,7 +190,10 @@ def _guide(role: str, values: pd.Series, reader: Reader) -> pd.Series:
     name = str(values.name)
     if role in ("time", "label_end"):
         column, parsed = reader.read(name, values)
-        return pd.Series(parsed, name=name) if column.kind in ("date", "number") else values
+        if column.kind not in ("date", "number"):
+            return values
+        require_times(name, parsed)
+        return pd.Series(parsed, name=name)
     values = typed(values).rename(name)
     return values.str.strip() if is_text(values) else values
 

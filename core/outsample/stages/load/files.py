@@ -22,7 +22,8 @@ from outsample.table.totals import total_rows
 
 def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
     """`Table.row_in_file` gives the number by which a message must call one of its rows."""
-    check_settings(list(filter(None, [spec.data, spec.test])), spec, registry)
+    if not spec.as_of:
+        check_settings(list(filter(None, [spec.data, spec.test])), spec, registry)
     table = read_table(location, spec, registry)
     if not len(table.frame):
         raise InputError(f"{title(location)} has no rows.")

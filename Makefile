@@ -4,8 +4,9 @@ BIN := .venv/Scripts
 else
 BIN := .venv/bin
 endif
+EXTRAS := dev,xgboost,catboost,dask,server,pretrained
 
-.PHONY: install demo test lint
+.PHONY: install demo test lowest lint
 
 install: .venv/installed
 
@@ -16,7 +17,7 @@ install: .venv/installed
 
 # Tests also need the tools and the extras.
 .venv/installed-for-tests: .venv/installed
-	$(BIN)/python -m pip install -q -c constraints.txt -e ".[dev,xgboost,catboost,dask,server,pretrained]"
+	$(BIN)/python -m pip install -q -c constraints.txt -e ".[$(EXTRAS)]"
 	touch $@
 
 demo: install
@@ -25,6 +26,15 @@ demo: install
 
 test: .venv/installed-for-tests
 	$(BIN)/python -m pytest -n 2 --dist loadgroup
+
+# The tests, with each dependency at the lowest version that pyproject.toml allows.
+LOWEST ?= .venv/lowest
+TESTS ?= -n 2 --dist loadgroup
+lowest:
+	$(PYTHON) -m venv $(LOWEST)
+	grep -oE '"[a-z][^"]*>=[0-9.]+' pyproject.toml | sed -E 's/"//; s/\[.*\]//; s/>=/==/' > $(LOWEST)/pins.txt
+	$(LOWEST)/$(notdir $(BIN))/python -m pip install -q -c $(LOWEST)/pins.txt -e ".[$(EXTRAS)]"
+	$(LOWEST)/$(notdir $(BIN))/python -m pytest $(TESTS)
 
 lint: .venv/installed-for-tests
 	$(BIN)/ruff check .

@@ -67,7 +67,10 @@ def project_0_3_0(registry):
             path.write_text(text)
         for path in home.glob("runs/*/run.json"):  # under other libraries it could not be resumed
             versions = installed_versions(registry) | {"outsample": "0.3.0"}
-            path.write_text(json.dumps(json.loads(path.read_text()) | {"versions": versions}))
+            header = json.loads(path.read_text())
+            path.write_text(json.dumps(header | {"versions": versions}))
+            (recorded,) = home.glob(f"artifacts/*/{header['run_id']}/artifacts/versions.json")
+            recorded.write_text(json.dumps(versions))
         dump = (home / "mlflow.sql").read_text().replace("file:///tmp/project", folder.as_uri())
         with closing(sqlite3.connect(home / "mlflow.db")) as database:
             database.executescript(dump.replace("/tmp/project", str(folder).replace("'", "''")))

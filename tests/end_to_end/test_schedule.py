@@ -3,6 +3,7 @@
 import itertools
 import signal
 import sys
+import threading
 
 import httpx
 import pandas as pd
@@ -41,6 +42,7 @@ def test_ticks_on_a_growing_file(outsample, plane, free_port, prefect_at, eventu
     port = free_port()
     arguments = "specs/spec.toml", "--cron", "* * * * * */4", "--timezone", "Europe/Paris"
     with outsample.start("schedule", *arguments, "--port", port) as process:
+        (watchdog := threading.Timer(600, process.kill)).start()  # no tick may ever come
         try:
 
             def next_tick(*passing):
@@ -78,6 +80,7 @@ def test_ticks_on_a_growing_file(outsample, plane, free_port, prefect_at, eventu
             process.send_signal(signal.SIGINT)
             assert "Traceback" not in process.communicate(timeout=120)[1]
         finally:
+            watchdog.cancel()
             process.kill()
     alive = lambda p: p.is_running() and p.status() != psutil.STATUS_ZOMBIE  # noqa: E731
     eventually(lambda: not any(map(alive, family)), 30)

@@ -37,6 +37,7 @@ def command() -> Iterator[TextIO]:
     warnings.simplefilter("ignore")
     logging.lastResort = logging.NullHandler()
     logging.getLogger("outsample").handlers = [logging.StreamHandler()]
+    atexit.register(gc.freeze)  # collecting the libraries' objects would slow the exit
     output = sys.stdout
     try:
         with redirect_stdout(sys.stderr):
@@ -64,14 +65,13 @@ def command() -> Iterator[TextIO]:
 
 @contextmanager
 def importing() -> Iterator[None]:
-    """Imports make no garbage, yet looking for it slows them by a fifth, and the exit as much."""
+    """Imports make no garbage, yet looking for it slows them by a fifth."""
     gc.disable()
     try:
         yield
     finally:
         gc.freeze()
         gc.enable()
-        atexit.register(gc.freeze)
 
 
 def say(line: str) -> None:

@@ -6,6 +6,7 @@ from inspect import signature
 from typing import Any
 
 import numpy as np
+from pydantic import ConfigDict
 
 from outsample.api import Array, Link, Loss, Truth
 from outsample.errors import InputError
@@ -47,6 +48,7 @@ def function_loss(
         return np.asarray(function(*arguments, **fixed, **options), dtype=np.float64)
 
     class FunctionLoss(Loss):
+        model_config = ConfigDict(defer_build=False)  # pydantic 2.11 cannot pickle it unbuilt
         name = label
         outcome = judges
         link = Link.LOGIT if truth.labels else Link.IDENTITY

@@ -4,6 +4,7 @@ import errno
 import json
 import shutil
 import uuid
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -124,7 +125,8 @@ def _write(model: Model, folder: Path) -> None:
     for number, member in enumerate(model.members):
         (folder / "members" / str(number)).mkdir(parents=True)
         member.hypothesis.save(member.state, folder / "members" / str(number))
-    probe.written(model.probe).to_parquet(folder / "probe.parquet")
+    # Through Python, which opens any folder whatever its name's encoding.
+    (folder / "probe.parquet").write_bytes(probe.written(model.probe).to_parquet())
     manifest = Manifest(
         format=FORMAT,
         target=question.target,
@@ -235,7 +237,7 @@ def _read(manifest: Manifest, folder: Path, registry: Registry) -> Model:
         Encoding(tuple(encoders)),
         tuple(members),
         manifest.calibration,
-        probe.restored(pd.read_parquet(folder / "probe.parquet"), schema),
+        probe.restored(pd.read_parquet(BytesIO((folder / "probe.parquet").read_bytes())), schema),
         manifest.refitted,
         manifest.profile,
         manifest.findings,

@@ -34,10 +34,10 @@ def spoil(project):
 
 
 def reproduces_from_its_data(reference):
-    """Whether `reproduce` finds the run's data and its stored model."""
+    """Whether `reproduce` finds the run's data, and builds its stored model again."""
     done = CliRunner().invoke(app, ["reproduce", reference, "--json"], catch_exceptions=False)
     found = json.loads(done.stdout)
-    return found["data_match"] and found["largest_difference"] is not None
+    return found["data_match"] and found["predictions_match"]
 
 
 @pytest.fixture

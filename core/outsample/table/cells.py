@@ -160,7 +160,7 @@ def _whole(number: float) -> str | None:
 
 def distinct(text: Text) -> tuple[Text, Array]:
     """The different values, and each row's position among them, or -1 where it has none."""
-    encoded = pc.dictionary_encode(text)
+    encoded = pc.dictionary_encode(text if len(text) else pa.array([], text.type))
     if isinstance(encoded, pa.ChunkedArray):
         encoded = encoded.combine_chunks()
     codes = encoded.indices.fill_null(-1) if encoded.null_count else encoded.indices

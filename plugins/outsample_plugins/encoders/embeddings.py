@@ -38,7 +38,7 @@ class Embedder:
         import torch
 
         order = np.argsort([len(text) for text in texts])  # so that a batch needs little padding
-        with torch.no_grad():
+        with torch.no_grad(), tensors.full_precision():
             blocks = [
                 pretrained.meanings(self._network, self._tokenizer, [texts[at] for at in block])
                 for block in np.array_split(order, math.ceil(len(order) / BATCH))

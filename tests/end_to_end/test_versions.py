@@ -134,14 +134,16 @@ def test_pruning_shows_first_and_spares_every_champion(life, inline):
 
 def test_a_leaky_champion_yields_and_a_leaky_challenger_waits(life, plane, prefect, eventually):
     from outsample_flows import train
+    from outsample_flows.promotion import promote
 
     table = plane(300)
     table.assign(copy=table["y"] * 3).to_csv(life.folder / "leaky.csv", index=False)
     spec = life.spec | {"data": str(life.folder / "leaky.csv"), "name": "leaky", "trials": 1}
-    changes = {}, {"drop": "copy"}, {}
-    results = [train(spec | change) for change in changes]
-    assert [result.promoted for result in results] == [True, True, False]
-    assert all("leakage:copy" in result.promotion.reason for result in results[1:])
+    results = [train(spec)]
+    promote(life.mlflow, "leaky", 1)
+    results += [train(spec | change) for change in ({"drop": "copy"}, {})]
+    assert [result.promoted for result in results] == [False, True, False]
+    assert all("leakage:copy" in result.promotion.reason for result in results)
     eventually(lambda: "outsample.finding.leakage" in prefect.events("leaky"))
 
 

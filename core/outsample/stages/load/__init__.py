@@ -162,19 +162,20 @@ def assemble(
         notes=(*notes, *inputs.notes),
         table=table,
         positions=kept,
-        identity=_identity(used, schema, rows, [n for n in given if n not in aside], spec),
+        identity=_identity(used, question, rows, [n for n in given if n not in aside], spec),
         costly=any_costly(question, rows, spec, registry),
     )
 
 
 def _identity(
-    table: pd.DataFrame, schema: Schema, rows: Rows, others: list[str], spec: Spec
+    table: pd.DataFrame, question: Question, rows: Rows, others: list[str], spec: Spec
 ) -> Identity:
-    named = {role: str(column.name) for role, column in rows.roles.items()}
+    schema, named = question.schema, {role: str(each.name) for role, each in rows.roles.items()}
     if "id" in named:
         return Identity(id=named["id"], columns=schema.keys)
     keys = list(dict.fromkeys(named[role] for role in ("group", "series", "time") if role in named))
-    if spec.as_of:
+    # Labels that were left out as ids may become an input, but only of a task that reads labels.
+    if spec.as_of or "category" not in question.task.column_kinds:
         return Identity(columns=(*keys, *dict.fromkeys(c.read_from for c in schema.given)))
     return Identity.chosen(table, given_cells(schema, rows.inputs, rows.roles), keys, others)
 

@@ -1,11 +1,11 @@
 """The fitted encoders of one table, and the representations that they make."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
-from outsample.api import Arrays, Encoder, Features
+from outsample.api import Array, Arrays, Encoder, Features
 from outsample.dataset import Rows
 from outsample.errors import InputError
 from outsample.registry import Registry
@@ -37,10 +37,6 @@ class FittedEncoder:
     columns: list[str]
     state: Arrays
 
-    def columns_in(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        # By position, which for one row takes a third of the time.
-        return inputs.take(list(map(inputs.columns.get_loc, self.columns)), axis=1)
-
     def offer(self, representation: str) -> str | None:
         """What it makes for that representation, if anything."""
         names = representation, STANDS_IN.get(representation)
@@ -68,22 +64,20 @@ class Encoding:
         """Without the encoders that none of these representations use."""
         return Encoding(tuple(e for e in self.encoders if any(map(e.offer, representations))))
 
-    def unseen(self, inputs: pd.DataFrame) -> dict[str, int]:
+    def unseen(self, parsed: Mapping[str, Array]) -> dict[str, int]:
         """How many rows hold a value that training lacked, for each column that has any."""
-        return {
-            name: rows
-            for fitted in self.encoders
-            if fitted.encoder.overrides(Encoder, "unseen")
-            for name, rows in fitted.encoder.unseen(fitted.state, fitted.columns_in(inputs)).items()
-            if rows
-        }
+        counts: dict[str, int] = {}
+        for fitted in self.encoders:
+            counts |= fitted.encoder.unseen(fitted.state, {n: parsed[n] for n in fitted.columns})
+        return {name: rows for name, rows in counts.items() if rows}
 
     def transform(
         self, inputs: pd.DataFrame, representations: Collection[str]
     ) -> dict[str, Features]:
         blocks: dict[str, list[Features]] = {name: [] for name in representations}
         for fitted in self.encoders:
-            columns = fitted.columns_in(inputs)
+            # By position, which for one row takes a third of the time.
+            columns = inputs.take(list(map(inputs.columns.get_loc, fitted.columns)), axis=1)
             for name, found in blocks.items():
                 if offer := fitted.offer(name):
                     found.append(fitted.encoder.transform(fitted.state, columns, offer))

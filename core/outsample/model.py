@@ -28,6 +28,8 @@ from outsample.errors import InputError, UnseenValueWarning
 from outsample.execution.resources import thread_pools, usable_cores
 from outsample.levels import Levels
 from outsample.probe import written
+from outsample.table.frames import frame_of
+from outsample.table.schema import parse_columns
 
 BLOCK_ROWS = 4096  # predicted at a time, which bounds memory
 THREADED_ROWS = 200  # fewer rows do not repay starting threads
@@ -80,9 +82,8 @@ class Model:
 
     def predict(self, data: Any) -> Array:
         """The best answer for each row under the model's loss: a label, a number or a list."""
-        return np.asarray(
-            self._answers(self.question.schema.frame(data, to_answer=True))["prediction"]
-        )
+        frame = self.question.schema.frame(data, to_answer=True)
+        return np.asarray(self._answers(frame, intervals=False)["prediction"])
 
     def predict_proba(self, data: Any) -> Array:
         """(rows, classes) probabilities, in the order of `classes_`."""
@@ -95,7 +96,7 @@ class Model:
         """Any id, series and time, then `prediction` and the task's other columns."""
         schema = self.question.schema
         frame = schema.frame(data, to_answer=True)
-        table = pd.DataFrame(self._answers(frame))
+        table = pd.DataFrame(self._answers(frame, intervals=True))
         for name in reversed(dict.fromkeys([schema.id, *schema.keys])):
             if name in frame.columns:
                 table.insert(0, name, frame[name], allow_duplicates=True)
@@ -168,18 +169,18 @@ class Model:
         """Of a lagged target's level: what the members leave."""
         return 1 - sum(member.weight for member in self.members)
 
-    def _answers(self, frame: pd.DataFrame) -> dict[str, Array]:
+    def _answers(self, frame: pd.DataFrame, intervals: bool) -> dict[str, Array]:
         schema, task = self.question.schema, self.question.task
         inputs = self._parsed(frame)
         columns = {**schema.loss_columns(frame), **task.known(inputs)}
-        cases = replace(task.cases, columns=columns, inputs=inputs)
+        cases = replace(task.cases, columns=columns, inputs=inputs if intervals else None)
         return task.answers(self.predictions(inputs), self.question.loss, cases)
 
     def _parsed(self, frame: pd.DataFrame) -> pd.DataFrame:
-        inputs = self.question.schema.parse(frame)
-        for column, rows in self.encoding.unseen(inputs).items():
+        parsed = parse_columns(self.question.schema.columns, frame)
+        for column, rows in self.encoding.unseen(parsed).items():
             warnings.warn(UnseenValueWarning(column, rows), stacklevel=4)
-        return inputs
+        return frame_of(parsed)
 
     def __repr__(self) -> str:
         members = ", ".join(f"{weight:.2f} {name}" for name, weight in self.shares.items())

@@ -81,6 +81,6 @@ class Encoder(Part):
     def transform(self, state: Arrays, columns: "pd.DataFrame", representation: str) -> Features:
         """Encode rows, each independently of the others."""
 
-    def unseen(self, state: Arrays, columns: "pd.DataFrame") -> Mapping[str, int]:
-        """For each column, how many rows hold a value that `fit` never saw. Users are warned."""
+    def unseen(self, state: Arrays, columns: Mapping[str, Array]) -> Mapping[str, int]:
+        """For each parsed column, how many rows hold a value that `fit` never saw."""
         return {}

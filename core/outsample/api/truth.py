@@ -25,7 +25,7 @@ class Cases:
     columns: Mapping[str, Array] = field(default_factory=dict)
     """The number columns that the loss names in `Loss.reads`, and what `Task.known` gives."""
     inputs: "pd.DataFrame | None" = None
-    """The parsed inputs, where a finished model answers. None during the search."""
+    """The parsed inputs, where more than "prediction" is asked of a finished model."""
 
 
 @dataclass(frozen=True, kw_only=True)

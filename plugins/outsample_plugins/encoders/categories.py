@@ -1,5 +1,6 @@
 """Encodes categories."""
 
+from collections.abc import Mapping
 from typing import ClassVar
 from zlib import crc32
 
@@ -66,10 +67,9 @@ class Categories(Encoder):
         indicators[places] = 1
         return Features(indicators)
 
-    def unseen(self, state: Arrays, columns: pd.DataFrame) -> dict[str, int]:
+    def unseen(self, state: Arrays, columns: Mapping[str, Array]) -> dict[str, int]:
         counts = {}
-        for position, name in enumerate(columns):
-            values = columns[name].array
+        for position, (name, values) in enumerate(columns.items()):
             if (unknown := (_codes(state, position, values) < 0) & (values.codes >= 0)).any():
                 which, rows = np.unique(values.codes[unknown], return_counts=True)
                 hashes = _hashes(values.categories[which].tolist())

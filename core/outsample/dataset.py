@@ -99,9 +99,9 @@ class Dataset:
         None where the identities say as much already, or such rows are separate draws.
         """
         cells = cells_of(self.question.schema.given, self.rows.inputs)
-        if "time" in self.rows.roles or {name for name, _ in cells} == set(self.identity.columns):
+        if "time" in self.rows.roles or {name for name, _ in cells} == set(self.identity.names):
             return None
-        return None if self.identity.id else copies(cells, len(self.rows))
+        return copies(cells, len(self.rows))
 
 
 def given_cells(schema: Schema, inputs: pd.DataFrame, roles: Mapping[str, pd.Series]) -> Cells:

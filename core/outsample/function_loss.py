@@ -74,7 +74,7 @@ def function_loss(
         raise InputError(
             f'The loss "{label}" is a score: it is higher for perfect predictions than for poor '
             "ones, and a loss is minimised. Pass its negative, as in "
-            f"loss=lambda y_true, y_pred: -{label.removesuffix('()')}(y_true, y_pred)."
+            "loss=lambda y_true, y_pred: -score(y_true, y_pred)."
         )
     if tried.ndim:
         return OfRows()

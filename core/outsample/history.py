@@ -24,6 +24,7 @@ BAR_COLUMNS = ("open", "high", "low", "close", "adj close", "volume")
 TURNS = 2  # of a calendar field, before it is an input: until then it only counts time
 STRAY_CLOSES = 0.05
 RARE_BLANKS = 0.01
+IRREGULAR = 5  # times the median step; a long weekend is four
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class History:
         if own in past.lagged:
             early = ~is_latest(self.columns[past.time], self.target.notna(), given_test, spec)
             relative, seasonal = (
-                wanted and not spec.as_of for wanted in (differenced, not spec.lags)
+                wanted and not spec.as_of for wanted in (differenced, spec.lags is None)
             )
             past, naive = with_level(past, own, self.columns, early, relative, seasonal)
         if not (features := past.features(self.columns)):
@@ -118,8 +119,8 @@ def with_history(
     columns = {name: values for name, (_, values) in read.items()}
     if lagged:
         filled = [n for n in lagged if n == own or np.isnan(columns[n]).mean() < RARE_BLANKS]
-        step = np.nan_to_num(past.steps(columns, past.in_order(columns)).max())
-        past = past.model_copy(update={"required": tuple(filled), "longest_step": float(step)})
+        step = _longest_usual(past.steps(columns, past.in_order(columns)).dropna())
+        past = past.model_copy(update={"required": tuple(filled), "longest_step": step})
     if labeler:
         raw = found.get("close", own)
         scale = columns[own] / reader.number(raw, table[raw])[1]  # 1, unless prices are adjusted
@@ -131,15 +132,25 @@ def with_history(
     return History(frame, target, spec, past, reads, columns)
 
 
+def _longest_usual(steps: pd.Series) -> float:
+    """Weekends and holidays count, but not rare holes. With no set pace, any step seen does."""
+    if steps.empty:
+        return 0.0
+    usual = steps.quantile(1 - RARE_BLANKS, "lower")
+    return float(usual if usual <= IRREGULAR * steps.median() else steps.max())
+
+
 def _sizes(
-    flag: str, given: tuple[int, ...], usual: tuple[int, ...], lengths: Array, spec: Spec
+    flag: str, given: tuple[int, ...] | None, usual: tuple[int, ...], lengths: Array, spec: Spec
 ) -> tuple[int, ...]:
     """Those given; or else the usual ones that fit the median series twice over."""
-    if spec.as_of or not given:
-        return tuple(n for n in given or usual if n <= max(1, np.median(lengths) // 2))
+    if spec.as_of or given is None:
+        return tuple(
+            n for n in (usual if given is None else given) if n <= max(1, np.median(lengths) // 2)
+        )
     # The rows that are left to train on must have it, or nothing could be learned from it.
     trained = int(lengths.max() * (1 if spec.test else 1 - spec.test_size))
-    if max(given) >= trained:
+    if max(given, default=0) >= trained:
         raise InputError(
             f"{flag} has {max(given)}, but no series has more than {trained} rows to train on. "
             "Give a smaller number, or a longer history."

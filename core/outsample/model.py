@@ -20,6 +20,7 @@ from outsample.api import (
     Link,
     Loss,
     Spread,
+    Truth,
     padded,
 )
 from outsample.dataset import Question
@@ -140,6 +141,17 @@ class Model:
         """(rows, width) calibrated predictions for parsed inputs."""
         if len(inputs) == 0:
             return self.predictions(self.probe)[:0]
+        levels = Levels.of(self.question.schema, inputs).values
+        if levels is None or not (negative := levels[:, 0] < 0).any():
+            return self._in_blocks(inputs)
+        # A series that has gone below zero is not held to the bounds of its training answers.
+        task = self.question.task.with_bounds(Truth(values=levels, weights=np.ones(len(levels))))
+        if task == self.question.task:
+            return self._in_blocks(inputs)
+        freed = replace(self, question=replace(self.question, task=task))
+        return np.where(negative[:, None], freed._in_blocks(inputs), self._in_blocks(inputs))
+
+    def _in_blocks(self, inputs: pd.DataFrame) -> Array:
         if len(inputs) < THREADED_ROWS:
             return self._blend(inputs, map)
         with ThreadPoolExecutor(usable_cores()) as threads, thread_pools().limit(limits=1):

@@ -171,7 +171,7 @@ def load_model(folder: str | Path) -> Model:
         raise
     except Exception as error:
         if lack := _lack(error, manifest, registry):
-            raise InputError(f"The model in {folder} cannot be loaded here: {lack}") from error
+            raise InputError(f"The model in {folder} needs more than is here: {lack}") from error
         raise DamagedModelError(f"The model in {folder} is damaged: {error}") from error
     if not same:
         raise InputError(

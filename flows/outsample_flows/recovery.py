@@ -22,13 +22,14 @@ def pin_setting(journal: Journal, spec: Spec, dataset: Dataset, registry: Regist
     header, setting = journal.header, setting_digest(spec, dataset)
     if header.fingerprint is None:
         versions = installed_versions(registry)
-        task, fingerprint = dataset.question.task.name, dataset.fingerprint
-        journal.note(task=task, fingerprint=fingerprint, setting=setting, versions=versions)
+        journal.note(fingerprint=dataset.fingerprint, setting=setting, versions=versions)
         return
     if header.fingerprint != dataset.fingerprint:
+        reread = f", or is read otherwise than by Outsample {spec.as_of}" * bool(spec.as_of)
         raise InputError(
-            f'The data has changed since the run of "{header.name}" began, so its trials no longer '
-            "hold. Restore the data, or start again with `outsample run`."
+            f'The data has changed since the run of "{header.name}" began{reread}, so its trials '
+            f"no longer hold. Restore {'that' if reread else 'the data'}, or start again with "
+            "`outsample run`."
         )
     if changes := changed_versions(header.libraries, registry):
         raise InputError(

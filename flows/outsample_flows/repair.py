@@ -122,7 +122,6 @@ def _header_of(client: "MlflowClient", run: "Run") -> Header:
         spec=spec.model_dump(mode="json", exclude_defaults=True),
         directory=".",
         budget=spec.seconds,
-        task=run.data.params.get("task"),
         fingerprint=run.data.params["fingerprint"],
         versions=versions,
         run_id=run.info.run_id,

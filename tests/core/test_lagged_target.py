@@ -52,6 +52,32 @@ def test_beyond_the_training_levels_it_is_no_worse_than_the_last_value(frame, se
     assert y.between(answers["lower"], answers["upper"]).mean() > 0.75
 
 
+@pytest.mark.parametrize(
+    "shape",
+    [lambda t: 310 - t, lambda t: 50 + 2 * np.maximum(t - 300, 0), lambda t: 50 + 40 * (t > 320)],
+    ids=["below zero", "a new trend", "a step"],
+)
+def test_it_keeps_up_with_a_series_that_does_what_training_never_saw(shape):
+    frame = trend().assign(y=lambda rows: rows["y"] - rows["t"] - 100 + shape(rows["t"]))
+    model = AutoRegressor(time="t", lag="y", **QUICK).fit(frame[["t"]][:300], frame["y"][:300])
+    misses = (model.predict(frame) - frame["y"])[300:]
+    assert misses.abs().mean() < 1.25 * frame["y"].diff()[300:].abs().mean()
+
+
+def test_one_hole_in_training_does_not_allow_a_leap():
+    frame = trend().drop(index=range(100, 114))
+    model = AutoRegressor(time="t", lag="y", **QUICK).fit(frame[["t"]], frame["y"])
+    with pytest.raises(InputError, match="more than one step after"):
+        model.predict(pd.concat([frame, pd.DataFrame({"t": [410]})]))
+
+
+@pytest.mark.parametrize("windows", [[], "none"])
+def test_without_windows_a_short_history_will_do(windows):
+    frame = trend()
+    model = AutoRegressor(time="t", lag="y", lags="1,7", windows=windows, **QUICK)
+    assert len(model.fit(frame[["t"]], frame["y"]).predict(frame[-8:])) == 8
+
+
 @pytest.fixture(scope="module")
 def model():
     frame = shops()

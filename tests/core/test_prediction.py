@@ -102,3 +102,9 @@ def test_negative_answers_stay_possible_if_only_the_earliest_rows_had_them(tripl
     X = X.assign(t=X["x"].rank())
     model = AutoRegressor(hypothesis="linear", time="t", **QUICK).fit(X, y - 30)
     assert model.predict(pd.DataFrame({"x": [0], "noise": 0}))[0] < -20
+
+
+def test_a_curve_that_flattens_goes_on_at_its_last_slope():
+    x = np.random.default_rng(0).lognormal(1, 1, 1000)
+    model = AutoRegressor(hypothesis="linear:curves=true", **QUICK).fit(x[:, None], np.log(x))
+    assert model.predict([[3 * x.max()]])[0] < np.log(x.max()) + 2 * np.ptp(np.log(x))

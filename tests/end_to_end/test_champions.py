@@ -87,6 +87,7 @@ def test_leakage_holds_back_a_first_model_and_predict_repeats_it(run, inline, pl
     assert "outsample promote t 1" in held["said"]
     refused = inline("predict", "t", "t.csv", code=2).stderr
     assert "leakage:after" in refused
+    assert not run(table.assign(y=plane(200, 1)["y"]))["promoted"]
     inline(*refused.strip().rpartition(": outsample ")[2].split())
     assert 'Warning, leakage: "after"' in inline("predict", "t", "t.csv").stderr
 
@@ -131,6 +132,34 @@ def test_a_refitted_model_follows_on_newer_rows_unless_the_night_was_broken(run)
     sound = run(rows, *flags)
     assert sound["promoted"]
     assert "no_signal" in [finding["kind"] for finding in sound["findings"]]
+
+
+def test_a_refitted_model_does_not_follow_if_only_its_new_rows_are_broken(run):
+    flags, random = ("--time", "day", "--refit"), np.random.default_rng(0)
+    run(window(0, change=99), *flags)
+    day, month = window(1, change=99), window(15, change=99)
+    new = month["day"] >= 60
+    shuffled = month.copy()
+    shuffled.loc[new, "y"] = random.permutation(month["y"][new])
+    for broken, reason in (
+        (day.assign(y=day["y"].mask(day["day"] == 60, 100 * day["y"])), "far outside"),
+        (day.assign(y=day["y"] / 100), "no longer fits"),
+        (day.rename(columns={"a": "b", "b": "a"}), "no longer fits"),
+        (month.assign(a=month["a"].mask(new)), '"a" is blank in all'),
+        (shuffled, "go with neither"),
+    ):
+        verdict = run(broken, *flags, "--accept", "no_signal")["promotion"]
+        assert not verdict["promoted"]
+        assert reason in verdict["reason"]
+    assert run(month.assign(y=month["y"].mask(new, 9 * month["c"])), *flags)["promoted"]
+
+
+@pytest.mark.parametrize("label", ["{:032x}", "T{:x}"])
+def test_rows_that_a_champion_trained_on_are_not_new_under_new_labels(run, plane, label):
+    for seed in (0, 1):
+        tags = map(label.format, np.random.default_rng(seed).integers(2**60, size=300))
+        verdict = run(plane(300).assign(etag=list(tags)), "--refit")
+    assert "only 0 of the" in verdict["promotion"]["reason"]
 
 
 def test_a_refitted_model_follows_though_recent_answers_were_revised(run):

@@ -67,6 +67,11 @@ def test_with_the_budget_spent_the_findings_still_run_and_the_rest_is_said_to_be
     assert "Left out: the complexity slider, the learning curve, permutation importance" in page
 
 
+def test_the_page_calls_the_baseline_what_it_is(registry):
+    page, measured = report(registry, False, time="day", lag=HOSTILE + "y")
+    assert page.lower().count(measured.baseline) == 3
+
+
 @pytest.mark.parametrize("settings", [{"group": "who"}, {"time": "day", "series": "who"}])
 def test_the_charts_judge_f1_at_the_models_own_threshold(registry, settings):
     evidence = report(registry, True, loss="f1", positive="no", **settings)[1].evidence

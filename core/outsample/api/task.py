@@ -142,9 +142,12 @@ class Task(Part):
     def metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, float]:
         """The usual measures, weighted. Leave out one that these rows do not define."""
 
-    @abstractmethod
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
-        """One sentence for a non-specialist, from the model's metrics and the baseline's."""
+        """One sentence for a non-specialist, from the model's metrics and the baseline's.
+
+        Define this or `headline`.
+        """
+        raise NotImplementedError
 
     def headline(
         self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str

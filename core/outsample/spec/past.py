@@ -11,7 +11,8 @@ LAGS, WINDOWS = (1, 2, 3, 7), (5, 20, 60)
 
 
 def _sizes(value: Any) -> Any:
-    """From 24, "1,24" or several of either."""
+    """From 24, "1,24", "none" or a list."""
+    value = () if isinstance(value, str) and value == "none" else value
     return [
         n for each in several(value) for n in (each.split(",") if isinstance(each, str) else [each])
     ]
@@ -30,12 +31,12 @@ class PastSpec(SplitSpec):
         default=(),
         description="With --time, a column whose past becomes inputs: the target too. Repeatable.",
     )
-    lags: Sizes = Field(
-        default=(),
+    lags: Sizes | None = Field(
+        default=None,
         description="How many rows back --lag reads. Default: 1,2,3,7 and the season.",
     )
-    windows: Sizes = Field(
-        default=(), description="How many rows --lag takes the mean of. Default: 5,20,60."
+    windows: Sizes | None = Field(
+        default=None, description="How many rows --lag averages, or none. Default: 5,20,60."
     )
 
     @model_validator(mode="after")

@@ -23,6 +23,7 @@ from outsample.table.words import key, levels_of, text_levels, tidied
 
 NUMBER = re.compile(r"-?\d{1,15}(\.\d+)?", re.A)
 CODE = r"[-\w]*(?:[A-Za-z][-\w]*\d|\d[-\w]*[A-Za-z])[-\w]*"
+DIGEST = re.compile(r"(?!\d+$)(?:[0-9a-f]{16,}|[0-9a-f]{8}-[-0-9a-f]{27})", re.I)
 TRUTHS = {"true": "1", "false": "0"}
 BLOCK = 16_384  # rows hashed at a time, which stay in the processor's cache
 SINGLE_BELOW = 1e5  # larger values may differ only in digits that single precision lacks
@@ -53,10 +54,10 @@ class Identity(BaseModel):
     ) -> "Identity":
         """For a table with no --id. Its `keys` always count: the group, the series and the time.
 
-        Of the `others`, one that is named as an id is left out by its name alone, since an export
-        may number its rows afresh; unless the rest are too coarse to tell rows apart.
+        Of the `others`, an id is left out by its name or its form alone, since an export may give
+        its rows new ones; unless the rest are too coarse to tell rows apart.
         """
-        plain = [name for name in others if not names_an_id(name) and not names_a_counter(name)]
+        plain = [name for name in others if not _is_id(name, table)]
         identity = Identity(columns=(*keys, *plain))
         if len(plain) < len(others) and repeats_by_nature(identity.cells(table, parsed), COARSE):
             return Identity(columns=(*keys, *others))
@@ -83,6 +84,15 @@ class Identity(BaseModel):
         if repeats_by_nature(cells, len(table)):
             return hashes + pd.Series(hashes).groupby(hashes).cumcount().to_numpy(np.uint64)
         return hashes
+
+
+def _is_id(name: str, table: pd.DataFrame) -> bool:
+    if names_an_id(name) or names_a_counter(name):
+        return True
+    if table[name].dtype.kind != "O":
+        return False
+    some = table[name].head(20).dropna().tolist()
+    return bool(some) and all(isinstance(cell, str) and DIGEST.fullmatch(cell) for cell in some)
 
 
 def cells_of(columns: Sequence[Column], inputs: pd.DataFrame) -> Cells:

@@ -15,6 +15,7 @@ from outsample.table.cells import CellError
 CALENDAR = {"hour": 1, "day_of_week": 7, "day": 31, "day_of_year": 366}
 """Each field, and the days in which it goes round."""
 STEP_MARGIN = 1.5  # months, clock changes and holidays make a step a little longer
+LEFT_BEHIND = 2  # mean changes; normal noise puts two values in a row so far out 0.03% of the time
 Named: TypeAlias = Iterator[tuple[str, pd.Series]]
 
 
@@ -83,6 +84,17 @@ class Level(BaseModel):
     def input(self) -> str:
         return f"{self.column} (level)"
 
+    def of(self, values: pd.Series, ordered: Ordered) -> pd.Series:
+        """The last value stands in for a mean that the series has left behind, as in a trend."""
+        level = self.naive.of(values, ordered)
+        if not self.naive.mean:
+            return level
+        last, before = (ordered.earlier(values, rows) for rows in (1, 2))
+        usual = ordered.rolling((last - before).abs(), self.naive.rows)
+        above = np.minimum(last, before) - level
+        below = level - np.maximum(last, before)
+        return level.mask(np.maximum(above, below) > LEFT_BEHIND * usual, last)
+
 
 class Past(BaseModel):
     """A feature reads earlier rows of its own series, and of price bars also its own bar."""
@@ -103,7 +115,7 @@ class Past(BaseModel):
     required: tuple[str, ...] = ()
     """Lagged columns in which a series' last blanks lie in the future: they are no mere gaps."""
     longest_step: float = 0.0
-    """Between two rows of a series in training, in days or in the time's own unit. 0 if unknown."""
+    """That is usual between two rows of a series, in days or the time's own unit. 0 if unknown."""
     made: tuple[str, ...] = ()
     """The names of the features."""
 
@@ -172,7 +184,7 @@ class Past(BaseModel):
                 whose = f' ("{self.series}" {columns[self.series][row]})' if self.series else ""
                 raise InputError(
                     f"Row {row + 1:,}{whose} {fault}. The model looks one step ahead: give each "
-                    "series its recent rows, and only the next one to answer."
+                    "series its recent rows and only the next one. Leave out any that has ended."
                 )
 
     def _lagged(self, columns: Mapping[str, Array], ordered: Ordered) -> Named:
@@ -181,7 +193,7 @@ class Past(BaseModel):
             before, base, less = ordered.earlier(values, 1), 0.0, ""
             level = self.level if self.level and self.level.column == name else None
             if level:
-                base, less = level.naive.of(values, ordered), ", less the level"
+                base, less = level.of(values, ordered), ", less the level"
                 yield level.input, base
             if level and (rows := self.season):
                 then, just_before = (ordered.earlier(values, n) for n in (rows, rows + 1))
@@ -191,11 +203,10 @@ class Past(BaseModel):
                 if not level or level.naive != Naive(rows=rows):
                     yield f"{name} ({rows} before{less})", ordered.earlier(values, rows) - base
             for rows in self.windows:
-                if not level or level.naive != Naive(rows=rows, mean=True):
-                    yield (
-                        f"{name} (mean of {rows} before{less})",
-                        ordered.rolling(before, rows) - base,
-                    )
+                yield (
+                    f"{name} (mean of {rows} before{less})",
+                    ordered.rolling(before, rows) - base,
+                )
                 yield f"{name} (spread of {rows} before)", ordered.rolling(before, rows, "std")
 
     def _bars(self, columns: Mapping[str, Array], ordered: Ordered) -> Named:

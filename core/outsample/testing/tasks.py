@@ -35,7 +35,10 @@ def shapes(part: Task) -> None:
         require(len(task.answers(adjusted, loss, truth)["prediction"]) == rows, "answers lack rows")
         metrics = task.metrics(adjusted, truth, loss)
         require(np.isfinite(list(metrics.values())).all(), "a metric is NaN or infinite")
-        require(task.in_words(metrics, metrics), "it has no words for its result")
+        metrics["loss"] = float(loss.risk(adjusted, truth))
+        require(
+            task.headline(loss, metrics, metrics, task.trivial), "it has no words for its result"
+        )
 
 
 def save_and_load(part: Task) -> None:

@@ -55,10 +55,9 @@ def _continued(journal: "Journal", budget: float | None, prefect: "PrefectServic
     header = journal.header
     spec = Spec.of(header.spec, "the journal")
     registry = installed_parts().of_run(spec)
-    task = header.task if header.fingerprint else usual_task(spec)
     try:
         with chdir(header.directory if Path(header.directory).is_dir() else "."):
-            dataset, sides = checked(spec, registry, task)
+            dataset, sides = checked(spec, registry, usual_task(spec))
         pin_setting(journal, spec, dataset, registry)
     except InputError:
         if not journal.has_outcome:

@@ -38,7 +38,6 @@ class Header(BaseModel):
     home: str | None = None
     """Where the home was when those paths held. Release 0.3.0 did not note it."""
     budget: float | None
-    task: str | None = None
     fingerprint: str | None = None
     setting: str | None = None
     """A digest of the data and the spec."""

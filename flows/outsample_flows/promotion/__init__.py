@@ -40,7 +40,8 @@ def challenge(client: MlflowClient, version: ModelVersion, contest: Contest | No
                 return verdict
         written = champion and champion.tags.get(CANDIDATE)
         known = Candidate.model_validate_json(written) if written else None
-        verdict = judge(challenger, known, reigning, _meeting(client, champion, contest))
+        meeting = _meeting(client, champion, contest) if champion else Meeting(later=number > 1)
+        verdict = judge(challenger, known, reigning, meeting)
         with _alone(client, name):
             if _number(champion_of(client, name)) == reigning:
                 client.set_model_version_tag(name, str(number), VERDICT, verdict.model_dump_json())
@@ -70,11 +71,7 @@ def _crown(client: MlflowClient, name: str, number: int, reigning: int | None, h
     client.set_registered_model_alias(name, CHAMPION, str(number))
 
 
-def _meeting(
-    client: MlflowClient, champion: ModelVersion | None, contest: Contest | None
-) -> Meeting:
-    if champion is None:
-        return Meeting()
+def _meeting(client: MlflowClient, champion: ModelVersion, contest: Contest | None) -> Meeting:
     try:
         with tempfile.TemporaryDirectory() as scratch:
             model, record = _fetched(client, champion, scratch)

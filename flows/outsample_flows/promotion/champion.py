@@ -1,15 +1,15 @@
 """The champion, as it meets a challenger's data: what it can read, and which rows it has seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, as_numbers
+from outsample.api import Array, Loss, Truth, as_numbers
 from outsample.dataset import Dataset, taken
 from outsample.errors import InputError, listed
 from outsample.model import Model
-from outsample.table.identity import cells_of, copies
+from outsample.table.identity import cells_of, copies, row_hashes
 from outsample.table.names import renaming
 from outsample_flows.promotion.record import Record
 
@@ -51,11 +51,19 @@ class Champion:
             raise Unfair(f"it reads {listed(lost, 5)}, which is now blank or the same in every row")
         return Champion(model, record, dataset, inputs, columns)
 
+    def answers(self, at: Array, loss: Loss) -> Array:
+        """Its predictions for these of the dataset's rows, as `aligned` gives them."""
+        columns = {name: column[at] for name, column in self.columns.items()}
+        inputs, truth = self.inputs.iloc[at].reset_index(drop=True), self.dataset.rows.truth
+        return aligned(self.model, inputs, columns, truth.take(at), loss)
+
     def seen(self) -> Array:
         """Which of the dataset's rows it was trained on, or on a copy of."""
         rows, about = self.dataset.rows, self.record.about
         seen = np.isin(self._keys(), self.record.keys)
         cells = cells_of(self.model.question.schema.given, self.inputs)
+        if self.record.copies is not None:  # an export may have given its rows new labels
+            seen |= np.isin(row_hashes(cells, len(rows)), self.record.copies)
         if about.time is None and (alike := copies(cells, len(rows))) is not None:
             return np.isin(alike, alike[seen])
         if (times := rows.roles.get("time")) is not None and times.name == about.time:
@@ -108,3 +116,20 @@ def _lost(model: Model, inputs: pd.DataFrame) -> list[str]:
         if shares.get(column.name, 0) < VARIED:
             varied[column.read_from] = None
     return [name for name in varied if name not in telling]
+
+
+def aligned(
+    model: Model, inputs: pd.DataFrame, columns: dict[str, Array], truth: Truth, loss: Loss
+) -> Array:
+    """Under the labels of `truth`. Where the loss judges decisions, they are the model's own."""
+    predictions, cases = model.predictions(inputs), model.question.task.cases
+    if not truth.labels:
+        return predictions
+    if loss.overrides(Loss, "decide"):
+        decided = model.question.loss.decide(predictions, replace(cases, columns=columns))
+        predictions = np.eye(len(cases.labels))[decided]
+    same = np.array([[old == new for new in truth.labels] for old in cases.labels], np.float64)
+    if not same.any():
+        raise Unfair(f"it knows none of the labels {listed(truth.labels)}")
+    predictions = predictions @ same + 1e-15
+    return predictions / predictions.sum(axis=1, keepdims=True)

@@ -3,16 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel
 
 from outsample.api import Array, Loss, Truth
 from outsample.dataset import Dataset, Rows, draw
-from outsample.errors import listed
 from outsample.execution import JobError
 from outsample.model import Model
 from outsample.resampling import units_of
-from outsample_flows.promotion.champion import Champion, Unfair
+from outsample_flows.promotion.champion import Champion, Unfair, aligned
 from outsample_flows.promotion.record import Record
 from outsample_flows.promotion.succession import Succession, succession
 
@@ -50,6 +48,8 @@ class Meeting:
     damage: str | None = None
     """Why the champion's files can never load."""
     succession: Succession | None = None
+    later: bool = False
+    """With no champion: whether the name has earlier versions all the same."""
 
 
 def meet(contest: Contest, model: Model, record: Record) -> Meeting:
@@ -57,8 +57,8 @@ def meet(contest: Contest, model: Model, record: Record) -> Meeting:
     follows = None
     try:
         champion = Champion.meeting(model, record, contest.dataset)
-        follows = succession(contest.record, record) if contest.record else None
-        if follows and follows.follows:
+        follows = succession(contest.record, champion) if contest.record else None
+        if follows and (follows.follows or follows.broken):
             return Meeting(succession=follows)
         return Meeting(compare(contest, champion), succession=follows)
     except Unfair as why:
@@ -69,14 +69,11 @@ def meet(contest: Contest, model: Model, record: Record) -> Meeting:
 
 def compare(contest: Contest, champion: Champion) -> Comparison:
     """Raises Unfair if the champion has seen nearly all of the test rows."""
-    dataset, test, inputs = contest.dataset, contest.test, champion.inputs
+    dataset, test = contest.dataset, contest.test
     chosen = draw(_unseen(dataset.rows, champion.seen(), test.origins), MOST_ROWS)
     rows, at, loss = test.take(chosen), test.origins[chosen], dataset.question.loss
-    theirs = {name: column[at] for name, column in champion.columns.items()}
-    ours = _answers(contest.challenger, rows.inputs, dict(rows.truth.columns), rows.truth, loss)
-    reigning = _answers(
-        champion.model, inputs.iloc[at].reset_index(drop=True), theirs, rows.truth, loss
-    )
+    ours = aligned(contest.challenger, rows.inputs, dict(rows.truth.columns), rows.truth, loss)
+    reigning = champion.answers(at, loss)
     if loss.overrides(Loss, "decide"):
         loss = loss.tuned(rows.truth.values, rows.truth)  # a rule that leaves decisions as they are
     comparison = paired(loss, ours, reigning, rows.truth, units_of(rows))
@@ -131,20 +128,3 @@ def _unseen(rows: Rows, seen: Array, test: Array) -> Array:
             f"needs {FEWEST_ROWS}. New rows will allow one"
         )
     return unseen
-
-
-def _answers(
-    model: Model, inputs: pd.DataFrame, columns: dict[str, Array], truth: Truth, loss: Loss
-) -> Array:
-    """Under the labels of `truth`. Where the loss judges decisions, they are the model's own."""
-    predictions, cases = model.predictions(inputs), model.question.task.cases
-    if not truth.labels:
-        return predictions
-    if loss.overrides(Loss, "decide"):
-        decided = model.question.loss.decide(predictions, replace(cases, columns=columns))
-        predictions = np.eye(len(cases.labels))[decided]
-    same = np.array([[old == new for new in truth.labels] for old in cases.labels], np.float64)
-    if not same.any():
-        raise Unfair(f"it knows none of the labels {listed(truth.labels)}")
-    predictions = predictions @ same + 1e-15
-    return predictions / predictions.sum(axis=1, keepdims=True)

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from outsample.api import Array, Loss, as_numbers
 from outsample.api.arrays import load_arrays, save_arrays
-from outsample.dataset import Dataset, Rows
+from outsample.dataset import Dataset, Question, Rows
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.evaluate import Evaluation
@@ -39,6 +39,8 @@ class Record:
     about: About
     keys: Array
     """The identity of each row that the model was trained on."""
+    copies: Array = None
+    """Without --time, where the identity is of more or less than the inputs: a hash of those."""
     times: Array = None
     """With --time, as is all below: each of those rows' time."""
     answers: Array = None
@@ -55,22 +57,22 @@ class Record:
         at = slice(None) if (refitted := trained.origins is None) else trained.origins
         keys, rows = dataset.identities[at], dataset.rows
         if "time" not in rows.roles:
-            return Record(About(identity=dataset.identity, refitted=refitted), keys)
-        loss = measured.loss
-        loss = loss if loss.per_row else registry.get(Loss, dataset.question.task.default_loss)
+            alike = None if dataset.copies is None else dataset.copies[at]
+            return Record(About(identity=dataset.identity, refitted=refitted), keys, alike)
+        loss = loss_of_rows(dataset.question, registry)
         settings = spec.model_dump(mode="json", exclude_defaults=True, exclude=INCIDENTAL)
         about = About(
             identity=dataset.identity,
             refitted=refitted,
             time=str(rows.roles["time"].name),
             settings=json.dumps([settings, sorted(c.name for c in dataset.question.schema.given)]),
-            loss=str(dataset.question.loss) if loss is measured.loss else loss.name,
+            loss=str(loss),
         )
         values, weights = rows.truth.values[at], rows.truth.weights[at]
         answer = values @ np.arange(1.0, values.shape[1] + 1)
         answers = pd.util.hash_pandas_object(pd.DataFrame({0: keys, 1: answer, 2: weights}), False)
         times = as_numbers(rows.roles["time"].to_numpy())[at]
-        return Record(about, keys, times, answers.to_numpy(), _held_out(measured, loss))
+        return Record(about, keys, None, times, answers.to_numpy(), _held_out(measured, loss))
 
     def save(self, folder: Path) -> None:
         arrays = {key: value for key, value in vars(self).items() if value is not None}
@@ -86,6 +88,12 @@ class Record:
             return Record(About.model_validate_json(arrays.pop("about").item()), **arrays)
         except (OSError, ValueError, EOFError, BadZipFile):
             return None
+
+
+def loss_of_rows(question: Question, registry: Registry) -> Loss:
+    """The user's loss, or the task's own where a single row has none."""
+    loss = question.loss
+    return loss if loss.per_row else registry.get(Loss, question.task.default_loss)
 
 
 def _held_out(measured: Evaluation, loss: Loss) -> Array:

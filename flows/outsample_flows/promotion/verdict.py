@@ -27,7 +27,8 @@ def _ruling(
     """The first rule that applies."""
     blocking, succession = challenger.unaccepted(), meeting.succession
     if version is None:
-        blocking = _of_kind("leakage", blocking)
+        # Where earlier versions were held back, one that learned nothing must not slip in.
+        blocking = _of_kind("leakage", blocking) + _of_kind("no_signal", blocking) * meeting.later
     elif succession and succession.same_history:
         # After a change, the model as it was measured fails on just the rows that its refit learns.
         blocking = [each for each in blocking if each != "no_signal"]
@@ -50,6 +51,8 @@ def _ruling(
     if succession and succession.follows:
         return True, f"It has newer rows than version {version}, and {succession.why}."
     doubt = f"It has newer rows, but {succession.why}. " if succession else ""
+    if succession and succession.broken:
+        return False, doubt.strip()
     if meeting.comparison is None:
         return False, f"{doubt}No fair comparison with version {version}: {meeting.unfair}."
     return meeting.comparison.interval[1] < 0, doubt + _in_words(meeting.comparison, version)

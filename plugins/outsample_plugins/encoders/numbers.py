@@ -26,7 +26,7 @@ class Numbers(Encoder):
     impute: bool = True
     """Where training had no blank, trees take one for the median, as other classes do."""
     extrapolate: bool = True
-    """Beyond the training range, a curve goes on at its mean slope, and does not level off."""
+    """Beyond the training range, a curve goes straight on, and does not level off."""
 
     def numbers(self, columns: pd.DataFrame) -> Array:
         """(rows, quantities) in float64, with NaN where one is missing."""
@@ -92,14 +92,15 @@ def _bounded(standard: Array) -> Array:
 
 
 def _continued(state: Arrays, standard: Array, blank: Array) -> list[Array]:
-    """Outside the training range, each feature follows the line through its two ends."""
+    """Outside the training range, each feature keeps its mean slope over the nearer half of it."""
     low, high = state["ends"]
     inside = np.clip(standard, low, high)
     bounded, pieces = _bounded(inside), _pieces(state, inside)
     if (inside != standard).any():
-        ranges = (standard - inside) / np.where(high > low, high - low, np.inf)
-        bounded += ranges * (_bounded(high) - _bounded(low))
-        pieces += ranges[:, state["source"]]
+        middle = ((low + high) / 2)[None]
+        halves = np.abs(standard - inside) / np.where(high > low, (high - low) / 2, np.inf)
+        bounded += halves * (bounded - _bounded(middle))
+        pieces += halves[:, state["source"]] * (pieces - _pieces(state, middle))
     return [bounded, blank, pieces]
 
 

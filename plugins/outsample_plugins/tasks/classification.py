@@ -155,9 +155,6 @@ class Classification(Task):
         confusion = class_charts.confusion(loss.decide(predictions, truth), truth)
         return [confusion, class_charts.calibration(predictions, truth)]
 
-    def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
-        return self.headline(LogLoss(), metrics, baseline, self.trivial)
-
     def headline(
         self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str
     ) -> str:

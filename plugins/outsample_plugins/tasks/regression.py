@@ -22,7 +22,6 @@ from outsample.api import (
     Truth,
     figure,
 )
-from outsample_plugins.losses.residuals import SquaredError
 from outsample_plugins.tasks import words
 from outsample_plugins.tasks.extrapolation import Range, beyond, ranges_of
 
@@ -145,7 +144,10 @@ class Regression(Task):
             distance, change = beyond(self.ranges, cases.inputs)
             wider = change + distance * (ends[1] - ends[0]) / 2
             ends = [ends[0] - wider, ends[1] + wider]
-        lower, upper = ends if self.floor is None else np.maximum(ends, self.floor)
+        if self.floor is not None:  # unless the prediction itself was freed from it
+            freed = self.clip & (middle < self.floor)
+            ends = [np.where(freed, end, np.maximum(end, self.floor)) for end in ends]
+        lower, upper = ends
         return {
             "prediction": middle,
             "lower": np.minimum(lower, middle),
@@ -177,9 +179,6 @@ class Regression(Task):
             "The dashed lines are the prediction interval."
         )
         return [Chart("Residuals", caption, "prediction", "actual minus prediction", marks)]
-
-    def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
-        return self.headline(SquaredError(), metrics, baseline, self.trivial)
 
     def headline(
         self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str

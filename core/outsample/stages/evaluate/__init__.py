@@ -72,8 +72,6 @@ class Evaluation:
     """Where labels overlap: how many separate ones the development and test rows amount to."""
     validation: Scored
     test: Scored
-    loss: Loss
-    """With the model's own decision rule."""
     evidence: Evidence | None = None
     findings: list[Finding] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
@@ -163,7 +161,6 @@ def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evalu
         effective_rows=effective,
         validation=validation,
         test=test,
-        loss=loss,
     )
     if inquiry is None:
         return measured

@@ -91,7 +91,7 @@ def units(dataset: Dataset, seed: int) -> Array:
         hashes = name_hashes(groups)
     else:
         hashes = dataset.identities
-        if dataset.copies is not None:
+        if dataset.identity.id is None and dataset.copies is not None:
             hashes = pd.Series(hashes).groupby(dataset.copies).transform("min").to_numpy()
     return pd.util.hash_array(hashes ^ np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
 

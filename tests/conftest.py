@@ -8,6 +8,7 @@ import tempfile
 import textwrap
 import uuid
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -55,18 +56,18 @@ def line():
 
 
 @pytest.fixture(scope="session")
-def project_0_3_0(registry):
-    """Fills a folder as release 0.3.0 would have left it. See the fixture's README.md."""
+def stored_project(registry):
+    """Fills a folder as an earlier release would have left it. See each fixture's README.md."""
     from outsample_flows.setting import installed_versions
 
-    def project_0_3_0(folder):
-        shutil.copytree(ROOT / "tests" / "fixtures" / "project_0_3_0", folder)
+    def stored_project(folder, release):
+        shutil.copytree(ROOT / "tests/fixtures" / f"project_{release.replace('.', '_')}", folder)
         home = (folder / "home").rename(folder / ".outsample")
         for path in [*home.glob("artifacts/*/*/artifacts/*.json"), *home.glob("runs/*/run.json")]:
             text = path.read_text().replace("/tmp/project", json.dumps(str(folder))[1:-1])
             path.write_text(text)
         for path in home.glob("runs/*/run.json"):  # under other libraries it could not be resumed
-            versions = installed_versions(registry) | {"outsample": "0.3.0"}
+            versions = installed_versions(registry) | {"outsample": release}
             header = json.loads(path.read_text())
             path.write_text(json.dumps(header | {"versions": versions}))
             (recorded,) = home.glob(f"artifacts/*/{header['run_id']}/artifacts/versions.json")
@@ -80,7 +81,12 @@ def project_0_3_0(registry):
         (home / "locks" / "mlflow").touch()
         return folder
 
-    return project_0_3_0
+    return stored_project
+
+
+@pytest.fixture(scope="session")
+def project_0_3_0(stored_project):
+    return partial(stored_project, release="0.3.0")
 
 
 class CommandLine:

@@ -46,7 +46,9 @@ def with_level(
     errors[Naive()] *= CLEARLY
     # The value of a season ago is too noisy for a level, even where it is the best forecast.
     steadiest, best = (min(among, key=errors.__getitem__) for among in (levels, forecasts))
-    level = Level(column=name, naive=steadiest, typical=float(known.mean()))
+    level = Level(
+        column=name, naive=steadiest, typical=float(known.mean()), catches_up=steadiest.mean
+    )
     # A season longer than the other lags makes users bring more history, so it must earn that.
     season = (long if best == Naive(rows=long or 0) else short) if seasonal else None
     lags = tuple(sorted({*past.lags, *(rows for rows in (short, season) if rows and seasonal)}))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from outsample import load_model
 
@@ -14,3 +15,11 @@ def test_a_model_of_format_1_opens_and_predicts_as_it_did(root):
     assert np.allclose(
         answers.filter(like="probability"), expected.filter(like="probability"), atol=1e-5
     )
+
+
+@pytest.mark.parametrize("format", [1, 2])
+def test_a_lagged_model_predicts_as_it_did_beyond_its_range_and_in_a_new_trend(root, format):
+    fixture = root / "tests" / "fixtures" / f"lagged_format_{format}"
+    rows, expected = pd.read_csv(fixture / "rows.csv"), pd.read_csv(fixture / "expected.csv")
+    answers = load_model(fixture / "model").predict_table(rows)
+    assert np.allclose(answers[list(expected)], expected, atol=1e-3)

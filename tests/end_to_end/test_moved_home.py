@@ -50,10 +50,11 @@ def answers_as_before(inline):
     return answers_as_before
 
 
-def test_a_home_of_0_3_0_opens_whole(
-    tmp_path, project_0_3_0, working_in, inline, answers_as_before, children_of
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0"])
+def test_a_home_of_an_earlier_release_opens_whole(
+    tmp_path, stored_project, release, working_in, inline, answers_as_before, children_of
 ):
-    with working_in(project := project_0_3_0(tmp_path / "a")):
+    with working_in(project := stored_project(tmp_path / "a", release)):
         (run,) = rows(project / ".outsample/mlflow.db", INTERRUPTED)
         before = children_of(run)
         answers_as_before(project)

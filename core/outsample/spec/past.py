@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, PositiveInt, model_validator
 
 from outsample.spec.section import Names, PartName, several
 from outsample.spec.split import SplitSpec
@@ -18,7 +18,11 @@ def _sizes(value: Any) -> Any:
     ]
 
 
-Sizes: TypeAlias = Annotated[tuple[PositiveInt, ...], BeforeValidator(_sizes)]
+Sizes: TypeAlias = Annotated[
+    tuple[PositiveInt, ...],
+    BeforeValidator(_sizes),
+    PlainSerializer(lambda sizes: sizes or "none", when_used="json"),
+]
 
 
 class PastSpec(SplitSpec):

@@ -79,15 +79,16 @@ class Level(BaseModel):
     naive: Naive
     typical: float
     """For a row with no past at all."""
+    catches_up: bool = False
+    """Whether the last value stands in for a mean that the series has left, as in a trend."""
 
     @property
     def input(self) -> str:
         return f"{self.column} (level)"
 
     def of(self, values: pd.Series, ordered: Ordered) -> pd.Series:
-        """The last value stands in for a mean that the series has left behind, as in a trend."""
         level = self.naive.of(values, ordered)
-        if not self.naive.mean:
+        if not self.catches_up:
             return level
         last, before = (ordered.earlier(values, rows) for rows in (1, 2))
         usual = ordered.rolling((last - before).abs(), self.naive.rows)

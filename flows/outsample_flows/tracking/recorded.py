@@ -10,4 +10,6 @@ SPEC, VERSIONS = "spec.json", "versions.json"
 
 def recorded_spec(written: Mapping[str, Any]) -> Spec:
     """From a run's spec.json. It has every key, so one with no `as_of` is from 0.3.0 or before."""
+    if "as_of" in written:  # 0.4.0 wrote a default as an empty list, and none is written "none"
+        written = {key: value for key, value in written.items() if value != []}
     return Spec.of({"as_of": "0.3", **written}, "the run's spec")

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 
 from outsample.api import Array, Arrays, Encoder, Features
 
@@ -21,12 +22,14 @@ class Numbers(Encoder):
     name = "numbers"
     column_kind = "number"
     representations = ("codes", "standard", "scaled", "piecewise", "wide")
-    formerly: ClassVar = {"impute": False, "extrapolate": False}
+    formerly: ClassVar = {"impute": False, "extrapolate": False, "slope_span": 1.0}
 
     impute: bool = True
     """Where training had no blank, trees take one for the median, as other classes do."""
     extrapolate: bool = True
     """Beyond the training range, a curve goes straight on, and does not level off."""
+    slope_span: float = Field(default=0.5, gt=0, le=1)
+    """The share of the range, at its nearer end, whose mean slope the curve then keeps."""
 
     def numbers(self, columns: pd.DataFrame) -> Array:
         """(rows, quantities) in float64, with NaN where one is missing."""
@@ -81,7 +84,7 @@ class Numbers(Encoder):
         elif representation == "scaled":
             blocks = [_bounded(standard), blank]
         elif representation == "wide" and self.extrapolate:
-            blocks = _continued(state, standard, blank)
+            blocks = _continued(state, standard, blank, self.slope_span)
         else:
             blocks = [_bounded(standard), blank, _pieces(state, standard)]
         return Features(np.concatenate(blocks, axis=1, dtype=np.float32))
@@ -91,16 +94,15 @@ def _bounded(standard: Array) -> Array:
     return standard / np.sqrt(1 + (standard / CLIP) ** 2)
 
 
-def _continued(state: Arrays, standard: Array, blank: Array) -> list[Array]:
-    """Outside the training range, each feature keeps its mean slope over the nearer half of it."""
+def _continued(state: Arrays, standard: Array, blank: Array, span: float) -> list[Array]:
     low, high = state["ends"]
     inside = np.clip(standard, low, high)
     bounded, pieces = _bounded(inside), _pieces(state, inside)
     if (inside != standard).any():
-        middle = ((low + high) / 2)[None]
-        halves = np.abs(standard - inside) / np.where(high > low, (high - low) / 2, np.inf)
-        bounded += halves * (bounded - _bounded(middle))
-        pieces += halves[:, state["source"]] * (pieces - _pieces(state, middle))
+        back = inside - np.sign(standard - inside) * span * (high - low)
+        spans = np.abs(standard - inside) / np.where(high > low, span * (high - low), np.inf)
+        bounded += spans * (bounded - _bounded(back))
+        pieces += spans[:, state["source"]] * (pieces - _pieces(state, back))
     return [bounded, blank, pieces]
 
 

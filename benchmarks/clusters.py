@@ -7,7 +7,6 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from outsample import Spec
-from outsample.clock import Clock
 from outsample.execution.inline import InlineExecutor
 from outsample.registry import Registry
 from outsample.stages.evaluate import Inquiry, evaluate
@@ -15,6 +14,7 @@ from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import split
+from outsample.training.budget import Clock
 
 CLOUDS = {
     "round": lambda random, size: random.normal(size=size),
@@ -54,7 +54,7 @@ def right(kind, seed):
     )
     dataset = assemble(pd.DataFrame(points).add_prefix("x"), None, spec, registry)
     sides = split(dataset, spec)
-    searched = search(sides.development, spec, registry, InlineExecutor(), clock)
+    searched = search(sides.train, spec, registry, InlineExecutor(), clock)
     measured = evaluate(
         fit(searched, spec), sides, Inquiry(searched, spec, registry, clock, dataset)
     )

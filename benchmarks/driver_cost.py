@@ -17,7 +17,7 @@ TRIALS, WARM_UP = 130, 10
 
 
 def main(data: str, target: str) -> None:
-    from outsample_flows.prefect_server import PrivateServer
+    from outsample_flows.orchestration.server import PrivateServer
 
     with PrivateServer() as server:
         server.start()

@@ -10,7 +10,6 @@ import json
 from pathlib import Path
 
 from outsample import Spec
-from outsample.clock import Clock
 from outsample.execution.inline import InlineExecutor
 from outsample.registry import Registry
 from outsample.stages.evaluate import Inquiry, evaluate
@@ -18,12 +17,13 @@ from outsample.stages.fit import fit
 from outsample.stages.load import load
 from outsample.stages.search import search
 from outsample.stages.split import split
+from outsample.training.budget import Clock
 
 
 def measure(spec, registry):
     dataset, clock = load(spec, registry), Clock(None)
     sides = split(dataset, spec)
-    searched = search(sides.development, spec, registry, InlineExecutor(), clock)
+    searched = search(sides.train, spec, registry, InlineExecutor(), clock)
     return evaluate(fit(searched, spec), sides, Inquiry(searched, spec, registry, clock, dataset))
 
 

@@ -27,5 +27,5 @@ instances(np.resize(np.arange(5, 51), 30_000), 0).to_parquet(
 _, model = trained(arguments.folder, data, "--task=hull", "--test-size=0.05", *flags)
 for size in (5, 10, 50, 100):
     rows = assemble(instances([size] * 2000, size), None, Spec(task="hull"), Registry()).rows
-    measures = model.question.task.metrics(model.predictions(rows.inputs), rows.truth, None)
+    measures = model.problem.task.metrics(model.predictions(rows.inputs), rows.truth, None)
     print(f"{size} points:", ", ".join(f"{name} {value:.3%}" for name, value in measures.items()))

@@ -38,7 +38,7 @@ for cell in (4, 5, 6):
             ],
             rows.truth.values.argmax(axis=1),
         )
-        for rows in (sides.development.rows, sides.test)
+        for rows in (sides.train.rows, sides.test)
     )
     rule = make_pipeline(StandardScaler(), LogisticRegression(max_iter=300)).fit(
         np.array(train[0]), train[1]

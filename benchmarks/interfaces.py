@@ -61,7 +61,7 @@ def train(known, test, target, budget):
 def predict(address, rows):
     import mlflow
 
-    from outsample_flows.models import open_model
+    from outsample_flows.prediction.models import open_model
 
     mlflow.set_tracking_uri("sqlite:///.outsample/mlflow.db")
     pyfunc = mlflow.pyfunc.load_model(address)

@@ -55,7 +55,7 @@ def doomed_run(kill: int) -> None:
         return call
 
     from outsample_flows import cli, journal
-    from outsample_flows.cli import attending
+    from outsample_flows.cli import interrupts as attending
 
     def ended(self, trial, tell=journal.Journal.trial_ended):
         print(json.dumps({trial.number: trial.seconds}), file=sys.__stdout__, flush=True)
@@ -64,7 +64,8 @@ def doomed_run(kill: int) -> None:
             timer.start()
 
     def in_use(self, task_runs, plain=attending.PrefectService.in_use):
-        from outsample_flows import outbox, training  # only now may Prefect be imported
+        from outsample_flows import training
+        from outsample_flows.runs import outbox  # only now may Prefect be imported
 
         def staged(function, done=None, plain=training.stage):
             task = plain(function, done)
@@ -105,7 +106,7 @@ def kill_and_resume(kill: int) -> dict[str, object]:
     assert resumed.returncode == 0, resumed.stderr.decode()
     result = json.loads(resumed.stdout)
 
-    from outsample_flows.models import open_model
+    from outsample_flows.prediction.models import open_model
     from outsample_flows.tracking.store import open_store, runs_where
 
     client, model = open_store(), open_model(result["model_uri"])

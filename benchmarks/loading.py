@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from outsample import Spec
-from outsample.encoding import Encoding
+from outsample.model.encoding import Encoding
 from outsample.registry import Registry
 from outsample.stages.load import assemble, load
 
@@ -86,7 +86,7 @@ def latency():
     frame, registry = table(2000, decimals=10, wholes=4, categories=6), Registry()
     target = frame.pop("y")
     dataset = assemble(frame, target, Spec(), registry)
-    schema, row = dataset.question.schema, frame.iloc[[7]]
+    schema, row = dataset.problem.schema, frame.iloc[[7]]
     encoding = Encoding.fit(dataset.rows, schema, registry)
 
     def parse():

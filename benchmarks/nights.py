@@ -39,7 +39,7 @@ def world(days: int, random: np.random.Generator) -> pd.DataFrame:
 
 def main(folder: Path, nights: int, seed: int) -> None:
     os.environ["OUTSAMPLE_HOME"] = str(folder / ".outsample")
-    from outsample_flows.prefect_server import prefect_service
+    from outsample_flows.orchestration.server import prefect_service
 
     random, breakages, data = np.random.default_rng(seed), cycle(BREAKAGES), folder / "window.csv"
     rows = world(WINDOW + nights, random)
@@ -50,7 +50,7 @@ def main(folder: Path, nights: int, seed: int) -> None:
     with prefect_service() as prefect:
         prefect.start()
         from outsample_flows import train
-        from outsample_flows.models import open_model
+        from outsample_flows.prediction.models import open_model
 
         with prefect.in_use(set()):
             for night in range(nights):

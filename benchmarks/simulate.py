@@ -18,7 +18,6 @@ import worlds
 
 from outsample import Spec
 from outsample.api import Truth
-from outsample.clock import Clock
 from outsample.execution.inline import InlineExecutor
 from outsample.registry import Registry
 from outsample.stages.evaluate import Inquiry, evaluate
@@ -26,6 +25,7 @@ from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import develop, split
+from outsample.training.budget import Clock
 
 FRESH_ROWS = 10_000  # on which a model's true risk is measured
 LINEAR = "linear:curves=false,interactions=false,penalty=2"
@@ -80,7 +80,7 @@ def repeat(name, seed, registry):
     dataset = assemble(frame.drop(columns="y"), frame["y"], spec, registry)
     # Optimism is measured as the estimators meet it, with no test rows.
     sides, clock = None if name.startswith("optimism") else split(dataset, spec), Clock(None)
-    development = sides.development if sides else develop(dataset, spec)
+    development = sides.train if sides else develop(dataset, spec)
     searched = search(development, spec, registry, InlineExecutor(), clock)
     fitted = fit(searched, spec)
     row = {
@@ -91,7 +91,7 @@ def repeat(name, seed, registry):
     }
     if case.stationary:
         model, fresh = fitted.model, case.world(random, FRESH_ROWS)
-        schema, task = model.question.schema, model.question.task
+        schema, task = model.problem.schema, model.problem.task
         truth = Truth(
             values=task.encode(fresh["y"]), weights=np.ones(len(fresh)), **vars(task.cases)
         )

@@ -14,7 +14,7 @@ import pandas as pd
 
 from outsample import Spec
 from outsample.api import HypothesisClass, Optimizer, Problem, Sample, Stopping
-from outsample.encoding import Encoding
+from outsample.model.encoding import Encoding
 from outsample.registry import Registry
 from outsample.stages.load import assemble
 
@@ -28,11 +28,11 @@ def penguin_objective(registry, seed):
     birds = pd.read_csv(Path(__file__).parents[1] / "examples/penguins.csv")
     birds = birds.dropna(subset=MEASUREMENTS).reset_index()
     dataset = assemble(birds[MEASUREMENTS], birds["species"], Spec(), registry)
-    rows, question = dataset.rows, dataset.question
-    features = Encoding.fit(rows, question.schema, registry).transform(rows.inputs, ["scaled"])
-    constant = question.task.baseline(rows.truth, question.loss)
+    rows, problem = dataset.rows, dataset.problem
+    features = Encoding.fit(rows, problem.schema, registry).transform(rows.inputs, ["scaled"])
+    constant = problem.task.baseline(rows.truth, problem.loss)
     train = Sample(features["scaled"], rows.truth)
-    problem = Problem(train, None, question.loss, constant, seed, Stopping())
+    problem = Problem(train, None, problem.loss, constant, seed, Stopping())
     return registry.get(HypothesisClass, "network:hidden=10").objective(problem)
 
 

@@ -10,7 +10,6 @@ import argparse
 from dataclasses import replace
 
 from outsample import InputError, Spec
-from outsample.clock import Clock
 from outsample.execution import executor_for
 from outsample.registry import Registry
 from outsample.stages.evaluate import Inquiry, evaluate
@@ -18,12 +17,13 @@ from outsample.stages.fit import fit
 from outsample.stages.load import load
 from outsample.stages.search import search
 from outsample.stages.split import split
+from outsample.training.budget import Clock
 
 
 def show(title, dataset, spec, registry):
     sides, clock = split(dataset, spec), Clock(spec.seconds)
     with executor_for(spec) as executor:
-        searched = search(sides.development, spec, registry, executor, clock)
+        searched = search(sides.train, spec, registry, executor, clock)
         inquiry = Inquiry(searched, spec, registry, clock, dataset)
         measured = evaluate(fit(searched, spec), sides, inquiry)
     low, high = measured.test_interval

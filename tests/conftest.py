@@ -58,7 +58,7 @@ def line():
 @pytest.fixture(scope="session")
 def stored_project(registry):
     """Fills a folder as an earlier release would have left it. See each fixture's README.md."""
-    from outsample_flows.setting import installed_versions
+    from outsample_flows.runs.setting import installed_versions
 
     def stored_project(folder, release):
         shutil.copytree(ROOT / "tests/fixtures" / f"project_{release.replace('.', '_')}", folder)

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from outsample.errors import InputError, SearchError, UnseenValueWarning
     from outsample.estimators import AutoClassifier, AutoRegressor
-    from outsample.model import Model
+    from outsample.model import Model, load_model
     from outsample.spec import Spec
-    from outsample.storage import load_model
 
 __all__ = [
     "AutoClassifier",
@@ -30,7 +29,7 @@ _HOMES = {
     "SearchError": "errors",
     "Spec": "spec",
     "UnseenValueWarning": "errors",
-    "load_model": "storage",
+    "load_model": "model",
 }
 
 

@@ -3,9 +3,9 @@
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from outsample.dataset import Dataset, Split
+from outsample.data.dataset import Dataset, Split
 from outsample_flows.journal import Journal
-from outsample_flows.result import Result
+from outsample_flows.results.result import Result
 
 
 @dataclass(frozen=True)

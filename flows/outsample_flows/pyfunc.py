@@ -12,12 +12,11 @@ import pandas as pd
 from mlflow.exceptions import MlflowException
 
 from outsample.api.items import INLINE
+from outsample.data.reading import read_table
 from outsample.errors import InputError
-from outsample.model import Model
+from outsample.model import Model, load_model
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.storage import load_model
-from outsample.table.reading import read_table
 
 SERVER = "mlflow.pyfunc.scoring_server"
 
@@ -34,7 +33,7 @@ class Served:
 
     def _refuse_paths(self, data: Any) -> None:
         """A client must not make the server read its own files."""
-        schema = self.model.question.schema
+        schema = self.model.problem.schema
         for name in schema.names("image"):
             cells = schema.frame(data).get(name, pd.Series()).dropna().astype("str").str.strip()
             if not (cells.str.startswith(INLINE) | (cells == "")).all():
@@ -60,7 +59,7 @@ def _read_csv(
     with tempfile.TemporaryDirectory() as scratch, _as_a_bad_request():
         (path := Path(scratch, "request.csv")).write_text(csv_input.read(), "utf-8", newline="")
         table = read_table(path, Spec(), registry)
-        model.question.schema.check_file(table.frame, table.separator)
+        model.problem.schema.check_file(table.frame, table.separator)
         return table.frame
 
 

@@ -21,20 +21,20 @@ from prefect.schedules import Cron
 from prefect.states import Completed
 from prefect.types.entrypoint import EntrypointType
 
-from outsample.dataset import Dataset
+from outsample.data.dataset import Dataset
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.load import load
 from outsample_flows.foreground import FOREGROUND, Foreground
 from outsample_flows.journal import Journal
-from outsample_flows.models import usual_task
-from outsample_flows.notices import announcing_failure, close_flow_run, link_runs
+from outsample_flows.orchestration.events import announcing_failure, close_flow_run, link_runs
+from outsample_flows.orchestration.server import server_is_private
 from outsample_flows.outages import without_credentials
-from outsample_flows.prefect_server import server_is_private
-from outsample_flows.pruning import delete, prunable
-from outsample_flows.recovery import resumable
-from outsample_flows.setting import setting_digest
+from outsample_flows.prediction.models import usual_task
+from outsample_flows.runs.pruning import delete, prunable
+from outsample_flows.runs.recovery import resumable
+from outsample_flows.runs.setting import setting_digest
 from outsample_flows.tracking.recorder import Recorder
 from outsample_flows.tracking.store import open_store
 from outsample_flows.tracking.versions import SETTING, latest_version

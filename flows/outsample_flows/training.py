@@ -10,35 +10,40 @@ from prefect import flow, task
 from prefect.cache_policies import NO_CACHE
 from prefect.runtime import task_run
 
-from outsample.clock import Clock
-from outsample.dataset import Dataset, Split
+from outsample.data.dataset import Dataset, Split
 from outsample.errors import SourceUnavailableError
 from outsample.execution import Executor, executor_for
 from outsample.model import Model
 from outsample.registry import Registry
+from outsample.report import Run
 from outsample.spec import Spec
 from outsample.stages.evaluate import Inquiry, evaluate, rows_to_score, seconds_to_explain
 from outsample.stages.fit import fit, refit
 from outsample.stages.load import load
 from outsample.stages.search import search
 from outsample.stages.split import split
-from outsample.trials import leaderboard
-from outsample_flows.candidate import unaccepted
-from outsample_flows.discretion import discreet
+from outsample.training.budget import Clock
+from outsample.training.trials import leaderboard
 from outsample_flows.foreground import foreground
+from outsample_flows.home.naming import run_name
 from outsample_flows.journal import Journal
-from outsample_flows.models import usual_task
-from outsample_flows.naming import run_name
-from outsample_flows.notices import announce, announcing_failure, close_flow_run, link_runs
-from outsample_flows.outbox import Outbox
-from outsample_flows.output import write
+from outsample_flows.orchestration.events import (
+    announce,
+    announcing_failure,
+    close_flow_run,
+    link_runs,
+)
+from outsample_flows.orchestration.redaction import discreet
+from outsample_flows.prediction.models import usual_task
+from outsample_flows.prediction.output import write
 from outsample_flows.promotion.comparison import Contest
 from outsample_flows.promotion.record import Record
-from outsample_flows.recipe import RECIPE, Recipe
-from outsample_flows.recovery import pin_setting, settle_earlier
-from outsample_flows.report import Run
-from outsample_flows.report.keeping import keep_report
-from outsample_flows.result import Result
+from outsample_flows.results.candidate import unaccepted
+from outsample_flows.results.result import Result
+from outsample_flows.runs.outbox import Outbox
+from outsample_flows.runs.recipe import RECIPE, Recipe
+from outsample_flows.runs.recovery import pin_setting, settle_earlier
+from outsample_flows.runs.reports import keep_report
 from outsample_flows.tracking.recorder import Recorder
 
 P = ParamSpec("P")
@@ -117,10 +122,10 @@ def _learn(
     recorder: Recorder,
 ) -> Model:
     """Fill the outbox, and return the model that was measured."""
-    journal, question = recorder.journal, dataset.question
+    journal, problem = recorder.journal, dataset.problem
     clock = Clock(journal.header.budget, journal.recall(registry), seconds_to_explain(sides, spec))
     searched = stage(search)(
-        sides.development,
+        sides.train,
         spec,
         registry,
         executor,
@@ -139,8 +144,8 @@ def _learn(
     result = Result(
         name=journal.header.name,
         run_id=recorder.run_id,
-        task=question.task.name,
-        loss=str(question.loss),
+        task=problem.task.name,
+        loss=str(problem.loss),
         **losses,
         test_interval=measured.test_interval,
         metrics=measured.metrics,
@@ -160,7 +165,7 @@ def _learn(
         write([leaderboard(searched.trials, fitted.weights)], artifacts / "leaderboard.csv")
         recipe = Recipe.of(fitted, searched.trials, journal.header.directory)
         (artifacts / RECIPE).write_text(recipe.model_dump_json(), encoding="utf-8")
-        trained = dataset.rows if model.refitted else sides.development.rows
+        trained = dataset.rows if model.refitted else sides.train.rows
         Record.of(dataset, trained, measured, spec, registry).save(artifacts)
         outbox.put_model(model, fitted.model if model.refitted else model, registry)
         if not spec.no_report:

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outsample.blending import greedy_weights, mix, thinned
+from outsample.training.blending import greedy_weights, mix, thinned
 
 
 @given(st.integers(0, 10_000), st.integers(1, 8))

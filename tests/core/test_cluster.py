@@ -15,7 +15,6 @@ import psutil
 import pytest
 from distributed import Client
 
-from outsample.clock import Clock
 from outsample.errors import InputError
 from outsample.execution import JobError, executor_for
 from outsample.spec import Spec
@@ -23,6 +22,7 @@ from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import develop
+from outsample.training.budget import Clock
 
 pytestmark = pytest.mark.xdist_group("cluster")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

@@ -7,16 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outsample import AutoClassifier, AutoRegressor, Spec, load_model
-from outsample.api import Loss, Tally, Truth
-from outsample.blending import Yardstick, greedy_weights, mix
-from outsample.optimism import optimism
-from outsample.resampling import interval, units_of
+from outsample.api import GroupedLoss, Loss, Truth
 from outsample.stages.load import assemble
 from outsample.stages.split import develop, split
+from outsample.statistics.intervals import interval, units_of
+from outsample.statistics.optimism import optimism
+from outsample.training.blending import Scorer, greedy_weights, mix
 
 
 def tally(values):
-    return Tally(values, np.ones(len(values)))
+    return GroupedLoss(values, np.ones(len(values)))
 
 
 @pytest.mark.parametrize(("units", "least"), [(60, 0.92), (12, 0.9)])
@@ -36,8 +36,11 @@ def test_a_tally_keeps_the_loss_and_copies_add_no_certainty(registry, seed, name
     predictions = np.c_[1 - chances, chances]
     values = np.eye(2)[np.arange(30) % 2]
     truth = Truth(values=values, weights=random.uniform(1, 2, 30), labels=(0, 1))
-    once, copies = Tally.of(loss, predictions, truth, np.arange(30)), np.tile(np.arange(30), 4)
-    again = Tally.of(loss, predictions[copies], truth.take(copies), copies)
+    once, copies = (
+        GroupedLoss.of(loss, predictions, truth, np.arange(30)),
+        np.tile(np.arange(30), 4),
+    )
+    again = GroupedLoss.of(loss, predictions[copies], truth.take(copies), copies)
     assert once.mean == pytest.approx(loss.risk(predictions, truth))
     assert (again.mean, again.error) == pytest.approx((once.mean, once.error))
 
@@ -65,9 +68,9 @@ def test_the_correction_removes_the_luck_of_the_best_of_many_coin_tossers(regist
         )
         development = develop(assemble(frame, y, spec, registry), spec)
         guesses = list(np.eye(2)[random.integers(2, size=(40, 100))])
-        yardstick = Yardstick(development.question.loss, development.held_out_truth)
-        blend = mix(guesses, greedy_weights(guesses, yardstick))
-        raw.append(yardstick(blend))
+        scorer = Scorer(development.problem.loss, development.held_out_truth)
+        blend = mix(guesses, greedy_weights(guesses, scorer))
+        raw.append(scorer(blend))
         corrected.append(raw[-1] + optimism(guesses, blend, development, None))
     assert np.mean(raw) < 0.41
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.04)

@@ -111,7 +111,7 @@ def test_a_function_as_the_loss_ranks_trains_and_is_stored_by_name_only(line, tm
     assert 0.8 < np.mean(model.predict(X) > y) < 0.97
     model.save(tmp_path / "model")
     loaded = load_model(tmp_path / "model")
-    assert str(loaded.question.loss) == "shortfall_hurts"
+    assert str(loaded.problem.loss) == "shortfall_hurts"
     assert np.allclose(loaded.predict(X), model.predict(X))
 
 

@@ -3,13 +3,13 @@
 import pytest
 
 from outsample import AutoRegressor, Spec
-from outsample.clock import Clock
 from outsample.execution import executor_for
 from outsample.registry import Registry
 from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import develop
+from outsample.training.budget import Clock
 
 FAULTY = """
     import os, time
@@ -58,7 +58,7 @@ def test_a_fault_is_recorded_and_the_class_is_dropped(install, line, fault, reas
         job_timeout=timeout,
         worker_memory=500,
     )
-    faulty = [trial for trial in trials if trial.plan.triple.hypothesis.name == "faulty"]
+    faulty = [trial for trial in trials if trial.config.triple.hypothesis.name == "faulty"]
     assert 1 <= len(faulty) <= 6
     assert all(trial.state == "failed" and reason in trial.reason for trial in faulty)
     assert len(trials) == 12
@@ -88,7 +88,7 @@ def test_a_broken_optimizer_does_not_cost_the_class_its_other_trials(install, li
     """)
     trials = trials_of(line, hypothesis="linear", optimizer=["lost", "lbfgs"], trials=20, workers=0)
     assert len(trials) == 20
-    assert {t.plan.triple.optimizer.name for t in trials if t.state == "failed"} == {"lost"}
+    assert {t.config.triple.optimizer.name for t in trials if t.state == "failed"} == {"lost"}
 
 
 def test_a_class_that_cannot_size_up_the_table_is_named_and_skipped(install, line):

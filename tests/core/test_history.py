@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from outsample.clock import Clock
 from outsample.execution import executor_for
 from outsample.spec import Spec
 from outsample.stages.fit import fit
@@ -15,6 +14,7 @@ from outsample.stages.search import search
 from outsample.stages.search.history import History
 from outsample.stages.search.replay import replay
 from outsample.stages.split import develop
+from outsample.training.budget import Clock
 
 
 @pytest.fixture
@@ -40,8 +40,8 @@ def test_an_untimed_search_goes_on_as_it_would_have(searching):
     whole, ran = searching(trials=14)
     resumed, again = searching(after(ran[:5] + ran[6:8]), trials=14)
     assert [trial.number for trial in again] == [5, *range(8, 14)]
-    assert [(t.plan, t.validation_loss) for t in resumed.trials] == [
-        (t.plan, t.validation_loss) for t in whole.trials
+    assert [(t.config, t.validation_loss) for t in resumed.trials] == [
+        (t.config, t.validation_loss) for t in whole.trials
     ]
 
 
@@ -51,7 +51,7 @@ def test_a_timed_search_repeats_no_finished_trial_and_fills_the_gaps(searching):
     resumed, again = searching(after(past), trials=9, budget=600)
     assert [trial.number for trial in again] == [2, 6, 7, 8]
     assert [trial.number for trial in resumed.trials] == list(range(9))
-    assert not any(new.plan.triple == old.plan.triple for new in again[:1] for old in past)
+    assert not any(new.config.triple == old.config.triple for new in again[:1] for old in past)
 
 
 @pytest.mark.parametrize("budget", [None, 600])
@@ -64,15 +64,15 @@ def test_a_stopped_search_keeps_what_it_has(searching, budget):
     history.past = first.trials
     second, ran = searching(history, trials=50, budget=budget)
     assert not ran
-    assert [trial.plan for trial in second.trials] == [trial.plan for trial in first.trials]
+    assert [trial.config for trial in second.trials] == [trial.config for trial in first.trials]
 
 
 def test_fits_that_the_clock_cut_short_are_repeated_exactly(searching, line, registry):
     settings = {"hypothesis": "network", "optimizer": "adam:epochs=100000", "trials": 1}
     timed, _ = searching(budget=2, **settings)
-    recorded = [(t.plan, [fold.readings for fold in t.fits]) for t in timed.trials]
+    recorded = [(t.config, [fold.readings for fold in t.fits]) for t in timed.trials]
     spec = Spec(workers=0)
-    again = replay(recorded, timed.workbench.development, spec, registry, executor_for(spec))
+    again = replay(recorded, timed.runner.development, spec, registry, executor_for(spec))
     assert all(len(readings) for readings in recorded[0][1])
     then = fit(timed, spec)
     now = fit(again, spec, [1.0], list(then.seeds.values()))
@@ -83,8 +83,8 @@ def test_an_untimed_past_that_was_proposed_otherwise_is_kept_and_not_repeated(se
     _, ran = searching(trials=3, hypothesis="knn")
     resumed, again = searching(after(ran), trials=8)
     assert [trial.number for trial in again] == [3, 4, 5, 6, 7]
-    assert [trial.plan for trial in resumed.trials[:3]] == [trial.plan for trial in ran]
-    assert ran[0].plan.triple not in [trial.plan.triple for trial in again]
+    assert [trial.config for trial in resumed.trials[:3]] == [trial.config for trial in ran]
+    assert ran[0].config.triple not in [trial.config.triple for trial in again]
 
 
 def test_a_timed_past_may_begin_with_a_trial_whose_models_were_released(searching):

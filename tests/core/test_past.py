@@ -10,7 +10,7 @@ from outsample import AutoRegressor, InputError, Spec, load_model
 from outsample.api import Bars, Labeler
 from outsample.stages.load import load
 from outsample.stages.split import split
-from outsample_flows.answering import answers
+from outsample_flows.prediction.batches import answers
 
 
 def bars(seed=0, days=150, tickers="AB"):
@@ -41,7 +41,7 @@ def loaded(registry, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def schema(loaded):
-    return loaded(bars(), labeler="triple_barrier", lag=["Volume", "Close"])[0].question.schema
+    return loaded(bars(), labeler="triple_barrier", lag=["Volume", "Close"])[0].problem.schema
 
 
 @given(st.integers(0, 1000), st.integers(0, 148))
@@ -60,7 +60,7 @@ def test_changing_the_future_or_another_series_changes_no_feature(schema, seed, 
 def test_prediction_makes_the_features_of_training_from_the_recent_past_alone(loaded):
     frame = bars().sort_values("Date", ignore_index=True)
     dataset, _ = loaded(frame, target="Close", lag="Close")
-    schema = dataset.question.schema
+    schema = dataset.problem.schema
     recent = frame.tail(2 * (schema.past.reach + 1)).astype({"Date": str})
     recent.iloc[-2:, recent.columns.get_loc("Close")] = np.nan
     made = schema.parse(schema.frame(recent)).tail(2)
@@ -90,8 +90,8 @@ def test_a_stored_model_forecasts_from_lags_in_any_batches_and_asks_for_history(
 def test_a_labeler_purges_unasked_and_keeps_raw_prices_out(loaded):
     dataset, spec = loaded(bars(), labeler="return:horizon=7")
     parts = split(dataset, spec)
-    assert dataset.question.task.name == "regression"
-    assert parts.development.rows.roles["label_end"].max() < parts.test.roles["time"].min()
+    assert dataset.problem.task.name == "regression"
+    assert parts.train.rows.roles["label_end"].max() < parts.test.roles["time"].min()
     assert parts.purged >= 14
     assert not {"High", "Low", "Close", "Volume", "Date"} & set(dataset.rows.inputs)
     closes = bars().set_index(["Ticker", "Date"])["Close"]

@@ -6,7 +6,6 @@ import numpy as np
 import optuna
 import pytest
 
-from outsample.clock import Clock
 from outsample.execution.inline import InlineExecutor
 from outsample.spec import Spec
 from outsample.stages.fit import fit
@@ -16,8 +15,9 @@ from outsample.stages.search.proposals import Proposer
 from outsample.stages.search.replay import replay
 from outsample.stages.search.sampler import TPEByClass, quiet_study
 from outsample.stages.split import develop
-from outsample.trials import TrialRecord
-from outsample.triples import searchable
+from outsample.training.budget import Clock
+from outsample.training.trials import TrialRecord
+from outsample.training.triples import searchable
 
 
 @pytest.fixture
@@ -50,8 +50,8 @@ def test_spare_time_goes_to_more_seeds_which_a_replay_repeats(searching, line, r
     )
     assert fitted.model.shares == {"network": pytest.approx(1)}
 
-    recorded = [(t.plan, [fold.readings for fold in t.fits]) for t in searched.trials]
-    again = replay(recorded, searched.workbench.development, spec, registry, InlineExecutor())
+    recorded = [(t.config, [fold.readings for fold in t.fits]) for t in searched.trials]
+    again = replay(recorded, searched.runner.development, spec, registry, InlineExecutor())
     repeated = fit(again, spec, [1.0], [seeds]).model
     np.testing.assert_array_equal(repeated.predict(line[0]), fitted.model.predict(line[0]))
 
@@ -73,7 +73,7 @@ def test_a_large_table_starts_on_samples_and_then_grows_the_blends_members(devel
     shape = replace(development.shape, rows=2_000_000)
     proposer = Proposer(searchable(development, spec, registry), shape, spec, False, 1)
     plans = []
-    while not any(plan.triple == plans[0].triple for plan in plans[1:]):
+    while not any(config.triple == plans[0].triple for config in plans[1:]):
         plans.append(proposer.propose(len(plans), 30, {0: 1.0} if plans else {}))
         proposer.tell(TrialRecord(plans[-1], "complete", "", 1, 0, 1, 1), 1, len(plans) == 1)
     assert 5 < len(plans) < 30

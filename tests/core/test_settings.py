@@ -8,11 +8,11 @@ from sklearn.ensemble import RandomForestRegressor
 from typer.testing import CliRunner
 
 from outsample import AutoClassifier, AutoRegressor, InputError, Spec
-from outsample.clock import Clock
 from outsample.execution import executor_for
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import develop
+from outsample.training.budget import Clock
 from outsample_flows.cli import app
 from outsample_plugins.hypotheses.knn import NearestNeighbours
 from outsample_plugins.losses.residuals import Quantile

@@ -5,12 +5,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outsample import InputError, Spec
-from outsample.clock import Clock
 from outsample.execution import executor_for
 from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import split
+from outsample.training.budget import Clock
 
 seeds = st.integers(0, 10_000)
 
@@ -36,7 +36,7 @@ def sides(frame, target, registry, **settings):
 @given(seeds, st.integers(60, 300))
 def test_folds_never_overlap_and_hold_each_row_out_once(registry, seed, rows):
     parts = sides(*table(seed, rows), registry, seed=seed)
-    development = parts.development
+    development = parts.train
     for fold in development.folds:
         assert sorted([*fold.train, *fold.held_out]) == list(range(len(development.rows)))
     assert sorted(development.held_out) == list(range(len(development.rows)))
@@ -57,15 +57,15 @@ def test_a_row_keeps_its_side_when_the_file_grows_and_is_reshuffled(registry, se
 def test_copies_of_a_row_stay_together(registry, seed):
     frame, target = table(seed, 100)
     parts = sides(pd.concat([frame] * 3), pd.concat([target] * 3), registry, seed=seed)
-    x = parts.development.rows.inputs["x"].to_numpy()
+    x = parts.train.rows.inputs["x"].to_numpy()
     assert not set(x) & set(parts.test.inputs["x"])
-    assert all(not set(x[f.train]) & set(x[f.held_out]) for f in parts.development.folds)
+    assert all(not set(x[f.train]) & set(x[f.held_out]) for f in parts.train.folds)
 
 
 def test_rows_that_repeat_by_nature_are_separate_draws(registry):
     frame, target = table(0, 600)
     parts = sides(frame[["kind"]], target, registry)
-    assert set(parts.test.inputs["kind"]) == set(parts.development.rows.inputs["kind"])
+    assert set(parts.test.inputs["kind"]) == set(parts.train.rows.inputs["kind"])
     assert 90 < len(parts.test) < 150
 
 
@@ -73,10 +73,10 @@ def test_rows_that_repeat_by_nature_are_separate_draws(registry):
 def test_no_group_is_on_two_sides(registry, seed):
     frame, target = table(seed, 300)
     parts = sides(frame.assign(who=np.arange(300) % 60), target, registry, seed=seed, group="who")
-    who = parts.development.rows.roles["group"].to_numpy()
+    who = parts.train.rows.roles["group"].to_numpy()
     assert "who" not in parts.test.inputs
     assert not set(who) & set(parts.test.roles["group"])
-    assert all(not set(who[f.train]) & set(who[f.held_out]) for f in parts.development.folds)
+    assert all(not set(who[f.train]) & set(who[f.held_out]) for f in parts.train.folds)
 
 
 def test_the_seed_changes_the_test_rows(registry):
@@ -95,10 +95,10 @@ def test_permuting_the_test_targets_changes_no_trial_and_no_prediction(registry,
     spec = Spec(trials=6, workers=0, seed=seed)
 
     def train(target):
-        development = sides(frame, target, registry, seed=seed).development
+        development = sides(frame, target, registry, seed=seed).train
         with executor_for(spec) as executor:
             searched = search(development, spec, registry, executor, Clock(None))
-            trials = [(t.plan, t.state, t.validation_loss) for t in searched.trials]
+            trials = [(t.config, t.state, t.validation_loss) for t in searched.trials]
             return trials, fit(searched, spec).model.predict_proba(frame).tolist()
 
     sealed = frame["x"].isin(sides(frame, target, registry, seed=seed).test.inputs["x"])
@@ -124,7 +124,7 @@ def test_a_row_keeps_its_side_when_a_column_of_many_levels_becomes_an_input(
 def test_copies_stay_together_though_each_has_an_id_of_its_own(registry, name):
     frame, target = (pd.concat([part] * 2) for part in table(0, 100))
     parts = sides(frame.assign(**{name: [f"R{n}" for n in range(200)]}), target, registry)
-    assert not set(parts.development.rows.inputs["x"]) & set(parts.test.inputs["x"])
+    assert not set(parts.train.rows.inputs["x"]) & set(parts.test.inputs["x"])
 
 
 def test_rows_that_differ_only_in_their_ids_keep_their_sides_in_any_order(registry):

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from outsample import AutoRegressor
 from outsample.api import Link
-from outsample.stopping import agreed_step, at_one_step, stopping_optimism
-from outsample.trials import FoldFit, TrialRecord
+from outsample.training.early_stopping import agreed_step, at_one_step, stopping_optimism
+from outsample.training.trials import FoldFit, TrialRecord
 
 
 def fold(losses):

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from outsample import InputError, Spec
+from outsample.data.time.periods import blocks, uniqueness
 from outsample.stages.load import assemble, load
 from outsample.stages.split import split
-from outsample.timeline import blocks, uniqueness
 
 seeds = st.integers(0, 10_000)
 
@@ -34,13 +34,13 @@ def sides(frame, registry, **settings):
 @given(seeds)
 def test_the_test_rows_are_the_latest_and_validation_walks_forward(registry, seed):
     parts = sides(panel(seed), registry, time="day", series="shop", drop="known")
-    days = parts.development.rows.roles["time"]
+    days = parts.train.rows.roles["time"]
     assert days.max() < parts.test.roles["time"].min()
     assert (len(parts.test), len(days), parts.purged) == (90, 360, 0)
-    assert len(parts.development.folds) == 5
-    assert parts.development.refit
-    assert len(set(parts.development.held_out)) == len(parts.development.held_out) == 180
-    for fold in parts.development.folds:
+    assert len(parts.train.folds) == 5
+    assert parts.train.refit
+    assert len(set(parts.train.held_out)) == len(parts.train.held_out) == 180
+    for fold in parts.train.folds:
         assert days[fold.train].max() < days[fold.held_out].min()
         assert days[fold.held_out].value_counts().eq(3).all()
     assert not {"day", "shop"} & set(parts.test.inputs)
@@ -49,17 +49,17 @@ def test_the_test_rows_are_the_latest_and_validation_walks_forward(registry, see
 @given(seeds, st.sampled_from([0, 0.05]))
 def test_no_training_label_reaches_the_embargo_before_held_out_rows(registry, seed, embargo):
     parts = sides(panel(seed), registry, time="day", label_end="known", embargo=embargo)
-    roles, gap = parts.development.rows.roles, pd.Timedelta(days=int(embargo * 110))
+    roles, gap = parts.train.rows.roles, pd.Timedelta(days=int(embargo * 110))
     assert roles["label_end"].max() + gap < parts.test.roles["time"].min()
     assert parts.purged == 450 - len(parts.test) - len(roles["time"]) > 0
-    for fold in parts.development.folds:
+    for fold in parts.train.folds:
         assert roles["label_end"][fold.train].max() + gap < roles["time"][fold.held_out].min()
 
 
 def test_overlapping_labels_share_their_weight(registry):
     frame = pd.DataFrame({"t": np.arange(200), "x": np.random.default_rng(0).normal(size=200)})
     frame["end"] = frame["t"] + np.where(frame["t"] < 80, 1, 10)
-    weights = sides(frame, registry, time="t", label_end="end").development.rows.truth.weights
+    weights = sides(frame, registry, time="t", label_end="end").train.rows.truth.weights
     assert weights[20] == pytest.approx(10 * weights[110])
 
 
@@ -79,9 +79,9 @@ def test_blocks_grow_with_the_span_of_a_label():
 def test_with_time_no_group_is_on_two_sides(registry):
     frame = panel(0).assign(visit=lambda f: f["day"].dt.day_of_year // 7)
     parts = sides(frame, registry, time="day", group="visit")
-    visits = parts.development.rows.roles["group"]
+    visits = parts.train.rows.roles["group"]
     assert not set(visits) & set(parts.test.roles["group"])
-    assert all(not set(visits[f.train]) & set(visits[f.held_out]) for f in parts.development.folds)
+    assert all(not set(visits[f.train]) & set(visits[f.held_out]) for f in parts.train.folds)
 
 
 @pytest.mark.parametrize(

@@ -8,13 +8,13 @@ import pytest
 from typer.testing import CliRunner
 
 from outsample import Spec, load_model
-from outsample.clock import Clock
 from outsample.execution import executor_for
 from outsample.stages.evaluate import evaluate
 from outsample.stages.fit import fit
 from outsample.stages.load import load
 from outsample.stages.search import search
 from outsample.stages.split import split
+from outsample.training.budget import Clock
 from outsample_flows.cli import app
 
 
@@ -87,7 +87,7 @@ def run(registry):
         dataset = load(spec, registry)
         sides = split(dataset, spec)
         with executor_for(spec) as executor:
-            fitted = fit(search(sides.development, spec, registry, executor, Clock(None)), spec)
+            fitted = fit(search(sides.train, spec, registry, executor, Clock(None)), spec)
         return SimpleNamespace(model=fitted.model, measured=evaluate(fitted, sides))
 
     return run

@@ -91,7 +91,7 @@ def test_a_frame_gives_a_model_that_answers_it_or_our_own_error(table, estimator
 @settings(max_examples=120)
 @given(frames(), st.sampled_from(",;\t"))
 def test_a_saved_frame_is_parsed_at_prediction_as_it_was_in_training(registry, table, separator):
-    from outsample.table.reading import read_table
+    from outsample.data.reading import read_table
 
     frame = table[0].assign(target=np.arange(len(table[0])) + 0.25)
     with tempfile.TemporaryDirectory() as folder:
@@ -102,6 +102,6 @@ def test_a_saved_frame_is_parsed_at_prediction_as_it_was_in_training(registry, t
         except InputError:
             event("InputError")
             return
-        again = dataset.question.schema.parse(read_table(path, spec, registry).frame)
+        again = dataset.problem.schema.parse(read_table(path, spec, registry).frame)
     assert len(dataset.rows) == len(frame)
     pd.testing.assert_frame_equal(again, dataset.rows.inputs)

@@ -133,12 +133,12 @@ def test_a_file_cut_short_is_refused(name, read, save, homes, tmp_path):
 def test_names_are_shown_as_written_and_found_in_any_case(run, save, homes):
     names = ["面积 (m²)", "rooms: [all]", "Город, {x}", "<b>sold</b>", "Sale Price"]
     model = run(save(homes.set_axis(names, axis=1)), "sale price", hypothesis="lightgbm").model
-    assert model.question.target == "Sale Price"
-    assert [column.name for column in model.question.schema.columns] == names[:-1]
+    assert model.problem.target == "Sale Price"
+    assert [column.name for column in model.problem.schema.columns] == names[:-1]
 
 
 def test_an_exact_name_wins_over_another_case(read, save, homes):
-    assert read(save(homes.assign(Price=homes["rooms"])), "Price").question.target == "Price"
+    assert read(save(homes.assign(Price=homes["rooms"])), "Price").problem.target == "Price"
 
 
 def test_a_sheet_is_chosen_by_name_and_has_its_header_found(read, homes, clean, tmp_path):

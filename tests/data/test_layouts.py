@@ -10,14 +10,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from outsample import InputError, Spec
-from outsample.table.reading import read_table
+from outsample.data.reading import read_table
 from outsample_plugins.sources.subheaders import subheaders
 
 
 @pytest.fixture
 def survey():
     random = np.random.default_rng(0)
-    answers = {f"Question {n}?": random.choice(["Yes", "No"], 90) for n in range(3)}
+    answers = {f"ProblemSpec {n}?": random.choice(["Yes", "No"], 90) for n in range(3)}
     fruit = {"Which fruit?": random.choice(["Apples", None], 90)}
     return pd.DataFrame({"RespondentID": 3_000_000 + 7 * np.arange(90), **answers, **fruit})
 
@@ -27,10 +27,10 @@ def survey():
 def test_a_surveys_second_header_is_no_answer(name, settings, survey, read, save, stored, predict):
     second = pd.DataFrame([[None, *["Response"] * 3, "Apples"]], columns=survey.columns)
     path = save(pd.concat([second, survey]), name)
-    dataset = read(path, "Question 0?", **settings)
-    assert dataset.fingerprint == read(save(survey, "clean.csv"), "Question 0?").fingerprint
+    dataset = read(path, "ProblemSpec 0?", **settings)
+    assert dataset.fingerprint == read(save(survey, "clean.csv"), "ProblemSpec 0?").fingerprint
     assert 'Read row 2 as part of the header: "Response", "Apples".' in dataset.notes
-    stored(path, "Question 0?")
+    stored(path, "ProblemSpec 0?")
     assert len(predict(path)) == 90
 
 
@@ -38,8 +38,8 @@ def test_a_row_that_may_be_names_or_data_is_asked_about(survey, read, save):
     answers = survey.iloc[:, 1:4]
     path = save(answers.to_csv(index=False).replace("\n", "\nsmokes,drinks,gambles\n", 1))
     with pytest.raises(InputError, match=r'Row 2 .* "smokes".* --header-row 1 .* --header-row 2 '):
-        read(path, "Question 0?")
-    assert len(read(path, "Question 0?", header_row=1).rows) == 91
+        read(path, "ProblemSpec 0?")
+    assert len(read(path, "ProblemSpec 0?", header_row=1).rows) == 91
     assert len(read(path, "smokes", header_row=2).rows) == 90
 
 

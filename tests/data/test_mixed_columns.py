@@ -27,7 +27,7 @@ def test_an_input_keeps_its_numbers_and_its_words(cars, stored, predict, read, s
     (note,) = read(save(cars)).notes[1:]
     assert '"power" mixes numbers with words ("on request", ' in note
     model = stored(save(cars))
-    assert model.question.schema.needed == ["power", "doors"]
+    assert model.problem.schema.needed == ["power", "doors"]
     assert len(model.predict(model.example())) == 1
     answers = predict(save("power,doors\n100,1\n200.5,1\nON REQUEST,1\nnever seen,1\n"))
     np.testing.assert_allclose(answers["prediction"], [100, 200.5, 900, 100], atol=40)
@@ -101,7 +101,7 @@ def test_one_message_lists_a_targets_words_and_one_flag_settles_them(cars, read,
             read(path, "power", task=task)
         assert all(f'"{word}"' in str(caught.value) for word in [*WORDS, "On request"])
     dataset = read(path, "power", numeric_target=True)
-    assert (dataset.question.task.name, len(dataset.rows)) == ("regression", 239)
+    assert (dataset.problem.task.name, len(dataset.rows)) == ("regression", 239)
     assert "Left out 61 of 300 rows, which have no target." in dataset.notes
     lagged = read(
         save(cars.assign(t=cars.index)), "power", numeric_target=True, time="t", lag="power"
@@ -132,7 +132,7 @@ def test_a_cell_is_in_one_part_and_is_parsed_alone_as_in_training(registry, cell
     except InputError as error:
         assert "shares" in str(error)
         return
-    schema, inputs = dataset.question.schema, dataset.rows.inputs
+    schema, inputs = dataset.problem.schema, dataset.rows.inputs
     assert inputs.notna().sum(axis=1).tolist() == [cell not in ("", "n/a") for cell in frame["x"]]
     alone = pd.concat([schema.parse(frame[row : row + 1]) for row in range(39, len(frame))])
     for again, expected in ((alone, inputs[39:]), (schema.parse(inputs), inputs)):

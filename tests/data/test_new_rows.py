@@ -102,7 +102,7 @@ def test_a_cell_that_is_read_has_the_value_that_it_has_alone(registry, rows, fra
     )
     schema = assemble(
         table, pd.Series(table.index + 0.5, name="y"), Spec(), registry
-    ).question.schema
+    ).problem.schema
     try:
         together = schema.parse(pd.DataFrame(rows, columns=["a", "b"]))
     except InputError:

@@ -306,7 +306,7 @@ def test_an_sqlite_file_is_found_beside_its_spec_and_never_created(read, save, h
 
 FLOW = """
 import sys
-from outsample_flows.prefect_server import prefect_service
+from outsample_flows.orchestration.server import prefect_service
 with prefect_service() as server:
   server.start()
   with server.in_use([]):

@@ -75,13 +75,13 @@ def test_text_labels_in_a_typed_file_stay_text(read, save, homes):
 @pytest.mark.parametrize("file", ["t.csv", "t.parquet"])
 def test_the_task_is_the_expected_one(read, save, homes, file, name, values, task, reason):
     dataset = read(save(homes.assign(**{name: np.resize(values, 120)}), file), name)
-    assert dataset.question.task.name == task
+    assert dataset.problem.task.name == task
     assert reason in dataset.notes[0]
 
 
 def test_the_task_can_be_overridden(read, save, homes):
     path = save(homes.assign(many=np.arange(120) % 30))
-    assert read(path, "rooms", task="regression").question.task.name == "regression"
+    assert read(path, "rooms", task="regression").problem.task.name == "regression"
     assert len(read(path, "many", task="classification").rows.truth.labels) == 30
 
 
@@ -120,8 +120,8 @@ def test_every_kind_of_table_gives_the_same_model(penguins, convert):
     converted = convert(penguins)
     assert np.array_equal(expected.predict_proba(converted), expected.predict_proba(penguins))
     model = AutoClassifier(**QUICK).fit(converted, pl.Series(y.tolist()))
-    assert [c.kind for c in model.model_.question.schema.columns] == [
-        c.kind for c in expected.model_.question.schema.columns
+    assert [c.kind for c in model.model_.problem.schema.columns] == [
+        c.kind for c in expected.model_.problem.schema.columns
     ]
     assert model.score(converted, y) > 0.95
 
@@ -153,7 +153,7 @@ def test_unusual_types_keep_their_values(line):
     }
     X = pd.concat([pd.DataFrame(table)] * 50, ignore_index=True)
     model = AutoRegressor(**QUICK).fit(X, line[1]).model_
-    for name, values in model.question.schema.parse(X.head(4)).items():
+    for name, values in model.problem.schema.parse(X.head(4)).items():
         values = values.dt.day if values.dtype.kind == "M" else values
         np.testing.assert_array_equal(values, [1, 2, np.nan, 4], err_msg=name)
 

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from outsample import AutoRegressor, InputError, Spec
+from outsample.data.totals import total_rows
 from outsample.stages.load.files import read_examples
-from outsample.table.totals import total_rows
 
 
 def total(frame, label=None):

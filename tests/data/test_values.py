@@ -226,4 +226,4 @@ def test_free_text_in_any_script_is_text(read, save, homes):
         "english": [f"a home with {row} windows" for row in homes.index],
         "chinese": [f"这所房子有{row}扇窗户" for row in homes.index],
     }
-    assert read(save(homes.assign(**remarks))).question.schema.names("text") == list(remarks)
+    assert read(save(homes.assign(**remarks))).problem.schema.names("text") == list(remarks)

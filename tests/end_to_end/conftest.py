@@ -17,7 +17,7 @@ import pytest
 @pytest.fixture(scope="session")
 def prefect_environment(tmp_path_factory):
     """The variables that lead to a running Prefect server."""
-    from outsample_flows.prefect_server import PrivateServer
+    from outsample_flows.orchestration.server import PrivateServer
 
     with mock.patch.dict(os.environ, OUTSAMPLE_HOME=str(tmp_path_factory.mktemp("prefect"))):
         server = PrivateServer().__enter__()
@@ -74,7 +74,7 @@ def working_in(prefect_environment):
             from prefect.context import SettingsContext, get_settings_context
             from prefect.settings import Settings
 
-            from outsample_flows.prefect_settings import change_settings
+            from outsample_flows.orchestration.settings import change_settings
 
             change_settings()  # for Prefect's own threads, if it was imported before
             with SettingsContext(profile=get_settings_context().profile, settings=Settings()):

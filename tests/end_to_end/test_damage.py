@@ -39,7 +39,9 @@ def undelivered(tmp_path_factory, project_0_3_0, working_in, inline):
     """A project whose run was killed once its model was finished, and that model's answers."""
     with working_in(project := project_0_3_0(tmp_path_factory.mktemp("damage") / "project")):
         shutil.rmtree(project / ".outsample" / "runs")
-        with mock.patch("outsample_flows.outbox.Outbox.deliver", side_effect=KeyboardInterrupt):
+        with mock.patch(
+            "outsample_flows.runs.outbox.Outbox.deliver", side_effect=KeyboardInterrupt
+        ):
             inline("run", project / "homes.toml", "--name", "cut", code=130)
         (model,) = project.glob(".outsample/runs/*/outbox/artifacts/model")
         return project, inline("predict", model, project / "new.csv").stdout

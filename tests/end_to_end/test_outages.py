@@ -96,7 +96,7 @@ def test_a_brief_outage_loses_no_record(spec, relay):
 
 @pytest.mark.parametrize("how", ["resume", "resume-without-data", "next-run"])
 def test_a_model_is_kept_and_delivered_later(spec, relay, inline, plane, how):
-    from outsample_flows.models import open_model
+    from outsample_flows.prediction.models import open_model
 
     result = trained(spec, lambda _: setattr(relay, "down", True))
     assert (result.delivered, result.promoted, result.trials) == (False, False, 6)
@@ -115,7 +115,7 @@ def test_a_model_is_kept_and_delivered_later(spec, relay, inline, plane, how):
 
 
 def test_a_full_disk_spares_the_champion_and_the_trials(spec, inline, plane, monkeypatch):
-    from outsample_flows.models import open_model
+    from outsample_flows.prediction.models import open_model
 
     def full(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

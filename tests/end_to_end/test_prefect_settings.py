@@ -35,7 +35,7 @@ def test_a_run_goes_to_the_server_of_the_active_profile(
 def test_every_source_of_settings_counts(tmp_path, monkeypatch, file, text, variables, expected):
     import prefect.settings  # noqa: F401 - it must not be first imported under these settings
 
-    from outsample_flows.prefect_settings import external_api
+    from outsample_flows.orchestration.settings import external_api
 
     (tmp_path / file).write_text(text)
     monkeypatch.chdir(tmp_path)

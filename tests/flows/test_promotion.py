@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from outsample.api import Finding, Loss, Truth
-from outsample.clock import Clock
 from outsample.errors import InputError
 from outsample.execution import executor_for
 from outsample.spec import Spec
@@ -16,11 +15,12 @@ from outsample.stages.fit import fit, refit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import split
-from outsample_flows.candidate import Candidate, objections
+from outsample.training.budget import Clock
 from outsample_flows.promotion.champion import Champion, Unfair
 from outsample_flows.promotion.comparison import Comparison, Contest, Meeting, compare, meet, paired
 from outsample_flows.promotion.record import Record
 from outsample_flows.promotion.verdict import judge
+from outsample_flows.results.candidate import Candidate, objections
 
 CLEAN = Candidate(objections=[], accepted=[], beats_baseline=True, manual=False)
 
@@ -54,10 +54,10 @@ def learn(registry):
         spec = Spec.of({"workers": 0, "trials": 1, "hypothesis": "linear"} | settings)
         dataset = assemble(table.drop(columns="y"), table["y"], spec, registry)
         sides = split(dataset, spec)
-        searched = search(sides.development, spec, registry, executor_for(spec), Clock(None))
+        searched = search(sides.train, spec, registry, executor_for(spec), Clock(None))
         fitted = fit(searched, spec)
         shipped = refit(fitted, searched, dataset.rows, spec, registry) if spec.refit else fitted
-        trained = dataset.rows if spec.refit else sides.development.rows
+        trained = dataset.rows if spec.refit else sides.train.rows
         record = Record.of(dataset, trained, evaluate(fitted, sides), spec, registry)
         return Trained(Contest(dataset, sides.test, fitted.model, record), shipped.model)
 
@@ -144,7 +144,7 @@ def test_a_model_ties_with_itself_at_its_own_test_loss(learn, loss):
     table = plane(400)
     model = learn(table.assign(y=table["y"] > 2), loss=loss, positive=True)
     comparison, test = model.against(model), model.contest.test
-    judging = model.shipped.question.loss if loss != "auc" else model.contest.dataset.question.loss
+    judging = model.shipped.problem.loss if loss != "auc" else model.contest.dataset.problem.loss
     measured = judging.risk(model.shipped.predictions(test.inputs), test.truth)
     assert comparison.champion_loss == pytest.approx(measured)
     assert comparison.interval == (0, 0)

@@ -5,7 +5,7 @@ import numpy as np
 from outsample.spec import Spec
 from outsample.stages.load import load
 from outsample.stages.split import split
-from outsample_flows.recipe import Recipe
+from outsample_flows.runs.recipe import Recipe
 
 
 def test_a_recipe_of_format_1_builds_the_model_that_it_did(root, registry):

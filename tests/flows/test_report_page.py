@@ -8,15 +8,15 @@ import pytest
 from sklearn.metrics import f1_score
 
 from outsample import Spec
-from outsample.clock import Clock
 from outsample.execution.inline import InlineExecutor
+from outsample.report import Run, render
+from outsample.report.charts import PERIODS, by_group
 from outsample.stages.evaluate import Inquiry, evaluate
 from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import split
-from outsample_flows.report import Run, render
-from outsample_flows.report.charts import PERIODS, by_group
+from outsample.training.budget import Clock
 
 HOSTILE = "<img src=x>$\\frac$"
 SHARED = {"Permutation importance", "Learning curve", "Training against validation"}
@@ -32,7 +32,7 @@ def report(registry, classes, afterwards=None, **settings):
     spec = Spec.of({"trials": 2, "hypothesis": ["decision_tree", "lightgbm"], **settings})
     dataset, clock = assemble(frame, y, spec, registry), Clock(None)
     sides = split(dataset, spec)
-    searched = search(sides.development, spec, registry, InlineExecutor(), clock)
+    searched = search(sides.train, spec, registry, InlineExecutor(), clock)
     fitted = fit(searched, spec)
     inquiry = Inquiry(searched, spec, registry, afterwards or clock, dataset)
     measured = evaluate(fitted, sides, inquiry)

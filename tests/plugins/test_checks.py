@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from outsample import Spec
-from outsample.clock import Clock
 from outsample.execution.inline import InlineExecutor
 from outsample.registry import Registry
 from outsample.stages.evaluate import Inquiry, evaluate
@@ -15,8 +14,9 @@ from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
 from outsample.stages.split import split
-from outsample_flows.answering import answers
-from outsample_flows.watching import Watch
+from outsample.training.budget import Clock
+from outsample_flows.prediction.batches import answers
+from outsample_flows.prediction.drift import Watch
 
 ROWS = 900
 DAYS = pd.date_range("2020-01-01", periods=ROWS)
@@ -38,7 +38,7 @@ def run(frame, target="y", given_test=0, **settings):
     inputs = frame.drop(columns=target)
     dataset = assemble(inputs, frame[target], spec, registry, given_test=given_test)
     sides = split(dataset, spec)
-    searched = search(sides.development, spec, registry, InlineExecutor(), clock)
+    searched = search(sides.train, spec, registry, InlineExecutor(), clock)
     fitted = fit(searched, spec)
     return fitted.model, evaluate(fitted, sides, Inquiry(searched, spec, registry, clock, dataset))
 

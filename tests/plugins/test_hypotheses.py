@@ -14,7 +14,7 @@ DATASETS = [*examples.datasets("class"), *examples.datasets("number")]
 
 
 def held_out_scores(hypothesis, optimizer, dataset):
-    problem = examples.problem(dataset, hypothesis.representation, dataset.question.loss)
+    problem = examples.problem(dataset, hypothesis.representation, dataset.problem.loss)
     return hypothesis.predict(hypothesis.train(problem, optimizer), problem.held_out.features)
 
 
@@ -55,7 +55,7 @@ def test_the_training_loss_really_trains(hypothesis):
 
 
 def test_target_means_never_hold_a_rows_own_target():
-    problem = examples.problem(DATASETS[-1], "codes", DATASETS[-1].question.loss)
+    problem = examples.problem(DATASETS[-1], "codes", DATASETS[-1].problem.loss)
     problem.train.truth.values[0] = 1e6
     means = derived.learn(problem, 0, True)[1].matrix[:, -1]
     assert means[0] < 0 < means.max()
@@ -97,7 +97,7 @@ def test_shampoo_fits_a_network_closer_than_adamw_in_the_same_steps(registry):
     dataset = DATASETS[-1]
 
     def training_loss(name):
-        problem = examples.problem(dataset, "scaled", dataset.question.loss)
+        problem = examples.problem(dataset, "scaled", dataset.problem.loss)
         problem = replace(problem, held_out=None)
         optimizer = registry.get(Optimizer, f"{name}:rate=0.02,decay=0,batch=512,epochs=100")
         scores = network.predict(network.train(problem, optimizer), problem.train.features)

@@ -119,7 +119,7 @@ def test_f1_ships_the_threshold_that_it_was_measured_with(loans, tmp_path):
     model = AutoClassifier(loss="f1", positive="bad", **QUICK).fit(X, y)
     model.save(tmp_path / "model")
     loaded = load_model(tmp_path / "model")
-    threshold = loaded.question.loss.threshold
+    threshold = loaded.problem.loss.threshold
     assert np.array_equal(loaded.predict(X) == "bad", model.predict_proba(X)[:, 0] > threshold)
     assert 0.1 < threshold < 0.6
 

@@ -8,7 +8,7 @@ import pytest
 from outsample.api import HypothesisClass, Loss, Optimizer, Stopping
 from outsample.registry import Registry
 from outsample.testing import examples
-from outsample.triples import valid_triples
+from outsample.training.triples import valid_triples
 
 REGISTRY = Registry()
 
@@ -37,10 +37,10 @@ def test_every_valid_triple_beats_the_baseline(hypothesis, outcome):
     for dataset in examples.datasets(outcome):
         blank = examples.problem(dataset, hypothesis.representation, None)
         for triple in triples:
-            judge = triple.loss or dataset.question.loss
+            judge = triple.loss or dataset.problem.loss
             if not examples.judges(judge, dataset.rows.truth):
                 continue
-            constant = dataset.question.task.baseline(blank.train.truth, judge)
+            constant = dataset.problem.task.baseline(blank.train.truth, judge)
             problem = replace(blank, loss=triple.loss, constant=constant, stopping=Stopping())
             state = hypothesis.train(problem, triple.optimizer)
             scores, truth = hypothesis.predict(state, blank.held_out.features), blank.held_out.truth

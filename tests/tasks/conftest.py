@@ -3,14 +3,14 @@ from types import SimpleNamespace
 import pytest
 
 from outsample import Spec, load_model
-from outsample.clock import Clock
 from outsample.execution import executor_for
+from outsample.report import Run, render
 from outsample.stages.evaluate import Inquiry, evaluate
 from outsample.stages.fit import fit
 from outsample.stages.load import load
 from outsample.stages.search import search
 from outsample.stages.split import split
-from outsample_flows.report import Run, render
+from outsample.training.budget import Clock
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def learn(registry, tmp_path):
         dataset, clock = load(spec, registry), Clock(spec.seconds)
         sides = split(dataset, spec)
         with executor_for(spec) as executor:
-            searched = search(sides.development, spec, registry, executor, clock)
+            searched = search(sides.train, spec, registry, executor, clock)
             fitted = fit(searched, spec)
         measured = evaluate(fitted, sides, Inquiry(searched, spec, registry, clock, dataset))
         assert not measured.failures

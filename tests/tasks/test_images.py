@@ -9,7 +9,7 @@ from outsample import InputError, Spec
 from outsample.api import HypothesisClass, Picture
 from outsample.stages.load import load
 from outsample.stages.split import split
-from outsample_flows.answering import answers
+from outsample_flows.prediction.batches import answers
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from outsample import InputError, Spec
 from outsample.api import Truth
-from outsample.table.reading import read_table
+from outsample.data.reading import read_table
 from outsample_plugins import geometry
 from outsample_plugins.hypotheses import decoding
 from outsample_plugins.tasks.exact_tours import shortest_tour
@@ -72,7 +72,7 @@ def test_learned_edges_beat_distance_and_can_be_started_from(learn, tmp_path):
     ]
     plain, learned = run("guide=distance", 1, report=False), run("", 6)
     assert learned.test_loss < 0.6 * plain.test_loss < 0.2 * plain.baseline_loss
-    assert len(learned.sides.development.folds) == 1
+    assert len(learned.sides.train.folds) == 1
     assert "<h3>Tours</h3>" in learned.page
     larger = learned.model.predict_table(instances([3, 30]))
     assert [sorted(tour) for tour in larger["prediction"]] == [list(range(3)), list(range(30))]

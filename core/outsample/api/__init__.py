@@ -6,6 +6,8 @@ from outsample.api.check import Check, Evidence, Observed, Scored
 from outsample.api.encoder import Encoder, Features
 from outsample.api.family import Family
 from outsample.api.finding import Finding
+from outsample.api.grouped_loss import GroupedLoss
+from outsample.api.histogram import Histogram
 from outsample.api.hooks import API_VERSION, hookimpl
 from outsample.api.hypothesis import Capacity, HypothesisClass, Shape, Start
 from outsample.api.items import IMAGE_ENDINGS, ArrayItem, Item, Picture
@@ -16,10 +18,8 @@ from outsample.api.optimizer import Objective, Offer, Optimizer
 from outsample.api.parametric import Parametric, Pullback, RiskObjective
 from outsample.api.part import Part, Trial
 from outsample.api.problem import Problem, Sample, Stopping
-from outsample.api.profile import Spread
 from outsample.api.scikit import ScikitLearnClass
 from outsample.api.source import Source
-from outsample.api.tally import Tally
 from outsample.api.task import Calibration, Claim, Task
 from outsample.api.truth import Cases, Label, Truth
 from outsample.errors import InputError, SourceUnavailableError, figure, listed, nearest
@@ -45,6 +45,8 @@ __all__ = [
     "Features",
     "Finding",
     "Grid",
+    "GroupedLoss",
+    "Histogram",
     "HypothesisClass",
     "InputError",
     "Item",
@@ -71,10 +73,8 @@ __all__ = [
     "Shape",
     "Source",
     "SourceUnavailableError",
-    "Spread",
     "Start",
     "Stopping",
-    "Tally",
     "Task",
     "Trial",
     "Truth",

@@ -9,10 +9,10 @@ import numpy as np
 
 from outsample.api.arrays import Array
 from outsample.api.finding import Finding
+from outsample.api.grouped_loss import GroupedLoss
+from outsample.api.histogram import Histogram
 from outsample.api.loss import Loss
 from outsample.api.part import Part
-from outsample.api.profile import Spread
-from outsample.api.tally import Tally
 from outsample.api.task import Task
 from outsample.api.truth import Truth
 
@@ -40,8 +40,8 @@ class Scored(Observed):
     """Rows with predictions that were made without them. Validation rows come fold after fold."""
 
     predictions: Array
-    losses: Tally
-    baseline: Tally
+    losses: GroupedLoss
+    baseline: GroupedLoss
     """The losses of the best constant prediction, or of the best naive forecast."""
 
 
@@ -71,7 +71,7 @@ class Evidence:
     """How much the choice among trials flatters `validation.losses`."""
     progress: Sequence[float]
     """The best validation loss so far, after each complete trial."""
-    profile: Sequence[Spread]
+    profile: Sequence[Histogram]
     predict: Callable[["pd.DataFrame"], Array]
     """The model's predictions for parsed inputs."""
 
@@ -112,7 +112,7 @@ class Check(Part):
     def examine(self, evidence: Evidence) -> list[Finding]:
         """What is wrong with this run: usually nothing."""
 
-    def watch(self, profile: Sequence[Spread], inputs: "pd.DataFrame") -> list[Finding]:
+    def watch(self, profile: Sequence[Histogram], inputs: "pd.DataFrame") -> list[Finding]:
         """What is wrong with parsed rows that a stored model is about to answer."""
         return []
 

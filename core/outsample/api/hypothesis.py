@@ -141,7 +141,7 @@ class HypothesisClass(Part):
 
     def stored(self, model: str) -> Any:
         """This class's fitted state in a stored model's folder. Raises InputError without one."""
-        from outsample.storage import load_model
+        from outsample.model import load_model
 
         for member in load_model(Path(model).expanduser()).members:
             if member.hypothesis.name == self.name:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
 from outsample.api.part import Part
+from outsample.data.parsing import limits
 from outsample.spec.data import SOURCE_SETTINGS, DataSpec, file_name
-from outsample.table import limits
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,14 +48,14 @@ class Source(Part):
     @staticmethod
     def means_no_value(cell: str) -> bool:
         """Whether a cell is empty, or holds one of the usual words for that, such as N/A."""
-        from outsample.table.cells import MARKERS
+        from outsample.data.parsing.cells import MARKERS
 
         return cell.strip().lower() in MARKERS
 
     @staticmethod
     def frame(table: Any) -> "pd.DataFrame":
         """An Arrow table as a frame, with no whole number turned into a float."""
-        from outsample.table.frames import as_frame
+        from outsample.data.parsing.frames import as_frame
 
         return as_frame(table)
 

@@ -1,9 +1,9 @@
 """Where jobs run: one small seam, with worker processes behind it by default."""
 
 from outsample.api import HypothesisClass
+from outsample.execution.executor import Executor, Job, JobError
 from outsample.execution.inline import InlineExecutor
 from outsample.execution.local import LocalExecutor
-from outsample.execution.seam import Executor, Job, JobError
 from outsample.registry import Registry
 from outsample.spec import Spec
 
@@ -21,4 +21,4 @@ def executor_for(spec: Spec, registry: Registry | None = None) -> Executor:
     # A default search of a table begins with the first class.
     first = [] if registry is None or spec.hypothesis else registry.all(HypothesisClass)[:1]
     libraries = [name for each in first for name in (type(each).__module__, *each.requires)]
-    return LocalExecutor(spec.workers, spec.worker_memory, ["outsample.jobs", *libraries])
+    return LocalExecutor(spec.workers, spec.worker_memory, ["outsample.training.jobs", *libraries])

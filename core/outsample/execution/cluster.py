@@ -17,7 +17,7 @@ import cloudpickle
 
 from outsample.errors import InputError
 from outsample.execution import host
-from outsample.execution.seam import Executor, Job, JobError, T
+from outsample.execution.executor import Executor, Job, JobError, T
 
 SECONDS_TO_CONNECT = 5
 SECONDS_WITHOUT_WORKERS = 60

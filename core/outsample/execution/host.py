@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from outsample.api import Encoder, Family, HypothesisClass, Part
+from outsample.execution.executor import JobError
 from outsample.execution.local import LocalExecutor
-from outsample.execution.seam import JobError
 from outsample.registry import Registry
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 
 from threadpoolctl import ThreadpoolController
 
-from outsample.execution.seam import Executor, Job, JobError, T
+from outsample.execution.executor import Executor, Job, JobError, T
 
 
 class InlineExecutor(Executor):

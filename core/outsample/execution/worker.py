@@ -11,7 +11,7 @@ from importlib import import_module
 from queue import SimpleQueue
 from typing import IO, Any
 
-from outsample.execution.seam import JobError
+from outsample.execution.executor import JobError
 
 STARTED = "started"
 

@@ -1,4 +1,4 @@
-"""Settings that say what is searched, for how long, and by which yardstick."""
+"""Settings that say what is searched, for how long, and by which scorer."""
 
 from typing import Literal
 

@@ -3,7 +3,6 @@
 from functools import cache
 
 from outsample.api import Check, Evidence, Finding
-from outsample.clock import Clock
 from outsample.execution.inline import InlineExecutor
 from outsample.registry import Registry
 from outsample.spec import Spec
@@ -12,6 +11,7 @@ from outsample.stages.fit import fit
 from outsample.stages.search import search
 from outsample.stages.split import split
 from outsample.testing.examples import datasets, require, unchanged
+from outsample.training.budget import Clock
 
 
 @cache
@@ -20,10 +20,10 @@ def _clean_runs(outcomes: tuple[str, ...] | None) -> list[Evidence]:
     for dataset in (
         each for outcome in outcomes or ("class", "number") for each in datasets(outcome)
     ):
-        usual = dataset.question.task.outcome in ("class", "number")
+        usual = dataset.problem.task.outcome in ("class", "number")
         spec = Spec(trials=1 if usual else 6, hypothesis=("linear",) * usual, no_report=True)
         sides = split(dataset, spec)
-        searched = search(sides.development, spec, registry, InlineExecutor(), clock)
+        searched = search(sides.train, spec, registry, InlineExecutor(), clock)
         measured = evaluate(
             fit(searched, spec), sides, Inquiry(searched, spec, registry, clock, dataset)
         )

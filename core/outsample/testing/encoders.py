@@ -17,7 +17,7 @@ def _columns(part: Encoder) -> pd.DataFrame:
         sets = np.random.default_rng(0).random((examples.ROWS, 5, 2))
         return pd.DataFrame({"points": list(map(ArrayItem.of, sets))})
     dataset = examples.datasets("number", kind)[0]
-    names = dataset.question.schema.names(kind)
+    names = dataset.problem.schema.names(kind)
     require(names, f'no column has the kind "{kind}"')
     columns = dataset.rows.inputs[names]
     return columns.mask(np.arange(len(columns))[:, None] % 10 == np.arange(len(names)))

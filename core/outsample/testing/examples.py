@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Loss, Part, Picture, Problem, Sample, Stopping, Task, Truth
-from outsample.dataset import Dataset
-from outsample.encoding import Encoding
+from outsample.data.dataset import Dataset
+from outsample.model.encoding import Encoding
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.load import assemble
@@ -83,8 +83,8 @@ def own_datasets(task: Task, loss: Loss | None = None) -> list[Dataset]:
 def problem(
     dataset: Dataset, representation: str, loss: Loss | None, seconds: float = math.inf
 ) -> Problem:
-    rows, task = dataset.rows, dataset.question.task
-    encoding = Encoding.fit(rows, dataset.question.schema, Registry())
+    rows, task = dataset.rows, dataset.problem.task
+    encoding = Encoding.fit(rows, dataset.problem.schema, Registry())
     sample = Sample(encoding.transform(rows.inputs, [representation])[representation], rows.truth)
     train, held_out = sample.take(np.arange(HELD_OUT, ROWS)), sample.take(np.arange(HELD_OUT))
     return Problem(train, held_out, loss, task.baseline(train.truth, loss), 0, Stopping(seconds))

@@ -17,7 +17,7 @@ from outsample.spec import Spec
 from outsample.stages.split import develop
 from outsample.testing import examples
 from outsample.testing.examples import require
-from outsample.triples import valid_triples
+from outsample.training.triples import valid_triples
 
 
 def _cases(part: HypothesisClass, seconds: float = math.inf) -> Iterator[tuple[Problem, Optimizer]]:
@@ -26,7 +26,7 @@ def _cases(part: HypothesisClass, seconds: float = math.inf) -> Iterator[tuple[P
     for dataset in (
         d for outcome in part.outcomes for d in examples.datasets(outcome, part.column_kind)
     ):
-        task, shape = dataset.question.task, develop(dataset, Spec()).shape
+        task, shape = dataset.problem.task, develop(dataset, Spec()).shape
         for start in part.starts(shape):
             part.configured(start.parameters)
         require(part.seconds(shape) > 0, "its guess at its seconds is not positive")

@@ -12,7 +12,7 @@ from outsample.testing.examples import datasets, judges, matches_differences, re
 def _cases(loss: Loss) -> Iterator[tuple[Array, Truth]]:
     random = np.random.default_rng(0)
     for dataset in datasets(loss.outcome, loss=loss):
-        truth, task = dataset.rows.truth, dataset.question.task
+        truth, task = dataset.rows.truth, dataset.problem.task
         columns = {
             **truth.columns,
             **{name: random.uniform(1, 2, len(truth)) for name in loss.reads},

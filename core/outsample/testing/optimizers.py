@@ -10,7 +10,7 @@ from outsample.api import Array, HypothesisClass, Loss, Objective, Optimizer, Pr
 from outsample.registry import Registry
 from outsample.testing import examples
 from outsample.testing.examples import require
-from outsample.triples import valid_triples
+from outsample.training.triples import valid_triples
 
 CALLS_PAST_DEADLINE = 25
 

@@ -21,7 +21,7 @@ def _truths(part: Task) -> Iterator[tuple[Task, Truth]]:
         weights = np.ones(len(target))
         yield task, Truth(values=task.encode(target), weights=weights, labels=task.cases.labels)
     for dataset in own_datasets(part):
-        yield dataset.question.task, dataset.rows.truth
+        yield dataset.problem.task, dataset.rows.truth
 
 
 def shapes(part: Task) -> None:

@@ -9,7 +9,7 @@ from rich.table import Table
 
 from outsample.api import Encoder, HypothesisClass, Loss, Offer, Optimizer, Part
 from outsample.registry import KINDS, Registry
-from outsample.triples import valid_triples
+from outsample.training.triples import valid_triples
 
 
 def catalogue(registry: Registry) -> dict[str, Any]:

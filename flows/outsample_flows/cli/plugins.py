@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from outsample.errors import InputError, nearest
-from outsample_flows.cli.conduct import command, installed_parts
+from outsample_flows.cli.errors import command, installed_parts
 
 app = typer.Typer(rich_markup_mode=None)
 

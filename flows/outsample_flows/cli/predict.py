@@ -8,7 +8,7 @@ import typer
 
 from outsample.spec import Spec
 from outsample.spec.data import SOURCE_SETTINGS
-from outsample_flows.cli.conduct import command, installed_parts, say
+from outsample_flows.cli.errors import command, installed_parts, say
 from outsample_flows.cli.flags import with_spec_flags
 
 READING = (*SOURCE_SETTINGS, "format", "images")
@@ -32,11 +32,11 @@ def predict(
     with command() as stdout:
         given = {name: value for name, value in flags.items() if value not in (None, [])}
         spec = Spec.of({"data": data, **given}, "the flags")
-        from outsample.table.reading import check_settings, read_batches
-        from outsample_flows.answering import answers
-        from outsample_flows.models import open_model
-        from outsample_flows.output import check_output, write
-        from outsample_flows.watching import Watch
+        from outsample.data.reading import check_settings, read_batches
+        from outsample_flows.prediction.batches import answers
+        from outsample_flows.prediction.drift import Watch
+        from outsample_flows.prediction.models import open_model
+        from outsample_flows.prediction.output import check_output, write
 
         if output:
             check_output(output, str(spec.data))

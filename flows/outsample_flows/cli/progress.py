@@ -12,7 +12,7 @@ from rich.progress import Progress as Bar
 
 from outsample.errors import figure
 from outsample.spec import Spec
-from outsample.trials import TrialRecord
+from outsample.training.trials import TrialRecord
 from outsample_flows.journal import Header
 from outsample_flows.journal.stored import StoredTrial
 
@@ -53,14 +53,14 @@ class Progress:
 
     def trial_ended(self, trial: TrialRecord) -> None:
         self._ended += 1
-        failure = f"{trial.plan.triple} failed: {trial.reason}"
+        failure = f"{trial.config.triple} failed: {trial.reason}"
         if trial.state == "failed" and failure not in self._failures:
             self._failures.add(failure)
             self._console.print(failure)
         loss = trial.validation_loss if trial.state == "complete" else None
         improved = loss is not None and loss < self._best
         if loss is not None and improved:
-            self._best, self._leader = loss, trial.plan.triple.hypothesis.name
+            self._best, self._leader = loss, trial.config.triple.hypothesis.name
         line = f"trial {self._ended}"
         if self._leader:
             line += f", best {self._loss} {figure(self._best)} ({self._leader})"

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from outsample.errors import InputError, nearest
-from outsample_flows.cli.conduct import command
+from outsample_flows.cli.errors import command
 
 
 def prune(
@@ -19,8 +19,8 @@ def prune(
 ) -> None:
     """Show old runs, and with --yes delete them. Champions, past and present, are spared."""
     with command() as output:
-        from outsample_flows import pruning
         from outsample_flows.home import on_a_server
+        from outsample_flows.runs import pruning
         from outsample_flows.tracking.versions import existing_store
 
         client = existing_store()

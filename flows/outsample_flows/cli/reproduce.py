@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from outsample_flows.cli.conduct import command, installed_parts
+from outsample_flows.cli.errors import command, installed_parts
 from outsample_flows.cli.run import Json
 
 
@@ -19,7 +19,7 @@ def reproduce(
 ) -> None:
     """Rebuild a run's model from its record. Exits 1 unless data and predictions match."""
     with command() as stdout:
-        from outsample_flows.reproduction import reproduce
+        from outsample_flows.runs.reproduction import reproduce
 
         moved = {key: value for key, value in (("data", data), ("test", test)) if value}
         found, model = reproduce(run, moved, installed_parts())

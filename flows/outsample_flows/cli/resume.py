@@ -8,13 +8,13 @@ import typer
 
 from outsample.errors import InputError
 from outsample.spec import Spec
-from outsample_flows.cli.conduct import command, installed_parts, say
+from outsample_flows.cli.errors import command, installed_parts, say
 from outsample_flows.cli.run import Json
 
 if TYPE_CHECKING:
     from outsample_flows.journal import Journal
-    from outsample_flows.prefect_server import PrefectService
-    from outsample_flows.result import Result
+    from outsample_flows.orchestration.server import PrefectService
+    from outsample_flows.results.result import Result
 
 
 def resume(
@@ -27,12 +27,12 @@ def resume(
     """Continue a run that was killed, or deliver one that MLflow was away for."""
     with command() as output:
         Spec.of({"budget": budget}, "the flags")
-        from outsample_flows.prefect_server import prefect_service
+        from outsample_flows.orchestration.server import prefect_service
 
         with prefect_service() as prefect:
-            from outsample_flows.cli.attending import show
+            from outsample_flows.cli.interrupts import show
             from outsample_flows.journal import Journal
-            from outsample_flows.repair import restore_headers
+            from outsample_flows.runs.repair import restore_headers
 
             for folder in restore_headers():
                 say(f"The run in {folder} cannot be resumed: its run.json is damaged.")
@@ -46,10 +46,10 @@ def resume(
 
 
 def _continued(journal: "Journal", budget: float | None, prefect: "PrefectService") -> "Result":
-    from outsample_flows.cli.attending import attend, checked
-    from outsample_flows.models import usual_task
-    from outsample_flows.recovery import pin_setting, settle
-    from outsample_flows.repair import repair
+    from outsample_flows.cli.interrupts import attend, checked
+    from outsample_flows.prediction.models import usual_task
+    from outsample_flows.runs.recovery import pin_setting, settle
+    from outsample_flows.runs.repair import repair
 
     repair(journal)
     header = journal.header
@@ -81,7 +81,7 @@ def _finished(name: str, budget: float | None) -> "Result":
 
     if nothing_tracked():
         raise InputError(f'No run of "{name}" to resume here. Start with `outsample run`.')
-    from outsample_flows.outbox import delivered_result
+    from outsample_flows.runs.outbox import delivered_result
     from outsample_flows.tracking.store import open_store
 
     result = delivered_result(open_store(), name)

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
-from outsample_flows.cli.conduct import command, importing, installed_parts, say
+from outsample_flows.cli.errors import command, importing, installed_parts, say
 from outsample_flows.cli.flags import spec_from, with_spec_flags
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
@@ -19,14 +19,14 @@ def run(
     """Train a model, measure it on rows that it never saw, and record it."""
     with command() as output:
         spec = spec_from(data, flags)
-        from outsample_flows.prefect_server import prefect_service
+        from outsample_flows.orchestration.server import prefect_service
 
         with prefect_service() as prefect:
             with importing():
-                from outsample_flows.cli.attending import attend, checked, show
+                from outsample_flows.cli.interrupts import attend, checked, show
+                from outsample_flows.home.naming import run_name
                 from outsample_flows.journal import Journal
-                from outsample_flows.models import usual_task
-                from outsample_flows.naming import run_name
+                from outsample_flows.prediction.models import usual_task
 
             # The journal comes first, so that a run killed while it reads can be resumed.
             with Journal.begin(run_name(spec), spec) as journal:

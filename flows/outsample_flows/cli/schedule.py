@@ -9,7 +9,7 @@ import typer
 
 from outsample.errors import InputError, SourceUnavailableError
 from outsample.spec import Spec
-from outsample_flows.cli.conduct import command, installed_parts, say
+from outsample_flows.cli.errors import command, installed_parts, say
 from outsample_flows.cli.ui import Port, standing_prefect_server
 
 
@@ -29,9 +29,9 @@ def schedule(
             ZoneInfo(timezone)
         except (ZoneInfoNotFoundError, ValueError, OSError):
             raise InputError(f'No time zone "{timezone}". Write one like Europe/Paris.') from None
-        from outsample_flows.naming import run_name
-        from outsample_flows.prefect_server import PrefectService
-        from outsample_flows.prefect_settings import external_api
+        from outsample_flows.home.naming import run_name
+        from outsample_flows.orchestration.server import PrefectService
+        from outsample_flows.orchestration.settings import external_api
 
         name = run_name(spec)
         with PrefectService() if external_api() else standing_prefect_server(port) as prefect:
@@ -79,8 +79,8 @@ def _next_times(cron: str, timezone: str) -> list[datetime]:
 
 
 def _check_data(spec: Spec) -> None:
-    from outsample_flows.cli.attending import checked
-    from outsample_flows.models import usual_task
+    from outsample_flows.cli.interrupts import checked
+    from outsample_flows.prediction.models import usual_task
 
     try:
         checked(spec, installed_parts(), usual_task(spec))

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 from outsample.errors import InputError
-from outsample_flows.cli.conduct import command, say
+from outsample_flows.cli.errors import command, say
 
 if TYPE_CHECKING:
-    from outsample_flows.prefect_server import StandingServer
+    from outsample_flows.orchestration.server import StandingServer
 
 Port = Annotated[
     int | None,
@@ -53,7 +53,7 @@ def ui(
 
 
 def standing_prefect_server(port: int | None) -> "StandingServer":
-    from outsample_flows.prefect_server import UI_PORT, StandingServer
+    from outsample_flows.orchestration.server import UI_PORT, StandingServer
 
     with _listener(port, UI_PORT) as free:
         return StandingServer(free.getsockname()[1])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from outsample.errors import InputError, figure
-from outsample_flows.cli.conduct import command, say
+from outsample_flows.cli.errors import command, say
 
 if TYPE_CHECKING:
     from mlflow.entities.model_registry import ModelVersion
@@ -93,12 +93,12 @@ def promote(
 
 
 def _announce(name: str, version: int) -> None:
-    from outsample_flows.prefect_server import PrefectService
-    from outsample_flows.prefect_settings import external_api
+    from outsample_flows.orchestration.server import PrefectService
+    from outsample_flows.orchestration.settings import external_api
 
     if external_api():
         with PrefectService().in_use(set()):
-            from outsample_flows.notices import emit
+            from outsample_flows.orchestration.events import emit
 
             about = {"message": "Promoted by hand.", "model_uri": f"models:/{name}/{version}"}
             emit("model.promoted", name, about)

@@ -19,7 +19,7 @@ from outsample.execution import JobError
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.search.history import History
-from outsample.trials import Listener, TrialRecord
+from outsample.training.trials import Listener, TrialRecord
 from outsample_flows.home import home
 from outsample_flows.journal.stored import StoredTrial, durably
 from outsample_flows.journal.trials import TrialFiles

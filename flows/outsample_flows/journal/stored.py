@@ -15,8 +15,8 @@ from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array, Arrays, Calibration, HypothesisClass, Loss, Optimizer, Part
 from outsample.registry import Registry
-from outsample.trials import FoldFit, Plan, State, TrialRecord
-from outsample.triples import Triple
+from outsample.training.trials import FoldFit, State, TrialConfig, TrialRecord
+from outsample.training.triples import Triple
 
 FIGURES = ("train_loss", "validation_loss", "gap", "seconds")
 
@@ -35,7 +35,7 @@ def durably(path: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-class StoredPlan(BaseModel):
+class StoredConfig(BaseModel):
     number: int
     hypothesis: dict[str, Any]
     loss: dict[str, Any] | None
@@ -46,29 +46,29 @@ class StoredPlan(BaseModel):
     one_step: bool = False
 
     @classmethod
-    def of(cls, plan: Plan) -> Self:
+    def of(cls, config: TrialConfig) -> Self:
         def written(part: Part) -> dict[str, Any]:
             return {"name": part.name, **part.model_dump(mode="json", exclude_unset=True)}
 
-        triple = plan.triple
+        triple = config.triple
         return cls(
-            number=plan.number,
+            number=config.number,
             hypothesis=written(triple.hypothesis),
             loss=written(triple.loss) if triple.loss else None,
             optimizer=written(triple.optimizer),
-            seed=plan.seed,
-            rows=plan.rows,
-            threads=plan.threads,
-            one_step=plan.one_step,
+            seed=config.seed,
+            rows=config.rows,
+            threads=config.threads,
+            one_step=config.one_step,
         )
 
-    def restored(self, registry: Registry) -> Plan:
+    def restored(self, registry: Registry) -> TrialConfig:
         triple = Triple(
             registry.get(HypothesisClass, self.hypothesis),
             registry.get(Loss, self.loss) if self.loss else None,
             registry.get(Optimizer, self.optimizer),
         )
-        return Plan(self.number, triple, self.seed, self.rows, self.threads, self.one_step)
+        return TrialConfig(self.number, triple, self.seed, self.rows, self.threads, self.one_step)
 
 
 class StoredTrial(BaseModel):
@@ -76,7 +76,7 @@ class StoredTrial(BaseModel):
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
-    plan: StoredPlan
+    plan: StoredConfig
     state: State
     reason: str
     ended: float
@@ -91,20 +91,20 @@ class StoredTrial(BaseModel):
 
     @classmethod
     def of(cls, trial: TrialRecord) -> Self:
-        row, plan = trial.row(), trial.plan
+        row, config = trial.row(), trial.config
         parameters = {
             key: row[key] for key in ("trial", "hypothesis", "training_loss", "optimizer")
         }
         for role in ("hypothesis", "optimizer"):
-            parameters |= {f"{role}.{key}": value for key, value in getattr(plan.triple, role)}
-        parameters |= {"seed": plan.seed, "rows": plan.rows or "all"}
+            parameters |= {f"{role}.{key}": value for key, value in getattr(config.triple, role)}
+        parameters |= {"seed": config.seed, "rows": config.rows or "all"}
         stored = cls(
-            plan=StoredPlan.of(plan),
+            plan=StoredConfig.of(config),
             state=trial.state,
             reason=trial.reason,
             ended=trial.ended,
             ended_at=time.time(),
-            title=f"{trial.number:03} {plan.triple}",
+            title=f"{trial.number:03} {config.triple}",
             parameters={key: str(value) for key, value in parameters.items()},
             figures={key: row[key] for key in FIGURES if row[key] is not None},
             calibration=trial.calibration,

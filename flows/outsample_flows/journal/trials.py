@@ -8,7 +8,7 @@ import numpy as np
 from outsample.api import Array, Arrays
 from outsample.api.arrays import load_arrays
 from outsample.registry import Registry
-from outsample.trials import TrialRecord
+from outsample.training.trials import TrialRecord
 from outsample_flows.journal.stored import StoredTrial, durably, fit_arrays
 
 RECORD, PREDICTIONS, FITS = "json", "npy", "fits.npz"

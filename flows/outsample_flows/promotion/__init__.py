@@ -11,15 +11,15 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 from outsample.errors import DamagedModelError, InputError
-from outsample.model import Model
-from outsample.storage import MANIFEST, load_model
-from outsample_flows.candidate import CANDIDATE, Candidate
+from outsample.model import Model, load_model
+from outsample.model.storage import MANIFEST
 from outsample_flows.home import external_tracking_uri
-from outsample_flows.models import PACKAGED
 from outsample_flows.promotion.comparison import Contest, Meeting, meet
 from outsample_flows.promotion.record import FORMAT_1, RECORD, Record
 from outsample_flows.promotion.verdict import judge
-from outsample_flows.result import Verdict
+from outsample_flows.results.candidate import CANDIDATE, Candidate
+from outsample_flows.results.result import Verdict
+from outsample_flows.tracking.recorded import PACKAGED
 from outsample_flows.tracking.store import open_store, tolerating
 from outsample_flows.tracking.versions import CHAMPION, CROWNED, champion_of
 

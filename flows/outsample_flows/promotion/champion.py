@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Loss, Truth, as_numbers
-from outsample.dataset import Dataset, taken
+from outsample.data.dataset import Dataset, taken
+from outsample.data.identity import cells_of, copies, row_hashes
+from outsample.data.parsing.names import renaming
 from outsample.errors import InputError, listed
 from outsample.model import Model
-from outsample.table.identity import cells_of, copies, row_hashes
-from outsample.table.names import renaming
 from outsample_flows.promotion.record import Record
 
 VARIED = 0.9  # a column whose commonest bin held less than this share was no constant
@@ -34,11 +34,11 @@ class Champion:
     @staticmethod
     def meeting(model: Model, record: Record, dataset: Dataset) -> "Champion":
         """Raises Unfair if the data is not of the kind that the model was made for."""
-        schema, task, ours = model.question.schema, model.question.task, dataset.question.task
+        schema, task, ours = model.problem.schema, model.problem.task, dataset.problem.task
         if task.name != ours.name:
             raise Unfair(f"it is for {task.name}, and this model is for {ours.name}")
         inputs, columns = dataset.rows.inputs, dict(dataset.rows.truth.columns)
-        if schema != dataset.question.schema:
+        if schema != dataset.problem.schema:
             try:
                 table = taken(schema.frame(dataset.table), dataset.positions)
                 inputs, columns = schema.parse(table), schema.loss_columns(table)
@@ -61,7 +61,7 @@ class Champion:
         """Which of the dataset's rows it was trained on, or on a copy of."""
         rows, about = self.dataset.rows, self.record.about
         seen = np.isin(self._keys(), self.record.keys)
-        cells = cells_of(self.model.question.schema.given, self.inputs)
+        cells = cells_of(self.model.problem.schema.given, self.inputs)
         if self.record.copies is not None:  # an export may have given its rows new labels
             seen |= np.isin(row_hashes(cells, len(rows)), self.record.copies)
         if about.time is None and (alike := copies(cells, len(rows))) is not None:
@@ -77,7 +77,7 @@ class Champion:
             return self._keys_of_format_1()
         if identity == dataset.identity:
             return dataset.identities
-        theirs = cells_of(self.model.question.schema.given, self.inputs)
+        theirs = cells_of(self.model.problem.schema.given, self.inputs)
         read = {name for name, _ in theirs}
         parsed = [*theirs, *(cell for cell in dataset.cells if cell[0] not in read)]
         table = dataset.used
@@ -87,7 +87,7 @@ class Champion:
         return identity.of(table, parsed)
 
     def _keys_of_format_1(self) -> Array:
-        schema = self.model.question.schema
+        schema = self.model.problem.schema
         if schema.past and schema.past.reach:
             # These hashes cover rolling means, whose last digits change with any earlier row.
             everything = schema.parse(schema.frame(self.dataset.table))
@@ -108,7 +108,7 @@ def _lost(model: Model, inputs: pd.DataFrame) -> list[str]:
     """Inputs that no longer tell the model anything, as after a broken export."""
     shares = {each.column: max(each.counts) / sum(each.counts) for each in model.profile}
     varied, telling = dict[str, None](), set[str]()
-    for column in model.question.schema.given:  # a table's column may make several
+    for column in model.problem.schema.given:  # a table's column may make several
         values = inputs[column.name]
         constant = column.name in shares and values.eq(values.iloc[0]).all()
         if not constant and values.notna().any():
@@ -122,11 +122,11 @@ def aligned(
     model: Model, inputs: pd.DataFrame, columns: dict[str, Array], truth: Truth, loss: Loss
 ) -> Array:
     """Under the labels of `truth`. Where the loss judges decisions, they are the model's own."""
-    predictions, cases = model.predictions(inputs), model.question.task.cases
+    predictions, cases = model.predictions(inputs), model.problem.task.cases
     if not truth.labels:
         return predictions
     if loss.overrides(Loss, "decide"):
-        decided = model.question.loss.decide(predictions, replace(cases, columns=columns))
+        decided = model.problem.loss.decide(predictions, replace(cases, columns=columns))
         predictions = np.eye(len(cases.labels))[decided]
     same = np.array([[old == new for new in truth.labels] for old in cases.labels], np.float64)
     if not same.any():

@@ -6,10 +6,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from outsample.api import Array, Loss, Truth
-from outsample.dataset import Dataset, Rows, draw
+from outsample.data.dataset import Dataset, Rows, draw
 from outsample.execution import JobError
 from outsample.model import Model
-from outsample.resampling import units_of
+from outsample.statistics.intervals import units_of
 from outsample_flows.promotion.champion import Champion, Unfair, aligned
 from outsample_flows.promotion.record import Record
 from outsample_flows.promotion.succession import Succession, succession
@@ -71,13 +71,13 @@ def compare(contest: Contest, champion: Champion) -> Comparison:
     """Raises Unfair if the champion has seen nearly all of the test rows."""
     dataset, test = contest.dataset, contest.test
     chosen = draw(_unseen(dataset.rows, champion.seen(), test.origins), MOST_ROWS)
-    rows, at, loss = test.take(chosen), test.origins[chosen], dataset.question.loss
+    rows, at, loss = test.take(chosen), test.origins[chosen], dataset.problem.loss
     ours = aligned(contest.challenger, rows.inputs, dict(rows.truth.columns), rows.truth, loss)
     reigning = champion.answers(at, loss)
     if loss.overrides(Loss, "decide"):
         loss = loss.tuned(rows.truth.values, rows.truth)  # a rule that leaves decisions as they are
     comparison = paired(loss, ours, reigning, rows.truth, units_of(rows))
-    return comparison.model_copy(update={"loss": str(dataset.question.loss)})
+    return comparison.model_copy(update={"loss": str(dataset.problem.loss)})
 
 
 def paired(loss: Loss, ours: Array, theirs: Array, truth: Truth, units: Array) -> Comparison:

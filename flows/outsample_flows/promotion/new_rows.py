@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array
-from outsample.dataset import draw
+from outsample.data.dataset import draw
 from outsample.errors import listed
 from outsample_flows.promotion.champion import Champion
 
@@ -24,7 +24,7 @@ def fault_of_new_rows(champion: Champion, is_new: Array) -> str | None:
     distance = np.median(np.abs(answers[new] - answers[~is_new].mean(axis=0)), axis=0)
     if not champion.dataset.rows.truth.labels and (distance > FAR * spread).any():
         return "their answers are far outside all earlier ones"
-    given = champion.model.question.schema.given
+    given = champion.model.problem.schema.given
     now, before = (inputs.iloc[rows].isna().mean() for rows in (new, old))
     blank = [c.read_from for c in given if now[c.name] == 1 and before[c.name] < RARELY_BLANK]
     if blank and len(new) >= FEWEST_BLANK:

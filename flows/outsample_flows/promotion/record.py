@@ -11,11 +11,11 @@ from pydantic import BaseModel
 
 from outsample.api import Array, Loss, as_numbers
 from outsample.api.arrays import load_arrays, save_arrays
-from outsample.dataset import Dataset, Question, Rows
+from outsample.data.dataset import Dataset, ProblemSpec, Rows
+from outsample.data.identity import Identity
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.evaluate import Evaluation
-from outsample.table.identity import Identity
 
 RECORD, FORMAT_1 = "trained_rows.2.npz", "trained_rows.1.npy"
 # These may differ from night to night, and say nothing of how a model is made.
@@ -59,13 +59,13 @@ class Record:
         if "time" not in rows.roles:
             alike = None if dataset.copies is None else dataset.copies[at]
             return Record(About(identity=dataset.identity, refitted=refitted), keys, alike)
-        loss = loss_of_rows(dataset.question, registry)
+        loss = loss_of_rows(dataset.problem, registry)
         settings = spec.model_dump(mode="json", exclude_defaults=True, exclude=INCIDENTAL)
         about = About(
             identity=dataset.identity,
             refitted=refitted,
             time=str(rows.roles["time"].name),
-            settings=json.dumps([settings, sorted(c.name for c in dataset.question.schema.given)]),
+            settings=json.dumps([settings, sorted(c.name for c in dataset.problem.schema.given)]),
             loss=str(loss),
         )
         values, weights = rows.truth.values[at], rows.truth.weights[at]
@@ -90,10 +90,10 @@ class Record:
             return None
 
 
-def loss_of_rows(question: Question, registry: Registry) -> Loss:
+def loss_of_rows(problem: ProblemSpec, registry: Registry) -> Loss:
     """The user's loss, or the task's own where a single row has none."""
-    loss = question.loss
-    return loss if loss.per_row else registry.get(Loss, question.task.default_loss)
+    loss = problem.loss
+    return loss if loss.per_row else registry.get(Loss, problem.task.default_loss)
 
 
 def _held_out(measured: Evaluation, loss: Loss) -> Array:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outsample.api import Array
-from outsample.dataset import draw
+from outsample.data.dataset import draw
 from outsample.registry import Registry
 from outsample_flows.promotion.champion import Champion
 from outsample_flows.promotion.new_rows import fault_of_new_rows
@@ -63,7 +63,7 @@ def _excess(new: float, old: float) -> float:
 
 def _now_and_then(champion: Champion, times: Array) -> tuple[float, float]:
     """Its loss on the periods that it once held out: as the rows now are, and as they were."""
-    held_out, loss = champion.record.held_out, loss_of_rows(champion.dataset.question, Registry())
+    held_out, loss = champion.record.held_out, loss_of_rows(champion.dataset.problem, Registry())
     held_out = held_out[np.isin(held_out[:, 0], times)]
     at = draw(np.flatnonzero(np.isin(times, held_out[:, 0])), MOST_ROWS)
     predictions, truth = champion.answers(at, loss), champion.dataset.rows.truth.take(at)

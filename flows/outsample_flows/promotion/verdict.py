@@ -4,9 +4,9 @@ import shlex
 from collections.abc import Sequence
 
 from outsample.errors import figure
-from outsample_flows.candidate import Candidate
 from outsample_flows.promotion.comparison import Comparison, Meeting
-from outsample_flows.result import Verdict
+from outsample_flows.results.candidate import Candidate
+from outsample_flows.results.result import Verdict
 
 
 def judge(

@@ -1,1 +1,1 @@
-"""The record of runs and models in MLflow."""
+"""All that speaks to MLflow: runs, trials, registered versions, their files and the UI."""

@@ -12,9 +12,9 @@ from mlflow.types import ColSpec, Schema
 from mlflow.types.schema import AnyType
 
 from outsample.model import Model
+from outsample.model.storage import parts_needed
 from outsample.registry import Registry
-from outsample.storage import parts_needed
-from outsample_flows.models import PACKAGED
+from outsample_flows.tracking.recorded import PACKAGED
 
 LIBRARIES = ("mlflow", "numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "skops")
 
@@ -35,7 +35,7 @@ def package(model: Model, registry: Registry, scratch: Path) -> Path:
 
 def _signature(model: Model) -> ModelSignature:
     """Inputs are named but untyped: MLflow's casts refuse missing values that the model takes."""
-    schema = model.question.schema
+    schema = model.problem.schema
     names = schema.needed
     inputs = [ColSpec(AnyType(), name) for name in names]
     repeated = dict.fromkeys(

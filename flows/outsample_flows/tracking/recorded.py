@@ -1,11 +1,14 @@
 """The files in which a run records what it began with."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from outsample.spec import Spec
 
 SPEC, VERSIONS = "spec.json", "versions.json"
+PACKAGED = Path("data", "model")
+"""Where an MLflow model holds ours."""
 
 
 def recorded_spec(written: Mapping[str, Any]) -> Spec:

@@ -9,7 +9,7 @@ from typing import Any, Self
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-from outsample.dataset import Dataset
+from outsample.data.dataset import Dataset
 from outsample.spec import Spec
 from outsample_flows.home import home
 from outsample_flows.journal import Journal
@@ -76,12 +76,12 @@ class Recorder:
         self.client.log_dict(self.run_id, self.journal.header.versions, VERSIONS)
 
     def record_setting(self, spec: Spec, dataset: Dataset) -> None:
-        header, question = self.journal.header, dataset.question
-        claim_experiment(self.client, header.name, question)
+        header, problem = self.journal.header, dataset.problem
+        claim_experiment(self.client, header.name, problem)
         written: dict[str, Any] = spec.model_dump(mode="json")
         resolved = {
-            "task": question.task.name,
-            "loss": question.loss,
+            "task": problem.task.name,
+            "loss": problem.loss,
             "budget": spec.seconds,
             "fingerprint": dataset.fingerprint,
             "rows": len(dataset.rows),

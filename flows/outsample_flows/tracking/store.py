@@ -16,7 +16,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment, Metric, Param, Run, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
-from outsample.dataset import Question
+from outsample.data.dataset import ProblemSpec
 from outsample.errors import InputError
 from outsample_flows.home import (
     DATABASE,
@@ -98,17 +98,17 @@ def experiment_named(client: MlflowClient, name: str) -> Experiment:
     return experiment
 
 
-def claim_experiment(client: MlflowClient, name: str, question: Question) -> None:
+def claim_experiment(client: MlflowClient, name: str, problem: ProblemSpec) -> None:
     """The experiment `name` is for one target for good."""
-    purpose = {"outsample.target": question.target, "outsample.task": question.task.name}
+    purpose = {"outsample.target": problem.target, "outsample.task": problem.task.name}
     experiment = experiment_named(client, name)
     for key in purpose.keys() - experiment.tags.keys():
         client.set_experiment_tag(experiment.experiment_id, key, purpose[key])
     target, task = (experiment.tags.get(key, value) for key, value in purpose.items())
-    if target != question.target:
+    if target != problem.target:
         raise InputError(
             f'The name "{name}" is for {task} of "{target}". Choose another --name for '
-            f'{question.task.name} of "{question.target}".'
+            f'{problem.task.name} of "{problem.target}".'
         )
 
 

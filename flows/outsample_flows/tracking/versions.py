@@ -10,15 +10,14 @@ from mlflow.entities.model_registry import ModelVersion, RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from outsample.api import Finding
+from outsample.data.parsing.names import match
 from outsample.errors import InputError, nearest
-from outsample.model import Model
-from outsample.storage import load_model
-from outsample.table.names import match
-from outsample_flows.candidate import CANDIDATE, Candidate, unaccepted
+from outsample.model import Model, load_model
 from outsample_flows.home import home, lock, nothing_tracked, tracking_uri
-from outsample_flows.models import PACKAGED
-from outsample_flows.naming import promote_command
-from outsample_flows.result import Result
+from outsample_flows.home.naming import promote_command
+from outsample_flows.results.candidate import CANDIDATE, Candidate, unaccepted
+from outsample_flows.results.result import Result
+from outsample_flows.tracking.recorded import PACKAGED
 from outsample_flows.tracking.store import find_run, open_store, tolerating
 
 CHAMPION = "champion"

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding, Tally, Truth, figure
+from outsample.api import Array, Check, Evidence, Finding, GroupedLoss, Truth, figure
 from outsample_plugins.checks import quick
 
 FEWEST_ROWS = 30
@@ -83,7 +83,7 @@ class Underfit(Check):
 
 def _against(
     rival: Callable[[pd.DataFrame, Truth, Array], Array], evidence: Evidence
-) -> tuple[Tally, Tally, Tally] | None:
+) -> tuple[GroupedLoss, GroupedLoss, GroupedLoss] | None:
     """The losses of a quick rival, the model and the baseline, on the first fold and the test."""
     development, loss, task = evidence.development, evidence.loss, evidence.task
     train, held_out = evidence.first_fold
@@ -101,7 +101,7 @@ def _against(
     constant = np.tile(task.baseline(truth, loss), (len(truth), 1))
     units = np.concatenate([validation.units[first], -1 - test.units[second]])
     return (
-        Tally.of(loss, theirs, truth, units),
-        Tally.of(loss, ours, truth, units),
-        Tally.of(loss, constant, truth, units),
+        GroupedLoss.of(loss, theirs, truth, units),
+        GroupedLoss.of(loss, ours, truth, units),
+        GroupedLoss.of(loss, constant, truth, units),
     )

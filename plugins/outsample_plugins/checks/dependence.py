@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from outsample.api import Array, Check, Evidence, Finding, Tally, figure
+from outsample.api import Array, Check, Evidence, Finding, GroupedLoss, figure
 from outsample_plugins.checks import quick
 from outsample_plugins.checks.suspects import Suspect, clocks, entities
 
@@ -102,8 +102,8 @@ def _compare(
 
     (flattered, constant), (honest, constant_apart) = predicted(at_random), predicted(apart)
     calibration = task.calibrate(flattered, truth, loss)
-    before = Tally.of(loss, task.adjust(flattered, calibration), truth, units)
-    after = Tally.of(loss, task.adjust(honest, calibration), truth, units)
+    before = GroupedLoss.of(loss, task.adjust(flattered, calibration), truth, units)
+    after = GroupedLoss.of(loss, task.adjust(honest, calibration), truth, units)
     trivial, shift = float(loss.risk(constant, truth)), 0.0
     if suspect.hidden:  # holding out an ordinary category's levels moves even the best constant
         shift = max(0.0, float(loss.risk(constant_apart, truth)) - trivial)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding, Spread, listed
+from outsample.api import Array, Check, Evidence, Finding, Histogram, listed
 from outsample_plugins.checks import quick
 
 FALSE_ALARMS = 0.005  # for all columns together
@@ -38,14 +38,14 @@ class Drift(Check):
             ]
         return self._moved(profile, tested.iloc[rows], "The test rows", advice)
 
-    def watch(self, profile: Sequence[Spread], inputs: pd.DataFrame) -> list[Finding]:
+    def watch(self, profile: Sequence[Histogram], inputs: pd.DataFrame) -> list[Finding]:
         if len(inputs) < FEWEST_IN_BATCH:
             return []
         advice = "The measured loss may not hold for them. Check how they were made, or retrain."
         return self._moved(profile, inputs, "These rows", advice)
 
     def _moved(
-        self, profile: Sequence[Spread], inputs: pd.DataFrame, subject: str, advice: str
+        self, profile: Sequence[Histogram], inputs: pd.DataFrame, subject: str, advice: str
     ) -> list[Finding]:
         inputs, moved = inputs.iloc[quick.some(np.arange(len(inputs)), ROWS)], {}
         for spread in profile:
@@ -65,7 +65,7 @@ class Drift(Check):
         return [self.found(message, columns, distance=moved[columns[0]])]
 
 
-def _chance(spread: Spread, then: Array, now: Array) -> float:
+def _chance(spread: Histogram, then: Array, now: Array) -> float:
     """Of so large a chi-square, where rows in one group or period count for less."""
     from scipy.special import chdtrc, fdtrc
 

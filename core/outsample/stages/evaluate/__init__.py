@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Check, Evidence, Finding, Loss, Scored
-from outsample.clock import Clock
-from outsample.dataset import Dataset, Development, Split, taken
+from outsample.data.dataset import Dataset, Split, TrainingSet, taken
+from outsample.data.parsing.names import match
+from outsample.data.schema import Schema
+from outsample.data.time.periods import uniqueness
 from outsample.execution import JobError
 from outsample.registry import Registry
-from outsample.resampling import interval, units_of
 from outsample.spec import Spec
 from outsample.stages.evaluate.baseline import Baseline
 from outsample.stages.evaluate.curves import Curve, Curves
@@ -20,9 +21,8 @@ from outsample.stages.evaluate.evidence import examine, gather, scored
 from outsample.stages.evaluate.importance import importance
 from outsample.stages.fit import Fit
 from outsample.stages.search import Search
-from outsample.table.names import match
-from outsample.table.schema import Schema
-from outsample.timeline import uniqueness
+from outsample.statistics.intervals import interval, units_of
+from outsample.training.budget import Clock
 
 CURVES_SHARE = 0.06  # of the budget; with the next, under a tenth
 IMPORTANCE_SHARE = 0.02
@@ -106,18 +106,18 @@ class Evaluation:
 
 def rows_to_score(split: Split) -> int:
     """How many rows `evaluate` will predict, for which the search must leave time."""
-    return _train_rows(split.development) + len(split.test)
+    return _train_rows(split.train) + len(split.test)
 
 
-def _train_rows(development: Development) -> int:
+def _train_rows(development: TrainingSet) -> int:
     """On how many development rows the training loss is measured."""
     most = len(development.rows if development.refit else development.held_out)
-    return min(most, development.question.task.sample)
+    return min(most, development.problem.task.sample)
 
 
 def seconds_to_explain(split: Split, spec: Spec) -> float:
     """What the findings and the report will take, for which the search must leave time too."""
-    rows, columns = map(float, split.development.rows.inputs.shape)
+    rows, columns = map(float, split.train.rows.inputs.shape)
     checking = SECONDS_TO_CHECK + columns * (5e-4 + 2e-8 * rows)
     if spec.seconds is None:
         return 0.0
@@ -127,8 +127,8 @@ def seconds_to_explain(split: Split, spec: Spec) -> float:
 
 def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evaluation:
     """Without an inquiry, only the losses are measured."""
-    model, development, loss = fitted.model, split.development, fitted.loss
-    task, truth = model.question.task, split.test.truth
+    model, development, loss = fitted.model, split.train, fitted.loss
+    task, truth = model.problem.task, split.test.truth
     baseline = Baseline(development, split.test)
     seen, began = development.rows.sample(_train_rows(development)), time.monotonic()
     train_loss = float(loss.risk(model.predictions(seen.inputs), seen.truth))
@@ -156,7 +156,7 @@ def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evalu
         metrics=metrics,
         baseline_metrics=trivial,
         baseline=baseline.name,
-        in_words=task.headline(development.question.loss, *figures, baseline.name),
+        in_words=task.headline(development.problem.loss, *figures, baseline.name),
         test_rows=len(truth),
         effective_rows=effective,
         validation=validation,
@@ -175,7 +175,7 @@ def evaluate(fitted: Fit, split: Split, inquiry: Inquiry | None = None) -> Evalu
         baseline,
     )
     findings, failures = examine(evidence, inquiry.registry.all(Check))
-    findings = [_by_source(finding, development.question.schema) for finding in findings]
+    findings = [_by_source(finding, development.problem.schema) for finding in findings]
     measured = replace(measured, evidence=evidence, findings=findings, failures=failures)
     if inquiry.spec.no_report:
         return measured

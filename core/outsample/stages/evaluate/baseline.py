@@ -1,7 +1,7 @@
 """What a model has to beat: the best constant, or the best naive forecast."""
 
 from outsample.api import Array, Loss, Task
-from outsample.dataset import Development, Rows
+from outsample.data.dataset import Rows, TrainingSet
 from outsample.errors import figure
 
 ROWS_TO_CHOOSE = 50_000
@@ -10,9 +10,9 @@ ROWS_TO_CHOOSE = 50_000
 class Baseline:
     """The task's trivial predictions, with a decision rule of their own and not the model's."""
 
-    def __init__(self, development: Development, judged: Rows) -> None:
+    def __init__(self, development: TrainingSet, judged: Rows) -> None:
         """It learns from the development rows. Of naive forecasts, the best for `judged` counts."""
-        self._question, self._known = development.question, development.rows
+        self._question, self._known = development.problem, development.rows
         self._naive: str | None = None
         self.loss = self._question.loss
         if self._known.naive is not None and self._question.task.overrides(Task, "naive"):

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from outsample.api import Array, Truth
-from outsample.dataset import Rows, draw
+from outsample.data.dataset import Rows, draw
+from outsample.data.time.levels import Levels
 from outsample.execution.inline import InlineExecutor
-from outsample.levels import Levels
 from outsample.stages.search import Search
-from outsample.trials import FoldFit, Plan, TrialRecord
-from outsample.workbench import Workbench
+from outsample.training.runner import FoldRunner
+from outsample.training.trials import FoldFit, TrialConfig, TrialRecord
 
 DIAL_ROWS = 1000  # few rows are quick to fit, and are overfitted sooner
 DIAL_SHARE = 0.65
@@ -59,14 +59,14 @@ class Curves:
 
     def __init__(self, search: Search, seconds: float) -> None:
         self._timed, self._deadline = seconds < math.inf, time.monotonic() + seconds
-        self._development = development = search.workbench.development
-        self._encoding, self._executor = search.workbench.encoding, InlineExecutor()
-        self._bench = search.workbench.on(self._executor)
+        self._development = development = search.runner.development
+        self._encoding, self._executor = search.runner.encoding, InlineExecutor()
+        self._bench = search.runner.on(self._executor)
         self._shape, self._fold = development.shape, development.folds[0]
         judged = [
             trial
             for trial in search.trials
-            if trial.validation_loss is not None and not trial.plan.triple.hypothesis.costly
+            if trial.validation_loss is not None and not trial.config.triple.hypothesis.costly
         ]
         self._ranked = sorted(judged, key=lambda t: (t.state != "complete", t.validation_loss))
 
@@ -82,11 +82,11 @@ class Curves:
         held_out = self._development.rows.take(draw(judged, DIAL_ROWS))
 
         def cost(trial: TrialRecord) -> float:
-            capacity = trial.plan.triple.hypothesis.capacity
+            capacity = trial.config.triple.hypothesis.capacity
             fits = len(capacity.values) if capacity else 2 * PAST_BEST
             return fits * self._cost(trial, len(rows))
 
-        able = [t for t in self._ranked if t.plan.triple.hypothesis.capacity or _best_steps(t)]
+        able = [t for t in self._ranked if t.config.triple.hypothesis.capacity or _best_steps(t)]
         first = None
         for attempt in range(CLASSES_TO_DIAL):
             if (trial := self._leading(able, cost, DIAL_SHARE / (1 + attempt), not first)) is None:
@@ -94,30 +94,30 @@ class Curves:
             curve = self._dialled(trial, rows, held_out) if len(rows) else None
             if curve and curve.turns:
                 return curve
-            first, name = first or curve, trial.plan.triple.hypothesis.name
-            able = [other for other in able if other.plan.triple.hypothesis.name != name]
+            first, name = first or curve, trial.config.triple.hypothesis.name
+            able = [other for other in able if other.config.triple.hypothesis.name != name]
         return first
 
     def _dialled(self, trial: TrialRecord, rows: Rows, held_out: Rows) -> Curve | None:
         sample, points = replace(self._development, rows=rows, folds=()), {}
-        bench = Workbench(sample, self._encoding, self._executor, math.inf)
-        for value, plan, steps in _dial(trial):
-            if (fit := self._fit(bench, plan, None, steps)) is None:
+        bench = FoldRunner(sample, self._encoding, self._executor, math.inf)
+        for value, config, steps in _dial(trial):
+            if (fit := self._fit(bench, config, None, steps)) is None:
                 continue
-            hypothesis = plan.triple.hypothesis
+            hypothesis = config.triple.hypothesis
             (features,) = self._encoding.transform(
                 held_out.inputs, [hypothesis.representation]
             ).values()
             scores = hypothesis.predict(pickle.loads(fit.pickled_state), features)
-            levels = Levels.of(self._development.question.schema, held_out.inputs)
-            scores = scores + levels.scores(plan.triple.link)
+            levels = Levels.of(self._development.problem.schema, held_out.inputs)
+            scores = scores + levels.scores(config.triple.link)
             at = float(fit.steps or 0) if value is None else value
             points[at] = Point(
                 at,
                 self._risk(trial, fit.seen, rows.truth.take(fit.seen_rows)),
-                self._risk(trial, plan.triple.link.predictions(scores), held_out.truth),
+                self._risk(trial, config.triple.link.predictions(scores), held_out.truth),
             )
-        capacity = trial.plan.triple.hypothesis.capacity
+        capacity = trial.config.triple.hypothesis.capacity
         parameter = capacity.parameter if capacity else "steps"
         return _curve(trial, parameter, list(points.values()), len(rows))
 
@@ -131,7 +131,7 @@ class Curves:
             return None
         *sizes, whole = self._sizes(trial)
         truth, bench = self._development.rows.truth, self._bench
-        fits = [(rows, self._fit(bench, replace(trial.plan, rows=rows), 0)) for rows in sizes]
+        fits = [(rows, self._fit(bench, replace(trial.config, rows=rows), 0)) for rows in sizes]
         points = [
             Point(
                 rows,
@@ -144,19 +144,19 @@ class Curves:
         return _curve(trial, "rows", points, whole)
 
     def _fit(
-        self, bench: Workbench, plan: Plan, fold: int | None, steps: int | None = None
+        self, bench: FoldRunner, config: TrialConfig, fold: int | None, steps: int | None = None
     ) -> FoldFit | None:
         """None if it failed, or the deadline came first."""
         if (left := self._deadline - time.monotonic()) <= 0:
             return None
-        future = bench.submit(plan, fold, left, left, steps)
+        future = bench.submit(config, fold, left, left, steps)
         if future.exception() or max(future.result().readings, default=0) >= 1:
             return None
         return future.result()
 
     def _cost(self, trial: TrialRecord, rows: int) -> float:
-        guess = trial.plan.triple.hypothesis.seconds
-        full = guess(replace(self._shape, rows=trial.plan.rows or self._shape.rows))
+        guess = trial.config.triple.hypothesis.seconds
+        full = guess(replace(self._shape, rows=trial.config.rows or self._shape.rows))
         pace = trial.fits[0].seconds / full if self._timed and trial.fits else 1.0
         return pace * guess(replace(self._shape, rows=rows))
 
@@ -174,27 +174,25 @@ class Curves:
         return next((trial for trial in trials if cost(trial) <= limit), None)
 
     def _sizes(self, trial: TrialRecord) -> list[int]:
-        whole = min(trial.plan.rows or len(self._fold.train), len(self._fold.train))
+        whole = min(trial.config.rows or len(self._fold.train), len(self._fold.train))
         return [*(int(f * whole) for f in FRACTIONS if f * whole >= FEWEST_ROWS), whole]
 
     def _risk(self, trial: TrialRecord, predictions: Array, truth: Truth) -> float:
-        question = self._development.question
-        return float(
-            question.loss.risk(question.task.adjust(predictions, trial.calibration), truth)
-        )
+        problem = self._development.problem
+        return float(problem.loss.risk(problem.task.adjust(predictions, trial.calibration), truth))
 
 
-def _dial(trial: TrialRecord) -> Iterator[tuple[float | None, Plan, int | None]]:
-    """Each setting of the class's capacity with its plan; or else each number of steps."""
-    plan, triple = replace(trial.plan, rows=None), trial.plan.triple
+def _dial(trial: TrialRecord) -> Iterator[tuple[float | None, TrialConfig, int | None]]:
+    """Each setting of the class's capacity with its config; or else each number of steps."""
+    config, triple = replace(trial.config, rows=None), trial.config.triple
     if capacity := triple.hypothesis.capacity:
         for value in capacity.values:
             turned = triple.hypothesis.configured({**capacity.fixed, capacity.parameter: value})
-            yield value, replace(plan, triple=replace(triple, hypothesis=turned)), None
+            yield value, replace(config, triple=replace(triple, hypothesis=turned)), None
     else:
         most = max(40, PAST_BEST * _best_steps(trial))
         for steps in np.unique(np.geomspace(max(1, most / 150), most, STEP_POINTS).round()):
-            yield None, plan, int(steps)
+            yield None, config, int(steps)
 
 
 def _best_steps(trial: TrialRecord) -> int:
@@ -203,5 +201,5 @@ def _best_steps(trial: TrialRecord) -> int:
 
 def _curve(trial: TrialRecord, parameter: str, points: list[Point], rows: int) -> Curve | None:
     points = [point for point in points if math.isfinite(point.train_loss + point.held_out_loss)]
-    name = trial.plan.triple.hypothesis.name
+    name = trial.config.triple.hypothesis.name
     return Curve(name, parameter, tuple(points), rows) if len(points) >= FEWEST_POINTS else None

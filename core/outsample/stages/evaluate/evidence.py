@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding, Loss, Observed, Scored, Tally
-from outsample.dataset import Rows, Split
+from outsample.api import Array, Check, Evidence, Finding, GroupedLoss, Loss, Observed, Scored
+from outsample.data.dataset import Rows, Split
+from outsample.data.identity import repeats_by_nature, row_hashes
 from outsample.execution import JobError
-from outsample.resampling import units_of
 from outsample.stages.evaluate.baseline import Baseline
 from outsample.stages.fit import Fit
-from outsample.table.identity import repeats_by_nature, row_hashes
-from outsample.trials import TrialRecord
+from outsample.statistics.intervals import units_of
+from outsample.training.trials import TrialRecord
 
 SCREENED_COLUMNS = 4
 
@@ -22,8 +22,8 @@ def scored(rows: Rows, units: Array, predictions: Array, loss: Loss, baseline: B
     return Scored(
         **vars(_observed(rows, units)),
         predictions=predictions,
-        losses=Tally.of(loss, predictions, rows.truth, units),
-        baseline=Tally.of(baseline.loss, baseline.guesses(rows), rows.truth, units),
+        losses=GroupedLoss.of(loss, predictions, rows.truth, units),
+        baseline=GroupedLoss.of(baseline.loss, baseline.guesses(rows), rows.truth, units),
     )
 
 
@@ -37,17 +37,17 @@ def gather(
     dropped: Mapping[str, pd.Series],
     baseline: Baseline,
 ) -> Evidence:
-    development = split.development
-    question, fold = development.question, development.folds[0]
+    development = split.train
+    problem, fold = development.problem, development.folds[0]
     complete = [trial.validation_loss for trial in trials if trial.state == "complete"]
     return Evidence(
-        task=question.task,
-        loss=question.loss,
+        task=problem.task,
+        loss=problem.loss,
         shipped_loss=fitted.loss,
         trivial=baseline.name,
         kinds={
             column.name: column.kind
-            for column in question.schema.given
+            for column in problem.schema.given
             if column.name in test.inputs
         },
         development=_observed(development.rows, units_of(development.rows)),

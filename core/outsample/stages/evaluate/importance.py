@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from outsample.dataset import Rows
+from outsample.data.dataset import Rows
 from outsample.stages.fit import Fit
 
 FEWEST_ROWS = 50

@@ -8,23 +8,24 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from outsample.api import Array, Link, Loss, Task
-from outsample.blending import STEPS, Yardstick, greedy_weights, mix, thinned
-from outsample.dataset import Development, Rows, draw
-from outsample.encoding import Encoding
+from outsample.data.dataset import Rows, TrainingSet, draw
+from outsample.data.time.levels import Levels
 from outsample.errors import SearchError
-from outsample.levels import Levels
-from outsample.model import Model, for_prediction
-from outsample.optimism import optimism
-from outsample.probe import novel, probe_rows
+from outsample.model import Model
+from outsample.model.encoding import Encoding
+from outsample.model.ensemble import for_prediction
+from outsample.model.probe import novel, probe_rows
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.fit.members import member_of, retrained
 from outsample.stages.fit.profile import profile
 from outsample.stages.search import Search
 from outsample.stages.split import as_training_rows
-from outsample.stopping import stopping_optimism
-from outsample.trials import TrialRecord
-from outsample.workbench import Workbench
+from outsample.statistics.optimism import optimism
+from outsample.training.blending import STEPS, Scorer, greedy_weights, mix, thinned
+from outsample.training.early_stopping import stopping_optimism
+from outsample.training.runner import FoldRunner
+from outsample.training.trials import TrialRecord
 
 LATENCY_MARGIN = 0.8  # timings vary, so aim below the limit
 TIME_MARGIN = 0.92  # likewise, for the refits
@@ -42,7 +43,7 @@ class Fit:
     seeds: dict[int, int]
     """By trial number: how many of the model's members it makes, which share its weight."""
     predictions: Array
-    """The blend's calibrated out-of-fold predictions, for `Development.held_out`."""
+    """The blend's calibrated out-of-fold predictions, for `TrainingSet.held_out`."""
     validation_loss: float
     """Uncorrected: the same rows chose the blend."""
     optimism: float = 0.0
@@ -60,28 +61,28 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = (), seeds: Sequence
 
     To repeat an earlier blend, pass each trial's `given` weight and its number of `seeds`.
     """
-    workbench = search.workbench
-    development = workbench.development
-    question, truth = development.question, development.held_out_truth
-    yardstick = Yardstick(question.loss, truth)
+    runner = search.runner
+    development = runner.development
+    problem, truth = development.problem, development.held_out_truth
+    scorer = Scorer(problem.loss, truth)
     # A lagged target's level has the weight that the trials leave, which bounds what noise costs.
-    levels = Levels.of(question.schema, development.rows.inputs).take(development.held_out)
+    levels = Levels.of(problem.schema, development.rows.inputs).take(development.held_out)
     level = [] if levels.values is None else [levels.values]
-    probe = probe_rows(development.rows.inputs, question.schema)
+    probe = probe_rows(development.rows.inputs, problem.schema)
 
     def build(trials: Sequence[TrialRecord]) -> Fit:
-        each, blendable = [trial.predictions for trial in trials], question.task.blendable
-        weights = np.array(given) if given else _weigh(each, level, yardstick, blendable)
+        each, blendable = [trial.predictions for trial in trials], problem.task.blendable
+        weights = np.array(given) if given else _weigh(each, level, scorer, blendable)
         chosen = [(t, float(weight)) for t, weight in zip(trials, weights, strict=True) if weight]
         blend = mix([*each, *level], [*weights, *(1 - weights.sum() for _ in level)])
-        calibration = question.task.calibrate(blend, truth, question.loss)
-        predictions = question.task.adjust(blend, calibration)
-        loss = question.loss.tuned(predictions, truth)
+        calibration = problem.task.calibrate(blend, truth, problem.loss)
+        predictions = problem.task.adjust(blend, calibration)
+        loss = problem.loss.tuned(predictions, truth)
         # Where a refit is to come, a fold's model stands in for it.
         members = tuple(member_of(trial, weight, trial.shippable) for trial, weight in chosen)
-        encoding = workbench.encoding.only([m.hypothesis.representation for m in members])
-        task = question.task.with_intervals(predictions, truth, spec.coverage)
-        shipped = for_prediction(replace(question, task=task, loss=loss))
+        encoding = runner.encoding.only([m.hypothesis.representation for m in members])
+        task = problem.task.with_intervals(predictions, truth, spec.coverage)
+        shipped = for_prediction(replace(problem, task=task, loss=loss))
         model = Model(shipped, encoding, members, calibration, probe)
         by_number = {trial.number: weight for trial, weight in chosen}
         risk = float(loss.risk(predictions, truth))
@@ -105,7 +106,7 @@ def fit(search: Search, spec: Spec, given: Sequence[float] = (), seeds: Sequence
         fitted = replace(fitted, seeds=Counter(trial.number for trial in fits))
     model, remarks = _with_ranges(fitted, development, development.rows), list[str]()
     if development.refit:
-        members, failures = retrained(fitted.weights, fitted.seeds, search.trials, workbench)
+        members, failures = retrained(fitted.weights, fitted.seeds, search.trials, runner)
         model = replace(model, members=members)
         fold = "newest validation fold" if "time" in development.rows.roles else "last fold"
         remarks = [f"{failure} Its model from the {fold} ships instead." for failure in failures]
@@ -125,19 +126,19 @@ def refit(fitted: Fit, search: Search, rows: Rows, spec: Spec, registry: Registr
 
     If that fails, the model stays as it was, and `remarks` says why.
     """
-    old, question = search.workbench, fitted.model.question
+    old, problem = search.runner, fitted.model.problem
     rows = as_training_rows(rows)
     development, encoding = replace(old.development, rows=rows, folds=()), old.encoding
     if not spec.as_of:  # the newest rows may hold new categories
-        encoding = Encoding.fit(rows, question.schema, registry, spec.encoder)
-    workbench = Workbench(development, encoding, old.executor, spec.job_timeout)
-    members, failures = retrained(fitted.weights, fitted.seeds, search.trials, workbench)
+        encoding = Encoding.fit(rows, problem.schema, registry, spec.encoder)
+    runner = FoldRunner(development, encoding, old.executor, spec.job_timeout)
+    members, failures = retrained(fitted.weights, fitted.seeds, search.trials, runner)
     if failures:
         remark = f"--refit was not done. {failures[0]} The model that was measured ships instead."
         return replace(fitted, remarks=(*fitted.remarks, remark))
     model = replace(
         fitted.model,
-        question=replace(question, task=question.task.with_bounds(rows.truth)),
+        problem=replace(problem, task=problem.task.with_bounds(rows.truth)),
         encoding=encoding.only([member.hypothesis.representation for member in members]),
         members=members,
         refitted=True,
@@ -146,22 +147,22 @@ def refit(fitted: Fit, search: Search, rows: Rows, spec: Spec, registry: Registr
     return replace(fitted, model=model, remarks=())
 
 
-def _with_ranges(fitted: Fit, development: Development, trained: Rows) -> Model:
-    question = fitted.model.question
-    if not question.task.overrides(Task, "with_ranges"):
+def _with_ranges(fitted: Fit, development: TrainingSet, trained: Rows) -> Model:
+    problem = fitted.model.problem
+    if not problem.task.overrides(Task, "with_ranges"):
         return fitted.model
     some = draw(np.arange(len(development.held_out)), ROWS_FOR_RANGES)
     held_out = development.rows.inputs.iloc[development.held_out[some]]
-    learned = fitted.predictions[some] - Levels.of(question.schema, held_out).scores(Link.IDENTITY)
-    task = question.task.with_ranges(trained.inputs, held_out, learned)
-    return replace(fitted.model, question=replace(question, task=task))
+    learned = fitted.predictions[some] - Levels.of(problem.schema, held_out).scores(Link.IDENTITY)
+    task = problem.task.with_ranges(trained.inputs, held_out, learned)
+    return replace(fitted.model, problem=replace(problem, task=task))
 
 
-def _weigh(each: list[Array], level: list[Array], yardstick: Yardstick, blendable: bool) -> Array:
+def _weigh(each: list[Array], level: list[Array], scorer: Scorer, blendable: bool) -> Array:
     if not blendable:
-        return np.eye(len(each))[np.argmin(list(map(yardstick, each)))]
-    weights = thinned(each + level, greedy_weights(each + level, yardstick), yardstick)[: len(each)]
-    return weights if weights.any() else _weigh(each, [], yardstick, False) / STEPS
+        return np.eye(len(each))[np.argmin(list(map(scorer, each)))]
+    weights = thinned(each + level, greedy_weights(each + level, scorer), scorer)[: len(each)]
+    return weights if weights.any() else _weigh(each, [], scorer, False) / STEPS
 
 
 def _quick_enough(
@@ -190,6 +191,6 @@ def _quick_enough(
 
 
 def _milliseconds(model: Model) -> float:
-    rows = [novel(model.example(), model.question.schema) for _ in range(7)]
+    rows = [novel(model.example(), model.problem.schema) for _ in range(7)]
     seconds = timeit.repeat(lambda: model.predict(rows.pop()), number=1, repeat=len(rows))
     return 1000 * float(np.median(seconds))

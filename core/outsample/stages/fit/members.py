@@ -9,13 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from outsample.execution import JobError
-from outsample.model import Member
-from outsample.trials import MORE_STEPS, FoldFit, TrialRecord
-from outsample.workbench import Workbench
+from outsample.model.ensemble import Member
+from outsample.training.runner import FoldRunner
+from outsample.training.trials import MORE_STEPS, FoldFit, TrialRecord
 
 
 def member_of(trial: TrialRecord, weight: float, fit: FoldFit) -> Member:
-    triple = trial.plan.triple
+    triple = trial.config.triple
     state = pickle.loads(fit.pickled_state)
     return Member(triple.hypothesis, triple.link, weight, trial.calibration, state)
 
@@ -24,7 +24,7 @@ def retrained(
     weights: Mapping[int, float],
     seeds: Mapping[int, int],
     trials: Sequence[TrialRecord],
-    bench: Workbench,
+    bench: FoldRunner,
 ) -> tuple[tuple[Member, ...], list[str]]:
     """Each weighted trial, trained on all the bench's rows with that many `seeds`.
 
@@ -42,7 +42,7 @@ def retrained(
         try:
             return job.result()
         except JobError as error:
-            failures[f"Training {trial.plan.triple} on all rows failed: {error}."] = None
+            failures[f"Training {trial.config.triple} on all rows failed: {error}."] = None
             return trial.shippable
 
     members = tuple(
@@ -53,11 +53,11 @@ def retrained(
     return members, list(failures)
 
 
-def _submit(trial: TrialRecord, copy: int, bench: Workbench) -> Future[FoldFit]:
+def _submit(trial: TrialRecord, copy: int, bench: FoldRunner) -> Future[FoldFit]:
     steps = [fit.steps for fit in trial.fits if fit.steps is not None]
     typical = max(1, round(MORE_STEPS * float(np.mean(steps)))) if steps else None
     # A fold's clock readings bound the work as its deadline did, and leave the refit repeatable.
     readings = max((fit.readings for fit in trial.fits), key=len)
     seconds = 5 + 4 * max(fit.seconds for fit in trial.fits) if readings else math.inf
-    plan = replace(trial.plan, seed=trial.plan.seed + copy)
-    return bench.submit(plan, None, seconds, steps=typical, replay=readings)
+    config = replace(trial.config, seed=trial.config.seed + copy)
+    return bench.submit(config, None, seconds, steps=typical, replay=readings)

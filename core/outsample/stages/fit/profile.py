@@ -5,9 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Spread
-from outsample.dataset import Development
-from outsample.resampling import units_of
+from outsample.api import Array, Histogram
+from outsample.data.dataset import TrainingSet
+from outsample.statistics.intervals import units_of
 
 ROWS = 5000
 COLUMNS = 200
@@ -16,9 +16,9 @@ PERIODS = 8
 CALENDAR = re.compile(r"(^|[\W_])(year|yr|quarter|month|week|season|date|timestamp)$", re.I)
 
 
-def profile(development: Development) -> tuple[Spread, ...]:
+def profile(development: TrainingSet) -> tuple[Histogram, ...]:
     """Dates, and columns that only count the calendar, are left out: they are meant to move."""
-    rows, schema = development.rows.sample(ROWS), development.question.schema
+    rows, schema = development.rows.sample(ROWS), development.problem.schema
     times, units = rows.roles.get("time"), None
     order = None if times is None else np.argsort(times.to_numpy(), kind="stable")
     if times is not None:
@@ -40,13 +40,15 @@ def _counts_up(values: Array) -> bool:
     return bool(np.all(steps >= 0) and np.count_nonzero(steps) > 2)
 
 
-def _spread(name: str, values: pd.Series, units: Array | None) -> Spread:
+def _spread(name: str, values: pd.Series, units: Array | None) -> Histogram:
     if isinstance(values.dtype, pd.CategoricalDtype):
-        spread = Spread(column=name)
+        spread = Histogram(column=name)
     else:
         known = np.sort(values.dropna().to_numpy())
         places = len(known) * np.arange(1, BINS) // BINS
-        spread = Spread(column=name, edges=np.unique(known[places]).tolist() if len(known) else [])
+        spread = Histogram(
+            column=name, edges=np.unique(known[places]).tolist() if len(known) else []
+        )
     bins = spread.bins(values)
     counts = np.bincount(bins, minlength=spread.size)
     measured: dict[str, object] = {"counts": counts.tolist()}

@@ -9,25 +9,25 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Loss, Task, Truth
-from outsample.dataset import Dataset, Question, Rows, given_cells, taken
+from outsample.data.dataset import Dataset, ProblemSpec, Rows, given_cells, taken
+from outsample.data.fingerprint import fingerprint
+from outsample.data.identity import Identity
+from outsample.data.inputs import read_inputs
+from outsample.data.parsing.cells import CellError, is_text, typed
+from outsample.data.parsing.inference import Reader
+from outsample.data.parsing.limits import check_size
+from outsample.data.parsing.names import find_column, match
+from outsample.data.reading import Table, appended, title
+from outsample.data.schema import Schema, amounts
+from outsample.data.time.past import require_times
+from outsample.data.time.table import with_history
 from outsample.errors import InputError
-from outsample.function_loss import function_loss
-from outsample.history import with_history
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.load.files import check_marks, read_examples
+from outsample.stages.load.function_loss import function_loss
 from outsample.stages.load.tasks import named_task, set_task
-from outsample.table.cells import CellError, is_text, typed
-from outsample.table.fingerprint import fingerprint
-from outsample.table.identity import Identity
-from outsample.table.inference import Reader
-from outsample.table.inputs import read_inputs
-from outsample.table.limits import check_size
-from outsample.table.names import find_column, match
-from outsample.table.past import require_times
-from outsample.table.reading import Table, appended, title
-from outsample.table.schema import Schema, amounts
-from outsample.triples import any_costly
+from outsample.training.triples import any_costly
 
 
 def load(spec: Spec, registry: Registry, usual_task: str | None = None) -> Dataset:
@@ -153,29 +153,29 @@ def assemble(
     loss.check(truth)
     naive = None if history.naive is None else taken(history.naive, kept)
     rows = Rows(inputs.parsed, truth, guides, naive=naive)
-    question = Question(str(target.name), schema, task, loss)
+    problem = ProblemSpec(str(target.name), schema, task, loss)
     return Dataset(
-        question,
+        problem,
         rows,
         given_test=len(kept) - int(np.searchsorted(kept, len(frame) - given_test)),
         fingerprint=fingerprint(rows.inputs, truth, rows.roles.values()),
         notes=(*notes, *inputs.notes),
         table=table,
         positions=kept,
-        identity=_identity(used, question, rows, [n for n in given if n not in aside], spec),
-        costly=any_costly(question, rows, spec, registry),
+        identity=_identity(used, problem, rows, [n for n in given if n not in aside], spec),
+        costly=any_costly(problem, rows, spec, registry),
     )
 
 
 def _identity(
-    table: pd.DataFrame, question: Question, rows: Rows, others: list[str], spec: Spec
+    table: pd.DataFrame, problem: ProblemSpec, rows: Rows, others: list[str], spec: Spec
 ) -> Identity:
-    schema, named = question.schema, {role: str(each.name) for role, each in rows.roles.items()}
+    schema, named = problem.schema, {role: str(each.name) for role, each in rows.roles.items()}
     if "id" in named:
         return Identity(id=named["id"], columns=schema.keys)
     keys = list(dict.fromkeys(named[role] for role in ("group", "series", "time") if role in named))
     # Labels that were left out as ids may become an input, but only of a task that reads labels.
-    if spec.as_of or "category" not in question.task.column_kinds:
+    if spec.as_of or "category" not in problem.task.column_kinds:
         return Identity(columns=(*keys, *dict.fromkeys(c.read_from for c in schema.given)))
     return Identity.chosen(table, given_cells(schema, rows.inputs, rows.roles), keys, others)
 

@@ -7,17 +7,17 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from outsample.api import Array
+from outsample.data.parsing.cells import CellError, as_text, flags, is_text, numbered
+from outsample.data.parsing.column import Column
+from outsample.data.parsing.inference import Reader
+from outsample.data.parsing.items import anchored, names_images
+from outsample.data.parsing.marks import refuse_doubts
+from outsample.data.parsing.names import match
+from outsample.data.reading import Table, check_settings, read_table, title
+from outsample.data.totals import total_rows
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.table.cells import CellError, as_text, flags, is_text, numbered
-from outsample.table.column import Column
-from outsample.table.inference import Reader
-from outsample.table.items import anchored, names_images
-from outsample.table.marks import refuse_doubts
-from outsample.table.names import match
-from outsample.table.reading import Table, check_settings, read_table, title
-from outsample.table.totals import total_rows
 
 
 def read_examples(location: str, spec: Spec, registry: Registry) -> Table:

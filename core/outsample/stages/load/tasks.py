@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Loss, Task
+from outsample.data.parsing import items
+from outsample.data.parsing.inference import Reader
+from outsample.data.reading import title
+from outsample.data.target import Target, read_target
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.table import items
-from outsample.table.inference import Reader
-from outsample.table.reading import title
-from outsample.table.target import Target, read_target
 
 
 def named_task(spec: Spec, registry: Registry, usual: str | None = None) -> Task | None:

@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from outsample.blending import STEPS, Yardstick, thinned
-from outsample.clock import Clock
 from outsample.errors import SearchError
 from outsample.execution import JobError
-from outsample.optimism import seconds_allowed
 from outsample.stages.search.history import History
 from outsample.stages.search.proposals import Proposer
 from outsample.stages.search.reserve import Shipping
 from outsample.stages.search.running import Running
 from outsample.stages.search.standings import Standings
-from outsample.trials import FoldFit, Listener, Plan, State, TrialRecord
-from outsample.workbench import Workbench
+from outsample.statistics.optimism import seconds_allowed
+from outsample.training.blending import STEPS, Scorer, thinned
+from outsample.training.budget import Clock
+from outsample.training.runner import FoldRunner
+from outsample.training.trials import FoldFit, Listener, State, TrialConfig, TrialRecord
 
 LAG = 4  # untimed, trial n is proposed knowing exactly the trials up to n - LAG
 TRIAL_SHARE = 0.6  # the most of the whole budget that one trial, with its refit, may take
@@ -41,7 +41,7 @@ class Submitted:
 class Driver:
     def __init__(
         self,
-        workbench: Workbench,
+        runner: FoldRunner,
         proposer: Proposer,
         clock: Clock,
         most_trials: int | None,
@@ -50,13 +50,13 @@ class Driver:
         history: History,
         more_seeds: bool,
     ) -> None:
-        self._workbench, self._proposer, self._clock = workbench, proposer, clock
+        self._runner, self._proposer, self._clock = runner, proposer, clock
         self._most, self._listeners, self._rows_to_score = most_trials, listeners, rows_to_score
-        self._development = development = workbench.development
+        self._development = development = runner.development
         self._folds, self._history = len(development.folds), history
         self._past = {record.number: record for record in self._history.past}
-        self._yardstick = Yardstick(development.question.loss, development.held_out_truth)
-        self._blendable = development.question.task.blendable
+        self._scorer = Scorer(development.problem.loss, development.held_out_truth)
+        self._blendable = development.problem.task.blendable
         self._standings = Standings()
         self._more_seeds = more_seeds
         self._running: dict[int, Running] = {}
@@ -68,7 +68,7 @@ class Driver:
 
     @property
     def _slots(self) -> int:
-        return self._workbench.executor.slots  # a cluster grows and shrinks
+        return self._runner.executor.slots  # a cluster grows and shrinks
 
     def run(self) -> tuple[TrialRecord, ...]:
         if self._clock.timed:
@@ -82,7 +82,7 @@ class Driver:
             # Ending a job ends its worker, which the refit would then have to wait for.
             due = max((job.due for job in self._jobs.values()), default=0)
             if self._history.stopped or due > time.monotonic() + RESTART:
-                self._workbench.executor.abandon()
+                self._runner.executor.abandon()
         reason = "the search was stopped" if self._history.stopped else "the budget ran out"
         for running in list(self._running.values()):
             self._finish(running, "pruned", reason)
@@ -95,7 +95,7 @@ class Driver:
     def _adopt_the_past(self) -> None:
         """An untimed search proposes its past again instead, to go on as it would have."""
         for number in list(self._past):
-            self._proposer.adopt(self._past[number].plan)
+            self._proposer.adopt(self._past[number].config)
             self._recall(number)
             self._tell_through(number)
 
@@ -107,31 +107,40 @@ class Driver:
         """Seconds until the search must end."""
         return self._clock.left() + (-self._reserve if self._standings.shares else GRACE)
 
-    def _allowance(self, jobs: int, plan: Plan | None = None) -> float:
+    def _allowance(self, jobs: int, config: TrialConfig | None = None) -> float:
         """The seconds that each of `jobs` more jobs may take."""
-        refit, slots = self._development.refit, max(1, self._slots // (plan.threads if plan else 1))
+        refit, slots = (
+            self._development.refit,
+            max(1, self._slots // (config.threads if config else 1)),
+        )
         # Where only the best trial ships, one long fit is worth more than two short ones.
-        alone = plan and plan.triple.hypothesis.costly and not self._blendable
+        alone = config and config.triple.hypothesis.costly and not self._blendable
         share = 1.0 if alone else TRIAL_SHARE
         whole = share * self._clock.budget / (math.ceil(self._folds / slots) + refit)
         return min(whole, 0.85 * self._left() / (math.ceil(jobs / slots) + refit))
 
     def _fill(self) -> bool:
         """Give each idle worker a job, older trials first. False when nothing is left to run."""
-        while (busy := sum(job.running.plan.threads for job in self._jobs.values())) < self._slots:
+        while (
+            busy := sum(job.running.config.threads for job in self._jobs.values())
+        ) < self._slots:
             ready = next((running for running in self._running.values() if running.ready), None)
             if ready is None and not self._open_trial():
                 break
             if ready is not None:
-                if busy and busy + ready.plan.threads > self._slots:
+                if busy and busy + ready.config.threads > self._slots:
                     break
-                older = [r for n, r in self._running.items() if n <= ready.plan.number]
+                older = [r for n, r in self._running.items() if n <= ready.config.number]
                 seconds = self._allowance(
-                    sum(len(running.waiting) for running in older), ready.plan
+                    sum(len(running.waiting) for running in older), ready.config
                 )
                 fold = ready.waiting.pop(0)
-                future = self._workbench.submit(
-                    ready.plan, fold, seconds, 0.9 * self._left(), rows_to_score=self._rows_to_score
+                future = self._runner.submit(
+                    ready.config,
+                    fold,
+                    seconds,
+                    0.9 * self._left(),
+                    rows_to_score=self._rows_to_score,
                 )
                 now = time.monotonic()
                 self._jobs[future] = Submitted(ready, fold, now, now + seconds)
@@ -149,16 +158,16 @@ class Driver:
             self._tell_through(number - LAG)
         queued = sum(len(running.waiting) for running in self._running.values())
         allowance = self._allowance(queued + self._folds)
-        if (plan := self._proposer.propose(number, allowance, self._standings.shares)) is None:
+        if (config := self._proposer.propose(number, allowance, self._standings.shares)) is None:
             return False
         self._proposed += 1
         if number in self._past:
-            if self._past[number].plan.triple.written == plan.triple.written:
+            if self._past[number].config.triple.written == config.triple.written:
                 self._recall(number)
             else:  # another release proposed it
                 self._adopt_the_past()
             return True
-        running = Running(plan, self._standings, list(range(self._folds)), promising=not number)
+        running = Running(config, self._standings, list(range(self._folds)), promising=not number)
         self._running[number] = running
         if reason := self._proposer.refused.get(number):
             self._finish(running, "failed", reason)
@@ -167,7 +176,7 @@ class Driver:
     def _collect(self, future: Future[FoldFit]) -> None:
         job = self._jobs.pop(future)
         running, fold = job.running, job.fold
-        if running.plan.number not in self._running:
+        if running.config.number not in self._running:
             return
         try:
             running.fits[fold] = future.result()
@@ -183,16 +192,14 @@ class Driver:
 
     def _judge_first_fold(self, running: Running) -> None:
         predictions = running.assess(self._development, 1).predictions
-        yardstick = replace(
-            self._yardstick, truth=self._yardstick.truth.take(slice(len(predictions)))
-        )
+        scorer = replace(self._scorer, truth=self._scorer.truth.take(slice(len(predictions))))
         rivals = self._standings if self._clock.timed else running.rivals
-        if rivals.prunes(predictions, yardstick, self._blendable):
+        if rivals.prunes(predictions, scorer, self._blendable):
             self._finish(running, "pruned", "behind on its first fold, and no help to the blend")
         running.promising = True
 
     def _finish(self, running: Running, state: State, reason: str) -> None:
-        number = running.plan.number
+        number = running.config.number
         del self._running[number]
         self._records[number] = record = running.record(state, reason, self._clock.elapsed())
         self._untold[number] = len(running.fits)
@@ -205,7 +212,7 @@ class Driver:
         for number in sorted(n for n in self._untold if n <= last):
             record, before = self._records[number], self._standings
             if record.state == "complete":
-                self._standings = before.joined_by(record, self._yardstick, self._blendable)
+                self._standings = before.joined_by(record, self._scorer, self._blendable)
             helped = before.loss - self._standings.loss > 2e-4 * abs(self._standings.loss) + 1e-12
             self._proposer.tell(record, self._untold.pop(number), helped)
             if helped:
@@ -238,7 +245,7 @@ class Driver:
         self._reserved_for = shares = self._standings.shares
         weights = np.array([shares[member.number] for member in members])
         if self._blendable:  # the running blend holds members that the shipped one will drop
-            weights = thinned([m.predictions for m in members], weights, self._yardstick)
+            weights = thinned([m.predictions for m in members], weights, self._scorer)
         likely = {m.number: weight for m, weight in zip(members, weights, strict=True) if weight}
         members = [member for member in members if member.number in likely]
         fits = self.shipping.copies(members, likely, COPIES_SHARE * self._clock.budget)
@@ -247,7 +254,7 @@ class Driver:
 
     @property
     def shipping(self) -> Shipping:
-        pace = self._workbench.seconds_to_encode
+        pace = self._runner.seconds_to_encode
         return Shipping(self._development, self._slots, self._rows_to_score, pace, self._more_seeds)
 
     def seconds_to_ship(self) -> float:
@@ -256,19 +263,19 @@ class Driver:
     def _seconds_besides_shipping(self) -> float:
         """What blending, and then the estimates and the report, will take."""
         began = time.monotonic()
-        self._yardstick(self._standings.blend / 1)
+        self._scorer(self._standings.blend / 1)
         blending = (time.monotonic() - began) * (STEPS + 2) * (len(self._contenders()) + 1)
         return blending + seconds_allowed(self._clock.budget) + self._clock.kept
 
     def _why_nothing_worked(self) -> SearchError:
         failed = [record for record in self._records.values() if record.state == "failed"]
         if not failed:
-            first = self._records[min(self._records)].plan if self._records else None
+            first = self._records[min(self._records)].config if self._records else None
             fitting = self._folds * self._proposer.seconds(first.triple, first.rows) if first else 0
             needed = math.ceil(2 * self._clock.elapsed() + 2 * fitting / self._slots)
             return SearchError(
                 f"No trial finished within the budget of {self._clock.budget:g} s. "
                 f"This table needs a budget of about {needed} s."
             )
-        reasons = dict.fromkeys(f"  {record.plan.triple}: {record.reason}" for record in failed)
+        reasons = dict.fromkeys(f"  {record.config.triple}: {record.reason}" for record in failed)
         return SearchError("\n".join(["No trial succeeded.", *list(reasons)[:8]]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from outsample.trials import TrialRecord
+from outsample.training.trials import TrialRecord
 
 
 class History:

@@ -12,8 +12,8 @@ from outsample.execution import JobError
 from outsample.spec import Spec
 from outsample.stages.search.starts import Candidate, starting_points
 from outsample.stages.search.study import Study
-from outsample.trials import Plan, TrialRecord
-from outsample.triples import Triple
+from outsample.training.trials import TrialConfig, TrialRecord
+from outsample.training.triples import Triple
 
 EXPLORATION = 0.12  # the share of tuned trials that change the training loss or the optimizer
 IDLE_SHARE = 0.02  # what a class outside the blend still counts for
@@ -57,8 +57,10 @@ class Proposer:
         shape = replace(self._shape, rows=rows or self._shape.rows)
         return triple.hypothesis.seconds(shape) * self._pace.get(triple.hypothesis.name, 1.0)
 
-    def propose(self, number: int, allowance: float, shares: Mapping[int, float]) -> Plan | None:
-        """A plan whose folds take about `allowance` seconds at most, or None if there is none.
+    def propose(
+        self, number: int, allowance: float, shares: Mapping[int, float]
+    ) -> TrialConfig | None:
+        """A config whose folds take about `allowance` seconds at most, or None if there is none.
 
         `shares` is each finished trial's weight in the blend so far.
         """
@@ -81,12 +83,12 @@ class Proposer:
         explored = self._explore(base) if self._random.random() < EXPLORATION else base
         return self._plan(number, explored, allowance, tune=True)
 
-    def adopt(self, plan: Plan) -> None:
-        """Count a plan from before an interruption as proposed."""
-        origin = next(triple for triple in self._triples_at_first if triple.allows(plan.triple))
-        self._starts = [start for start in self._starts if start.triple != plan.triple]
-        candidate = self._ask(plan.number, Candidate(origin, plan.triple), tune=False)
-        self._book(plan.number, candidate, plan.rows)
+    def adopt(self, config: TrialConfig) -> None:
+        """Count a config from before an interruption as proposed."""
+        origin = next(triple for triple in self._triples_at_first if triple.allows(config.triple))
+        self._starts = [start for start in self._starts if start.triple != config.triple]
+        candidate = self._ask(config.number, Candidate(origin, config.triple), tune=False)
+        self._book(config.number, candidate, config.rows)
 
     def _ask(self, number: int, candidate: Candidate, tune: bool) -> Candidate:
         try:
@@ -95,18 +97,18 @@ class Proposer:
             self.refused[number] = f"its search space raised {JobError.of(error)}"
         return candidate
 
-    def _plan(self, number: int, candidate: Candidate, allowance: float, tune: bool) -> Plan:
+    def _plan(self, number: int, candidate: Candidate, allowance: float, tune: bool) -> TrialConfig:
         candidate = self._ask(number, candidate, tune)
         return self._book(number, candidate, self._rows(candidate.triple, allowance))
 
-    def _book(self, number: int, candidate: Candidate, rows: int | None) -> Plan:
+    def _book(self, number: int, candidate: Candidate, rows: int | None) -> TrialConfig:
         self._proposed[number] = candidate
         self._rows_tried[repr(candidate.triple)] = rows or self._shape.rows
         self._spent[_family(candidate)] += self.seconds(candidate.triple, rows)
         seed = int(np.random.default_rng([self._seed, number]).integers(2**30))
         threads = self._cores if candidate.triple.hypothesis.costly else 1
         few = self._shape.rows * math.sqrt(self._shape.outputs) <= FEW_ROWS
-        return Plan(number, candidate.triple, seed, rows, threads, one_step=few)
+        return TrialConfig(number, candidate.triple, seed, rows, threads, one_step=few)
 
     def _rows(self, triple: Triple, allowance: float) -> int | None:
         """The largest sample of a large table that fits in the time; None for every row."""
@@ -179,12 +181,12 @@ class Proposer:
 
     def tell(self, record: TrialRecord, folds: int, helped: bool) -> None:
         """Learn from a trial that ran `folds` folds, and `helped` the blend or did not."""
-        candidate, plan = self._proposed[record.number], record.plan
-        family, expected = _family(candidate), self.seconds(plan.triple, plan.rows)
+        candidate, config = self._proposed[record.number], record.config
+        family, expected = _family(candidate), self.seconds(config.triple, config.rows)
         cost = record.seconds if self._timed else expected * folds
         self._spent[family] = max(self._spent[family], self._spent[family] + cost - expected)
         if self._timed and folds and cost:
-            name = plan.triple.hypothesis.name
+            name = config.triple.hypothesis.name
             error = cost / folds / expected
             self._pace[name] = self._pace[name] * math.sqrt(error) if name in self._pace else error
         best, leader = self._leaders.get(family, (math.inf, candidate))
@@ -192,7 +194,7 @@ class Proposer:
         self._study.tell(record, helped or (loss is not None and loss + LEAD * abs(loss) < best))
         self._misses[family] = 0 if helped else self._misses[family] + 1
         if not helped:
-            self._setbacks.update(set(plan.triple.names) - set(leader.triple.names))
+            self._setbacks.update(set(config.triple.names) - set(leader.triple.names))
         if record.state == "failed":
             self._count_failure(candidate, record.reason, led=family in self._leaders)
         elif record.validation_loss is not None:

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from outsample.dataset import Development
-from outsample.trials import MORE_STEPS, FoldFit, TrialRecord
+from outsample.data.dataset import TrainingSet
+from outsample.training.trials import MORE_STEPS, FoldFit, TrialRecord
 
 LIGHT = 0.08  # a weight at which a fit's own luck hardly shows in the blend
 
 
 @dataclass(frozen=True)
 class Shipping:
-    development: Development
+    development: TrainingSet
     slots: int
     rows_to_score: int
     seconds_to_encode: float
@@ -23,7 +23,7 @@ class Shipping:
         """To refit them side by side, and then to predict the rows that are scored."""
         fits = [member.shippable for member in members]
         # A costly class predicts alone, with no other member to fill the other cores.
-        pace = [m.shippable.seconds_to_predict * m.plan.threads / self.slots for m in members]
+        pace = [m.shippable.seconds_to_predict * m.config.threads / self.slots for m in members]
         scoring = self.rows_to_score * (sum(pace) + self.seconds_to_encode)
         unpickling = 2e-8 * sum(len(fit.pickled_state) for fit in fits)
         if not self.development.refit:
@@ -35,8 +35,8 @@ class Shipping:
 
     def _refit(self, trial: TrialRecord) -> float:
         rows = [len(fold.train) for fold in self.development.folds]
-        growth = 1 if trial.plan.rows else len(self.development.rows) * len(rows) / sum(rows)
-        return growth * trial.plan.threads * sum(map(_needed, trial.fits)) / len(trial.fits)
+        growth = 1 if trial.config.rows else len(self.development.rows) * len(rows) / sum(rows)
+        return growth * trial.config.threads * sum(map(_needed, trial.fits)) / len(trial.fits)
 
     def copies(
         self, members: Sequence[TrialRecord], weights: Mapping[int, float], seconds: float
@@ -44,7 +44,7 @@ class Shipping:
         """Each member, once for each seed that there is time to refit it with."""
         fits, counts = list(members), Counter(member.number for member in members)
         allowed = self.more_seeds and self.development.refit
-        wanting = [m for m in members if allowed and m.plan.triple.hypothesis.varies]
+        wanting = [m for m in members if allowed and m.config.triple.hypothesis.varies]
 
         def gain(member: TrialRecord) -> float:
             """What one more seed takes off the blend's variance, for its seconds."""

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from outsample.api import Array, Calibration
-from outsample.dataset import Development
+from outsample.data.dataset import TrainingSet
 from outsample.execution import JobError
 from outsample.stages.search.standings import Standings
-from outsample.stopping import at_one_step
-from outsample.trials import FoldFit, Plan, State, TrialRecord
+from outsample.training.early_stopping import at_one_step
+from outsample.training.trials import FoldFit, State, TrialConfig, TrialRecord
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Score:
 
 @dataclass
 class Running:
-    plan: Plan
+    config: TrialConfig
     rivals: Standings
     """As they stood when it was proposed, so that pruning does not depend on who finished first."""
     waiting: list[int]
@@ -38,19 +38,19 @@ class Running:
     def ready(self) -> bool:
         return bool(self.waiting) and (self.promising or self.waiting[0] == 0)
 
-    def assess(self, development: Development, folds: int) -> Score:
+    def assess(self, development: TrainingSet, folds: int) -> Score:
         """Score the first `folds` folds by the user's loss. Raises JobError if that fails."""
-        task, loss = development.question.task, development.question.loss
+        task, loss = development.problem.task, development.problem.loss
         fits = [self.fits[fold] for fold in range(folds)]
         if folds == len(development.folds):
-            fits = at_one_step(fits, self.plan.triple.link)
+            fits = at_one_step(fits, self.config.triple.link)
             self.fits = dict(enumerate(fits))
         predictions = np.concatenate([fit.held_out for fit in fits])
         truth = development.held_out_truth.take(slice(len(predictions)))
         seen = development.rows.truth.take(np.concatenate([fit.seen_rows for fit in fits]))
         try:
             # A surrogate's predictions are on another footing, such as a mean for a quantile.
-            surrogate = str(self.plan.triple.loss) != str(loss) and loss.differentiable
+            surrogate = str(self.config.triple.loss) != str(loss) and loss.differentiable
             calibration = task.calibrate(predictions, truth, loss) if surrogate else {}
             predictions = task.adjust(predictions, calibration)
             on_seen = task.adjust(np.concatenate([fit.seen for fit in fits]), calibration)
@@ -66,9 +66,9 @@ class Running:
         seconds = self.lost_seconds + sum(fit.seconds for fit in self.fits.values())
         score, complete = self.score, state == "complete"
         if score is None or state == "failed":
-            return TrialRecord(self.plan, state, reason, seconds, ended)
+            return TrialRecord(self.config, state, reason, seconds, ended)
         return TrialRecord(
-            self.plan,
+            self.config,
             state,
             reason,
             seconds,

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, field
 
 from outsample.api import Array
-from outsample.blending import Yardstick
-from outsample.trials import TrialRecord
+from outsample.training.blending import Scorer
+from outsample.training.trials import TrialRecord
 
 SHARES = (0.05, 0.15, 0.3, 0.5, 0.75, 1.0)
 SLIGHT = 0.015  # a share below which a trial leaves the blend, and its model may be released
@@ -23,24 +23,24 @@ class Standings:
     """The predictions of the best single trial."""
     leader_loss: float = math.inf
 
-    def joined_by(self, trial: TrialRecord, yardstick: Yardstick, blendable: bool) -> "Standings":
-        new, own = trial.predictions, yardstick(trial.predictions)
+    def joined_by(self, trial: TrialRecord, scorer: Scorer, blendable: bool) -> "Standings":
+        new, own = trial.predictions, scorer(trial.predictions)
         leader = (new, own) if own < self.leader_loss else (self.leader, self.leader_loss)
         loss, share = own, 1.0
         if self.blend is not None and blendable:
-            loss, share = min((yardstick(self.blend + s * (new - self.blend)), s) for s in SHARES)
+            loss, share = min((scorer(self.blend + s * (new - self.blend)), s) for s in SHARES)
         if loss >= self.loss:
             return Standings(self.shares, self.blend, self.loss, *leader)
         shares = {n: kept for n, old in self.shares.items() if (kept := old * (1 - share)) > SLIGHT}
         blend = new if share == 1 else self.blend + share * (new - self.blend)
         return Standings({**shares, trial.number: share}, blend, loss, *leader)
 
-    def prunes(self, first_fold: Array, yardstick: Yardstick, blendable: bool) -> bool:
+    def prunes(self, first_fold: Array, scorer: Scorer, blendable: bool) -> bool:
         """Whether, on its first fold, a trial is clearly behind and adds nothing to the blend."""
         rows = len(first_fold)
         if self.blend is None or rows < ROWS_TO_PRUNE:
             return False
-        leader, blend = yardstick(self.leader[:rows]), self.blend[:rows]
-        if yardstick(first_fold) <= leader + abs(leader) * 0.3 / math.sqrt(rows):
+        leader, blend = scorer(self.leader[:rows]), self.blend[:rows]
+        if scorer(first_fold) <= leader + abs(leader) * 0.3 / math.sqrt(rows):
             return False
-        return not blendable or yardstick(blend + 0.1 * (first_fold - blend)) >= yardstick(blend)
+        return not blendable or scorer(blend + 0.1 * (first_fold - blend)) >= scorer(blend)

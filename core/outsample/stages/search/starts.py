@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from outsample.api import Offer, Shape, Start
 from outsample.registry import parse_part
 from outsample.spec import Spec
-from outsample.triples import Triple
+from outsample.training.triples import Triple
 
 OVERHEAD = 0.05  # seconds that any fit costs, so that worth still counts on tiny tables
 

@@ -10,8 +10,8 @@ from optuna.trial import TrialState
 from outsample.api import Part
 from outsample.stages.search.sampler import TPEByClass, quiet_study
 from outsample.stages.search.starts import Candidate
-from outsample.trials import TrialRecord
-from outsample.triples import Triple
+from outsample.training.trials import TrialRecord
+from outsample.training.triples import Triple
 
 P = TypeVar("P", bound=Part)
 ROLES = ("hypothesis", "loss", "optimizer")

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array
-from outsample.dataset import Dataset, Development, Fold, Question, Rows, Split
+from outsample.data.dataset import Dataset, Fold, ProblemSpec, Rows, Split, TrainingSet
+from outsample.data.identity import name_hashes
+from outsample.data.time.periods import with_moments
 from outsample.errors import InputError, listed
 from outsample.spec import Spec
 from outsample.stages.split import forward
-from outsample.table.identity import name_hashes
-from outsample.timeline import with_moments
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 5000  # to rank and blend trials; the folds that would add more are not run
@@ -51,7 +51,7 @@ def split(dataset: Dataset, spec: Spec) -> Split:
     return Split(development, forward.weighed(test), purged=len(rows) - len(kept) - len(tested))
 
 
-def develop(dataset: Dataset, spec: Spec) -> Development:
+def develop(dataset: Dataset, spec: Spec) -> TrainingSet:
     """Deal every row into folds, and seal none."""
     return _develop(dataset, _placed(dataset, spec), spec)
 
@@ -69,12 +69,12 @@ def _placed(dataset: Dataset, spec: Spec) -> Rows:
     return replace(rows, roles={**rows.roles, "unit": pd.Series(units(dataset, spec.seed))})
 
 
-def _develop(dataset: Dataset, rows: Rows, spec: Spec) -> Development:
-    question = replace(dataset.question, task=dataset.question.task.with_bounds(rows.truth))
+def _develop(dataset: Dataset, rows: Rows, spec: Spec) -> TrainingSet:
+    problem = replace(dataset.problem, task=dataset.problem.task.with_bounds(rows.truth))
     if "time" in rows.roles:
-        return forward.walk(question, forward.weighed(rows), spec)
+        return forward.walk(problem, forward.weighed(rows), spec)
     costly = dataset.costly and len(rows) > COSTLY_ROWS
-    return _deal(question, rows, rows.roles["unit"].to_numpy(), costly)
+    return _deal(problem, rows, rows.roles["unit"].to_numpy(), costly)
 
 
 def _require_apart(training: pd.Series, test: pd.Series) -> None:
@@ -96,14 +96,14 @@ def units(dataset: Dataset, seed: int) -> Array:
     return pd.util.hash_array(hashes ^ np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
 
 
-def _deal(question: Question, rows: Rows, units: Array, costly: bool) -> Development:
+def _deal(problem: ProblemSpec, rows: Rows, units: Array, costly: bool) -> TrainingSet:
     distinct, first, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
     if len(distinct) < 2:
         raise InputError("Validation needs at least 2 distinct rows or groups, and has 1 sample.")
     large = costly or len(rows) > LARGE_ROWS
-    fewest, held_out = (COSTLY_FOLDS, question.task.sample) if costly else (FOLDS, MOST_HELD_OUT)
+    fewest, held_out = (COSTLY_FOLDS, problem.task.sample) if costly else (FOLDS, MOST_HELD_OUT)
     hands = min(len(distinct), max(fewest, len(rows) // held_out))
-    order = np.argsort(question.task.strata(rows.truth)[first], kind="stable")
+    order = np.argsort(problem.task.strata(rows.truth)[first], kind="stable")
     hand_of_unit = np.empty(len(distinct), np.int64)
     hand_of_unit[order] = np.arange(len(distinct)) % hands
     hand = hand_of_unit[unit_of_row]
@@ -112,4 +112,4 @@ def _deal(question: Question, rows: Rows, units: Array, costly: bool) -> Develop
         informative = min(informative, 10 * (len(rows) - rows.truth.values.sum(axis=0).max()))
     run = 1 if large else np.clip(math.ceil(hands * ENOUGH_HELD_OUT / (informative + 1)), 2, hands)
     folds = tuple(Fold(np.flatnonzero(hand != k), np.flatnonzero(hand == k)) for k in range(run))
-    return Development(question, rows, folds, refit=not large)
+    return TrainingSet(problem, rows, folds, refit=not large)

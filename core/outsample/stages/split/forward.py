@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from outsample.api import Array
-from outsample.dataset import Development, Fold, Question, Rows
+from outsample.data.dataset import Fold, ProblemSpec, Rows, TrainingSet
+from outsample.data.time.periods import start_of_last, ticks, uniqueness
 from outsample.errors import InputError
 from outsample.spec import Spec
-from outsample.timeline import start_of_last, ticks, uniqueness
 
 FOLDS = 5
 WALKED = 0.5  # the share of the development rows, the latest, that validation walks over
@@ -49,7 +49,7 @@ def weighed(rows: Rows) -> Rows:
     return replace(rows, truth=replace(rows.truth, weights=weights))
 
 
-def walk(question: Question, rows: Rows, spec: Spec) -> Development:
+def walk(problem: ProblemSpec, rows: Rows, spec: Spec) -> TrainingSet:
     """The latest fold comes first, because trials are pruned on their first."""
     times = rows.roles["time"].to_numpy()
     walked = min(WALKED, MOST_WALKED / len(rows))
@@ -61,7 +61,7 @@ def walk(question: Question, rows: Rows, spec: Spec) -> Development:
             folds.append(Fold(train, held_out))
     if not folds:
         raise too_little_past(rows)
-    return Development(question, rows, tuple(folds), refit=True)
+    return TrainingSet(problem, rows, tuple(folds), refit=True)
 
 
 def too_little_past(rows: Rows) -> InputError:

@@ -1,0 +1,74 @@
+"""A loss summed up by independent units, from which its uncertainty follows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from outsample.api.arrays import Array
+from outsample.api.loss import Loss
+from outsample.api.truth import Truth
+
+MOST_POOLS = 500  # more units than this are pooled at random, which costs no precision
+MOST_DELETIONS = 40
+DELETED_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class GroupedLoss:
+    """The loss in each unit: a row, a group or a block of time.
+
+    Subtract two tallies of the same rows and units for a paired comparison.
+
+    >>> tally = GroupedLoss(np.array([1.0, 2.0, 3.0]), np.ones(3))
+    >>> tally.mean, round(tally.error, 3), round(tally.chance(), 3)
+    (2.0, 0.577, 0.037)
+    """
+
+    values: Array
+    weights: Array
+
+    @staticmethod
+    def of(loss: Loss, predictions: Array, truth: Truth, units: Array) -> "GroupedLoss":
+        """`units` has one label for each row. A loss of the whole set is split by the jackknife."""
+        deletions = int(np.clip(DELETED_ROWS // len(truth), 10, MOST_DELETIONS))
+        pool = _pooled(units, MOST_POOLS if loss.per_row else deletions)
+        weights = np.bincount(pool, truth.weights)
+        if loss.per_row:
+            totals = np.bincount(pool, loss.values(predictions, truth) * truth.weights)
+            return GroupedLoss(totals / weights, weights)
+        whole = float(loss.risk(predictions, truth))
+        if len(weights) == 1:
+            return GroupedLoss(np.array([whole]), weights)
+        others = (np.flatnonzero(pool != one) for one in range(len(weights)))
+        without = np.array([float(loss.risk(predictions[r], truth.take(r))) for r in others])
+        pulls = (whole - without) * (weights.sum() - weights) / weights
+        return GroupedLoss(whole + pulls - np.average(pulls, weights=weights), weights)
+
+    def __sub__(self, other: "GroupedLoss") -> "GroupedLoss":
+        return GroupedLoss(self.values - other.values, self.weights)
+
+    @property
+    def mean(self) -> float:
+        return float(np.average(self.values, weights=self.weights))
+
+    @property
+    def error(self) -> float:
+        """The standard error of the mean."""
+        if (count := len(self.values)) < 2:
+            return np.inf
+        pulls = self.weights * (self.values - self.mean) / self.weights.sum()
+        return float(np.sqrt(pulls @ pulls * count / (count - 1)))
+
+    def chance(self, above: float = 0.0) -> float:
+        """How often luck gives a mean this high where the true one is `above`: a p-value."""
+        from scipy.special import stdtr
+
+        score = (self.mean - above) / max(self.error, 1e-300)
+        return float(stdtr(max(1, len(self.values) - 1), -score))
+
+
+def _pooled(units: Array, most: int) -> Array:
+    distinct, unit = np.unique(units, return_inverse=True)
+    if len(distinct) <= most:
+        return unit
+    return (np.random.default_rng(0).permutation(len(distinct)) % most)[unit]

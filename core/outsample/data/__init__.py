@@ -1,0 +1,1 @@
+"""Rows and what is known of them: the dataset, its schema and each row's identity."""

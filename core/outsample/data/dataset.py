@@ -1,0 +1,173 @@
+"""The values that the load and split stages hand on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array, Loss, Shape, Task, Truth
+from outsample.data.identity import Cells, Identity, cells_of, copies
+from outsample.data.schema import Schema
+
+
+@dataclass(frozen=True)
+class Rows:
+    inputs: pd.DataFrame
+    """Parsed by the schema."""
+    truth: Truth
+    roles: Mapping[str, pd.Series]
+    """Columns that are not inputs, as read, by role: "id", "group", "series", "time", "label_end".
+    The split parses the last two, and without a time adds "unit", the hash that it goes by."""
+    origins: Array = None
+    """Each row's position in the dataset. None for the dataset's own rows."""
+    naive: pd.DataFrame = None
+    """Where the target is lagged: each row's naive forecasts, by what they do."""
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: Array) -> "Rows":
+        return Rows(
+            self.inputs.iloc[rows].reset_index(drop=True),
+            self.truth.take(rows),
+            {role: column.iloc[rows].reset_index(drop=True) for role, column in self.roles.items()},
+            np.arange(len(self))[rows] if self.origins is None else self.origins[rows],
+            None if self.naive is None else self.naive.iloc[rows],
+        )
+
+    def sample(self, most: int) -> "Rows":
+        """At most `most` rows, always the same ones, in order."""
+        return self if len(self) <= most else self.take(draw(np.arange(len(self)), most))
+
+
+def draw(rows: Array, most: int | None, seed: int = 0) -> Array:
+    """At most `most` of these positions, chosen at random, in order."""
+    if most is None or len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
+@dataclass(frozen=True)
+class ProblemSpec:
+    """What is to be learned from which columns, and how a miss is judged."""
+
+    target: str
+    """Empty where the task has none."""
+    schema: Schema
+    task: Task
+    loss: Loss
+
+
+@dataclass(frozen=True)
+class Dataset:
+    problem: ProblemSpec
+    rows: Rows
+    given_test: int
+    """How many of the last rows came from a separate test file."""
+    fingerprint: str
+    notes: tuple[str, ...]
+    """What was decided or left out in reading, in sentences for the user."""
+    table: pd.DataFrame
+    """As it was read, with every row and column: the target too."""
+    positions: Array
+    """Of the `rows` in the `table`."""
+    identity: Identity
+    costly: bool = False
+    """Whether a class will be searched whose fits are too dear to repeat on several folds."""
+
+    @property
+    def used(self) -> pd.DataFrame:
+        """The table's part that the `rows` were made from."""
+        return taken(self.table, self.positions)
+
+    @property
+    def cells(self) -> Cells:
+        """The parsed columns that the table holds itself."""
+        return given_cells(self.problem.schema, self.rows.inputs, self.rows.roles)
+
+    @cached_property
+    def identities(self) -> Array:
+        return self.identity.of(self.used, self.cells)
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """A hash shared by rows that differ only in columns which the model does not read.
+
+        None where the identities say as much already, or such rows are separate draws.
+        """
+        cells = cells_of(self.problem.schema.given, self.rows.inputs)
+        if "time" in self.rows.roles or {name for name, _ in cells} == set(self.identity.names):
+            return None
+        return copies(cells, len(self.rows))
+
+
+def given_cells(schema: Schema, inputs: pd.DataFrame, roles: Mapping[str, pd.Series]) -> Cells:
+    times = [(str(roles["time"].name), roles["time"])] if "time" in roles else []
+    return [
+        *cells_of(schema.given, inputs),
+        *(each for each in times if each[1].dtype.kind in "fM"),
+    ]
+
+
+def taken(table: Any, rows: Array) -> Any:
+    """These rows, in order, of a frame or a series."""
+    return table.iloc[rows].reset_index(drop=True) if len(rows) < len(table) else table
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Positions in the development rows."""
+
+    train: Array
+    held_out: Array
+
+
+@dataclass(frozen=True)
+class TrainingSet:
+    """All that search and fit may see."""
+
+    problem: ProblemSpec
+    rows: Rows
+    folds: tuple[Fold, ...]
+    refit: bool
+    """Whether to ship one fit on all these rows, in place of the fold models."""
+
+    @property
+    def shipped_fold(self) -> int:
+        """The fold whose model ships where no refit does. In time, the first is the newest."""
+        return 0 if "time" in self.rows.roles else len(self.folds) - 1
+
+    @cached_property
+    def held_out(self) -> Array:
+        """The positions that out-of-fold predictions are for, fold after fold."""
+        return np.concatenate([fold.held_out for fold in self.folds])
+
+    @cached_property
+    def held_out_truth(self) -> Truth:
+        return self.rows.truth.take(self.held_out)
+
+    @cached_property
+    def shape(self) -> Shape:
+        shape = shape_of(self.problem, self.rows)
+        return replace(shape, rows=max(len(fold.train) for fold in self.folds))
+
+
+def shape_of(problem: ProblemSpec, rows: Rows) -> Shape:
+    kinds = [column.kind for column in problem.schema.columns]
+    return Shape(
+        rows=len(rows),
+        columns={kind: kinds.count(kind) for kind in dict.fromkeys(kinds)},
+        classes=len(rows.truth.labels),
+        distinct=rows.sample(5000).inputs.nunique(dropna=False).tolist(),
+    )
+
+
+@dataclass(frozen=True)
+class Split:
+    train: TrainingSet
+    test: Rows
+    purged: int = 0
+    """Rows on neither side, because their labels or groups reach into the test period."""

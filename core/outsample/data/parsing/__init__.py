@@ -1,0 +1,1 @@
+"""Cells as people write them, turned into numbers, dates, categories and text."""

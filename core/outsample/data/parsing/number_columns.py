@@ -1,0 +1,135 @@
+"""Decides whether a column of text holds numbers, with which decimal mark and in which units."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Array
+from outsample.data.parsing import cells, mixed, units
+from outsample.data.parsing.cells import Text, as_text, matches, sample, wrong_cell
+from outsample.data.parsing.column import Column
+from outsample.data.parsing.context import Context, Parsed, are_common, marks_shown
+from outsample.data.parsing.names import names_a_code
+from outsample.data.parsing.numbers import (
+    Numbers,
+    has_padded_codes,
+    read_numbers,
+    spelled_with,
+    with_other_mark_only,
+    wrong_mark,
+)
+from outsample.data.parsing.quantities import assign, choose_units
+from outsample.errors import listed
+
+HANDFUL = 8  # so few numbers beside an unknown word, as in "3 Series", are labels
+ONE_WAY = "numbers that can be read in one way only"
+SETTLE_MARK = 'Say which is the decimal mark with --decimal "." or --decimal ",".'
+
+
+def number_parts(
+    table: Context, name: str, values: pd.Series, some: Text, forced: bool = False
+) -> list[Parsed]:
+    """No parts if the column holds labels, unless it is `forced`."""
+    point, comma = spelled_with(some, "."), spelled_with(some, ",")
+    text = as_text(values)
+    if not forced and (
+        not are_common(some, point | comma)
+        or (not cells.holds(some, b".,") and has_padded_codes(text))
+    ):
+        return []
+    mark, read = _mark_and_numbers(table, name, values, text, marks_shown(point, comma))
+    other = with_other_mark_only(text, read, mark or ".")
+    if other.any() and np.array_equal(other, read.wrong):
+        raise wrong_mark(name, mark, values, other)
+    chosen, numbers = choose_units(read), read.values
+    worded = np.zeros(len(text), bool) if read.wrong is None else read.wrong
+    if read.units:
+        places, numbers = assign(read, chosen)
+        worded, numbers = worded | (places < 0), np.where(places < 0, np.nan, numbers)
+    if not forced and _labelled(table, name, text, read.units, len(chosen), numbers, worded):
+        return []
+    largest = None
+    if chosen[0] == "%":
+        shares = read.values[read.unit_of_row == read.units.index("%")]
+        largest = max(1.0, 2 * float(np.abs(shares).max()))
+    column = Column(
+        name=name,
+        kind="number",
+        missing=table.spec.missing,
+        decimal=mark,
+        separator=table.separator,
+        unit=chosen[0],
+        units=chosen if len(chosen) > 1 else (),
+        mixes="number" if worded.any() else None,
+        largest_share=largest,
+    )
+    apart = (mixed.part_of(column, unit, table.frame.columns, unit=unit) for unit in chosen[1:])
+    parts = [(each, each.numbers(read, values)[0]) for each in (column, *apart)]
+    parts[0] = with_truths(*parts[0]), parts[0][1]
+    for unit in chosen:
+        sizes = {each: units.factor(each, unit) for each in read.units}
+        if converted := [each for each, size in sizes.items() if size not in (None, 1)]:
+            into = "plain numbers" if unit == units.ONES else f'"{unit}"'
+            table.notes.append(f'Converted {listed(converted)} in "{name}" to {into}.')
+    return parts + table.word_part(column, values, worded)
+
+
+def _labelled(
+    table: Context,
+    name: str,
+    text: Text,
+    written: tuple[str, ...],
+    parts: int,
+    numbers: Array,
+    worded: Array,
+) -> bool:
+    if worded.any():
+        return table.among_labels(name, "numbers", text, numbers, worded)
+    if parts > 1:
+        return mixed.are_few(numbers) or names_a_code(name)
+    if len(written) == 1 and mixed.are_few(numbers) and matches(sample(text), r"\d+[A-Za-z]").all():
+        return True  # such as the decades 80s and 90s
+    unknown = written and not any(map(units.is_known, written))
+    return bool(unknown and (mixed.are_few(numbers, HANDFUL) or names_a_code(name)))
+
+
+def _mark_and_numbers(
+    table: Context, name: str, values: pd.Series, text: Text, shown: list[str]
+) -> tuple[Any, Numbers]:
+    missing = table.spec.missing
+    if mark := table.spec.decimal or (shown[0] if len(shown) == 1 else None):
+        return mark, read_numbers(text, mark, missing)
+    if not cells.holds(text, b".,"):
+        return None, read_numbers(text, ".", missing)
+    read = {mark: read_numbers(text, mark, missing) for mark in ".,"}
+    point, comma = read.values()
+    if point.mistakes != comma.mistakes:
+        mark = "." if point.mistakes < comma.mistakes else ","
+        return mark, read[mark]
+    doubted = np.abs(point.values - comma.values) > 0
+    if not doubted.any():
+        return None, point
+    sign = "." if "." in text[int(doubted.argmax())].as_py() else ","
+    agreed = next(iter(table.marks)) if len(table.marks) == 1 else None
+    if mark := agreed or ("." if is_usual(sign, table.separator) else None):
+        return mark, read[mark]
+    raise wrong_cell(name, ONE_WAY, values, doubted, SETTLE_MARK)
+
+
+def is_usual(sign: str, separator: str | None) -> bool:
+    """Whether, with no other sign, 1.234 is a fraction or 1,234 a whole number.
+
+    They are, except in the kinds of file that are written where a comma is the decimal mark.
+    """
+    return separator in (None, ",") or (sign == "." and separator != ";")
+
+
+def with_truths(column: Column, parsed: Array) -> Column:
+    """Numbers that are all 0 or 1 may come as no and yes later."""
+    if column.kind != "number" or column.unit or column.mixes:
+        return column
+    for numbers in (parsed[:50], parsed):
+        if not ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all():
+            return column
+    return column.model_copy(update={"truths": ("0", "1")})

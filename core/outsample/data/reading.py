@@ -1,0 +1,141 @@
+"""Gets a table from whichever source accepts it. No error that leaves here holds a secret."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from outsample.api import Array, DataSpec, Source
+from outsample.data.parsing.cells import as_text
+from outsample.data.parsing.frames import as_frame
+from outsample.data.parsing.inference import are_words
+from outsample.data.parsing.names import find_column, renaming
+from outsample.errors import InputError, SourceUnavailableError
+from outsample.registry import Registry
+from outsample.spec.data import SOURCE_SETTINGS, file_name
+from outsample.spec.secrets import concealed, revealed, scrubbed
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Table:
+    frame: pd.DataFrame
+    """With text names and a plain index."""
+    separator: str | None = None
+    """Between the fields, if it came as delimited text."""
+    notes: tuple[str, ...] = ()
+    target: str | None = None
+    """The column that the source itself knows to hold the answers."""
+    positions: Array = None
+    """Where each row stood, if some were left out."""
+
+    def row_in_file(self, row: int) -> int:
+        return row if self.positions is None else int(self.positions[row])
+
+
+def read_table(data: object, spec: DataSpec, registry: Registry) -> Table:
+    """The table at a location or in an object."""
+    source, data = _source(data, spec, registry)
+    if source is None:
+        return Table(as_frame(data))
+    return _guarded(lambda: _table(source.read(*_opened(data, spec))), data, spec)
+
+
+def read_batches(data: object, spec: DataSpec, registry: Registry) -> Iterator[Table]:
+    """The same rows, a part at a time where the source can do that. There is at least one."""
+    source, data = _source(data, spec, registry)
+    if source is None:
+        yield Table(as_frame(data))
+        return
+    batches = _guarded(lambda: map(_table, source.batches(*_opened(data, spec))), data, spec)
+    while table := _guarded(lambda: next(batches, None), data, spec):
+        yield table
+
+
+def check_settings(locations: Sequence[str], spec: DataSpec, registry: Registry) -> None:
+    """Raise InputError for a setting that the source of no location has a use for."""
+    unused = [name for name in SOURCE_SETTINGS if getattr(spec, name) is not None]
+    readers = []
+    for location in locations if unused else ():
+        source, data = _source(location, spec, registry)
+        assert source is not None
+        used = _guarded(partial(source.uses, *_opened(data, spec)), data, spec)
+        unused = [name for name in unused if name not in used]
+        readers.append(f"{title(data)} (read as {source.name})")
+    if unused:
+        raise InputError(
+            f"--{unused[0].replace('_', '-')} does not apply to {' or '.join(readers)}. "
+            "Leave it out, or name another source with --format."
+        )
+
+
+def appended(
+    frame: pd.DataFrame, more: pd.DataFrame, needed: list[str], where: str
+) -> pd.DataFrame:
+    """The rows of both tables, in the columns that are needed."""
+    names = frame.columns.tolist()
+    more = more.rename(columns=renaming(names, more.columns.tolist(), names))
+    for name in needed:
+        if name not in more.columns:
+            find_column(name, [other for other in more if other not in frame.columns], where)
+    return pd.concat([frame, more[needed]], ignore_index=True)
+
+
+def title(data: object) -> str:
+    """What to call the data in a message."""
+    return (file_name(data) or data) if isinstance(data, str) else "the table"
+
+
+def _source(data: object, spec: DataSpec, registry: Registry) -> tuple[Source | None, object]:
+    if isinstance(data, str | os.PathLike):
+        data = concealed(os.fspath(data))
+        if spec.format:
+            return registry.get(Source, spec.format), data
+    opened = _opened(data, spec)[0]
+    # Installed plugins come last in the registry, and may take over from a built-in.
+    source = next((each for each in reversed(registry.all(Source)) if each.accepts(opened)), None)
+    if source is None and isinstance(data, str):
+        raise InputError(
+            f"No source reads {title(data)}. Give --format: `outsample plugins` lists them."
+        )
+    return source, data
+
+
+def _opened(data: object, spec: DataSpec) -> tuple[object, DataSpec]:
+    if spec.token:
+        spec = spec.model_copy(update={"token": revealed(spec.token)})
+    return revealed(data) if isinstance(data, str) else data, spec
+
+
+def _table(read: Any) -> Table:
+    frame = as_frame(read)
+    said = dict(frame.attrs)
+    if said:
+        frame = frame.copy(deep=False)
+        frame.attrs = {}
+    # A source may hand text over as categories, which is quicker. Only words can stay so.
+    for name in said.get("text", ()):
+        if frame[name].dtype == "category" and not are_words(frame[name].dtype.categories):
+            frame[name] = as_text(frame[name]).to_pandas()
+    return Table(frame, said.get("separator"), tuple(said.get("notes", ())), said.get("target"))
+
+
+def _guarded(work: Callable[[], T], data: object, spec: DataSpec) -> T:
+    kind, where = InputError, title(data)
+    try:
+        return work()
+    except InputError as error:
+        kind = SourceUnavailableError if isinstance(error, SourceUnavailableError) else kind
+        message = str(error)
+    except MemoryError:
+        message = f"Too large: {where} does not fit in memory. Use fewer rows, or more memory."
+    except (ConnectionError, TimeoutError) as error:
+        kind, message = SourceUnavailableError, f"Cannot reach {where}: {error}"
+    except Exception as error:  # a damaged file can make a library raise anything
+        message = f"Cannot read {where}: {str(error) or type(error).__name__}"
+    # Raised out here, so that it does not carry the first error along.
+    raise kind(scrubbed(message, data if isinstance(data, str) else "", spec.token or ""))

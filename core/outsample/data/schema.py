@@ -1,0 +1,136 @@
+"""The columns that a model needs, and how a table is matched to them."""
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+from outsample.api import Array, DataSpec
+from outsample.data.parsing import items
+from outsample.data.parsing.cells import CellError, wrong_cell
+from outsample.data.parsing.column import Column, ColumnKind
+from outsample.data.parsing.frames import as_frame, frame_of
+from outsample.data.parsing.marks import refuse_doubts, with_other_mark
+from outsample.data.parsing.names import renaming
+from outsample.data.time.past import Past
+from outsample.errors import InputError, listed
+
+__all__ = ["Column", "ColumnKind", "Schema", "amounts"]
+
+
+class Schema(BaseModel):
+    """What a model needs of a table."""
+
+    model_config = ConfigDict(frozen=True)
+
+    columns: tuple[Column, ...]
+    """The inputs."""
+    read_by_loss: tuple[Column, ...] = ()
+    id: str | None = None
+    keys: tuple[str, ...] = ()
+    """The columns of the series and the time. Predictions repeat them, after the id."""
+    order: tuple[str, ...] = ()
+    """All columns given in training, by which an array without names is read."""
+    past: Past | None = None
+    read_by_past: tuple[Column, ...] = ()
+
+    @property
+    def given(self) -> list[Column]:
+        """The inputs that are read from a table's own columns, and not made from its past."""
+        made = set(self.past.made if self.past else ())
+        return [column for column in self.columns if column.name not in made]
+
+    @property
+    def needed(self) -> list[str]:
+        """The columns that a table must hold."""
+        columns = (*self.given, *self.read_by_loss, *self.read_by_past)
+        return list(dict.fromkeys(column.read_from for column in columns))
+
+    def names(self, kind: str) -> list[str]:
+        return [column.name for column in self.columns if column.kind == kind]
+
+    def frame(self, data: Any, to_answer: bool = False) -> pd.DataFrame:
+        """Rows in memory as a table, with its columns named as in training and its past added.
+
+        Rows `to_answer` raise InputError if their past has not happened yet.
+        """
+        frame = self._named(data)
+        if self.past is None:
+            return frame
+        columns = parse_columns(self.read_by_past, frame)
+        return frame.assign(**self.past.features(columns, to_answer))
+
+    def _named(self, data: Any) -> pd.DataFrame:
+        frame = as_frame(data, self.order)
+        renamed = renaming(self.order, set(frame.columns.tolist()), self.order)
+        frame = frame.rename(columns=renamed) if renamed else frame
+        if len(self.columns) == 1 and (lone := self.columns[0]).name not in frame.columns:
+            frame = frame.rename(columns={items.SOURCE_NAMES.get(lone.kind): lone.name})
+        return frame
+
+    def check_file(self, frame: pd.DataFrame, separator: str | None) -> None:
+        """Raise InputError for a number such as 150.000 that this separator puts in doubt."""
+        if separator not in (None, ","):
+            columns = (*self.given, *self.read_by_loss, *self.read_by_past)
+            numbers = tuple(column for column in columns if column.kind == "number")
+            parse_columns(numbers, self._named(frame), separator)
+
+    def parse(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """The inputs, matched by name and parsed as they were in training."""
+        return frame_of(parse_columns(self.columns, frame))
+
+    def loss_columns(self, frame: pd.DataFrame) -> dict[str, Array]:
+        parsed = parse_columns(self.read_by_loss, frame)
+        return {name: amounts(numbers, frame[name]) for name, numbers in parsed.items()}
+
+    def spelled(self, spec: DataSpec) -> Self:
+        """For a file that the user says is spelled otherwise than the training data was."""
+
+        def changed(column: Column) -> Column:
+            said = {
+                "decimal": spec.decimal,
+                "decimal_given": bool(spec.decimal),
+                "date_order": spec.date_order,
+            }
+            said = {key: value for key, value in said.items() if value}
+            return column.model_copy(update={**said, "missing": (*column.missing, *spec.missing)})
+
+        held = {key: getattr(self, key) for key in ("columns", "read_by_loss", "read_by_past")}
+        return self.model_copy(update={key: tuple(map(changed, held[key])) for key in held})
+
+
+def parse_columns(
+    columns: tuple[Column, ...], frame: pd.DataFrame, separator: str | None = None
+) -> dict[str, Array]:
+    """Parse as in training. A column that fits only the other decimal mark is read with that.
+
+    Rows that were parsed already, with each part under its own name, come back as they are.
+    """
+    if not columns:
+        return {}
+    names = set(frame.columns.tolist())
+    columns = tuple(c.alone() if c.source and c.name in names else c for c in columns)
+    if absent := dict.fromkeys(c.read_from for c in columns if c.read_from not in names):
+        raise InputError(f"The model needs the column {listed(absent)}, which the data lacks.")
+    parsed, switched, texts = {}, [], []
+    for column in columns:
+        values = frame[column.read_from]
+        try:
+            parsed[column.name] = column.parse(values)
+        except CellError as error:
+            if (other := with_other_mark(column, values)) is None:
+                raise error from None
+            parsed[column.name] = other
+            switched.append(column)
+        if column.kind == "number" and values.dtype.kind == "O":
+            texts.append(column)
+    refuse_doubts(texts, frame, switched, separator)
+    return parsed
+
+
+def amounts(numbers: Array, values: pd.Series) -> Array:
+    """Weights or costs, parsed from `values`, which must all be there and not be negative."""
+    if np.any(wrong := ~(numbers >= 0)):
+        raise wrong_cell(str(values.name), "a number of at least 0 in every row", values, wrong)
+    return numbers

@@ -1,0 +1,239 @@
+"""A model as a folder: a versioned JSON manifest, and each member in its library's own format."""
+
+import errno
+import json
+import shutil
+import uuid
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from pydantic import BaseModel
+
+from outsample.api import (
+    Calibration,
+    Encoder,
+    Finding,
+    Histogram,
+    HypothesisClass,
+    Link,
+    Loss,
+    Part,
+    Task,
+)
+from outsample.api.arrays import load_arrays, save_arrays
+from outsample.data.dataset import ProblemSpec
+from outsample.data.schema import Schema
+from outsample.errors import DamagedModelError, InputError, SearchError
+from outsample.model import probe
+from outsample.model.encoding import Encoding, FittedEncoder
+from outsample.model.ensemble import Ensemble, Member, NamedLoss
+from outsample.model.storable import same_predictions
+from outsample.registry import BUILT_IN, P, Registry
+
+FORMAT = 2
+MANIFEST = "manifest.json"
+
+
+class StoredPart(BaseModel):
+    name: str
+    package: str
+    version: str
+    parameters: dict[str, Any]
+
+
+class StoredMember(BaseModel):
+    hypothesis: StoredPart
+    link: Link
+    weight: float
+    calibration: Calibration
+
+
+class Manifest(BaseModel):
+    format: int
+    target: str
+    table: Schema
+    task: StoredPart
+    loss: str
+    decision: StoredPart | None
+    """The loss, if it has a decision rule of its own."""
+    encoders: list[StoredPart]
+    members: list[StoredMember]
+    calibration: Calibration
+    refitted: bool
+    profile: tuple[Histogram, ...] = ()
+    findings: tuple[Finding, ...]
+    probe_predictions: list[list[float]]
+
+
+def save(model: Ensemble, folder: str | Path) -> None:
+    """Write the folder whole, and load it back, or else write nothing.
+
+    Only an earlier model is ever replaced.
+    """
+    folder = Path(folder).resolve()
+    if folder.exists() and not _replaceable(folder):
+        raise InputError(f"{folder} holds other files. Save the model to a new or empty folder.")
+    draft, old = (folder.with_name(f".{uuid.uuid4().hex}") for _ in range(2))
+    draft.mkdir(parents=True)
+    try:
+        _write(model, draft)
+        try:
+            load(draft)
+        except InputError as error:
+            why = str(error).replace(f" in {draft}", "")
+            raise SearchError(f"Nothing was saved, since it would not load again. {why}") from None
+        if folder.exists():
+            folder.rename(old)
+        draft.rename(folder)
+        shutil.rmtree(old, ignore_errors=True)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _replaceable(folder: Path) -> bool:
+    ours = {MANIFEST, "probe.parquet", "encoders", "members"}
+    return folder.is_dir() and {path.name for path in folder.iterdir()} in (set(), ours)
+
+
+def parts_needed(model: Ensemble) -> list[Part]:
+    """The parts that must be installed for the model to predict."""
+    loss = model.problem.loss
+    return [
+        model.problem.task,
+        *([] if isinstance(loss, NamedLoss) else [loss]),
+        *(fitted.encoder for fitted in model.encoding.encoders),
+        *(member.hypothesis for member in model.members),
+    ]
+
+
+def _write(model: Ensemble, folder: Path) -> None:
+    registry, problem = Registry(), model.problem
+
+    def stored(part: Part) -> StoredPart:
+        entry = registry.entry(part)
+        # Defaults are stored too, since a later release may change them.
+        parameters = part.model_dump(mode="json")
+        return StoredPart(
+            name=part.name, package=entry.package, version=entry.version, parameters=parameters
+        )
+
+    (folder / "encoders").mkdir()
+    for number, fitted in enumerate(model.encoding.encoders):
+        save_arrays(fitted.state, folder / "encoders" / f"{number}.npz")
+    for number, member in enumerate(model.members):
+        (folder / "members" / str(number)).mkdir(parents=True)
+        member.hypothesis.save(member.state, folder / "members" / str(number))
+    # Through Python, which opens any folder whatever its name's encoding.
+    (folder / "probe.parquet").write_bytes(probe.written(model.probe).to_parquet())
+    manifest = Manifest(
+        format=FORMAT,
+        target=problem.target,
+        table=problem.schema,
+        task=stored(problem.task),
+        loss=str(problem.loss),
+        decision=stored(problem.loss) if problem.loss in parts_needed(model) else None,
+        encoders=[stored(fitted.encoder) for fitted in model.encoding.encoders],
+        members=[
+            StoredMember(
+                hypothesis=stored(member.hypothesis),
+                link=member.link,
+                weight=member.weight,
+                calibration=member.calibration,
+            )
+            for member in model.members
+        ],
+        calibration=model.calibration,
+        refitted=model.refitted,
+        profile=model.profile,
+        findings=model.findings,
+        probe_predictions=model.predictions(model.probe).tolist(),
+    )
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+
+
+def load(folder: str | Path) -> Ensemble:
+    folder = Path(folder)
+    if not (folder / MANIFEST).is_file():
+        raise InputError(f"No model in {folder}: it has no {MANIFEST}.")
+    registry, manifest = Registry(), None
+    try:
+        manifest = _manifest(folder)
+        model = _read(manifest, folder, registry.formerly())
+        same = same_predictions(model.predictions(model.probe), manifest.probe_predictions)
+    except InputError:
+        raise
+    except Exception as error:
+        if lack := _lack(error, manifest, registry):
+            raise InputError(f"The model in {folder} needs more than is here: {lack}") from error
+        raise DamagedModelError(f"The model in {folder} is damaged: {error}") from error
+    if not same:
+        raise InputError(
+            f"The model in {folder} no longer predicts what it did when it was saved. Restore its "
+            "files and the library versions that it was trained with, or train it again."
+        )
+    return model
+
+
+def _manifest(folder: Path) -> Manifest:
+    written = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+    if written["format"] > FORMAT:
+        raise InputError(
+            f"The model in {folder} has format {written['format']}, and this Outsample reads "
+            f"up to {FORMAT}. Upgrade Outsample."
+        )
+    if written["format"] == 1:  # its parts' later parameters come from `Part.formerly`
+        written["findings"] = []
+        if (past := written["table"].get("past")) and written["target"] in past["lagged"]:
+            past["required"] = [written["target"]]
+    return Manifest.model_validate(written)
+
+
+def _lack(error: Exception, manifest: Manifest | None, registry: Registry) -> str | None:
+    """What this machine lacks, where that and not the files may be why a model did not load."""
+    refused = isinstance(error, OSError) and error.errno not in (None, errno.ENOENT)
+    if refused or isinstance(error, ImportError | MemoryError):
+        return str(error) or type(error).__name__
+    installed = {entry.package: entry.version for entry in registry if entry.package != BUILT_IN}
+    for part in [*manifest.encoders, *(m.hypothesis for m in manifest.members)] if manifest else []:
+        if installed.get(part.package, part.version) != part.version:
+            return f"it was trained with version {part.version} of {part.package}. {error}"
+    return None
+
+
+def _read(manifest: Manifest, folder: Path, registry: Registry) -> Ensemble:
+    schema = manifest.table
+
+    def installed(kind: type[P], stored: StoredPart) -> P:
+        if registry.find(kind, stored.name) is None:
+            message = (
+                f'The model needs the {kind.kind} "{stored.name}". Install the package '
+                f"{stored.package} (it was trained with version {stored.version})."
+            )
+            raise InputError("\n".join([message, *registry.skipped]))
+        return registry.get(kind, {"name": stored.name, **stored.parameters})
+
+    encoders = []
+    for number, stored in enumerate(manifest.encoders):
+        encoder = installed(Encoder, stored)
+        state = load_arrays(folder / "encoders" / f"{number}.npz")
+        encoders.append(FittedEncoder(encoder, schema.names(encoder.column_kind), state))
+    members = []
+    for number, member in enumerate(manifest.members):
+        hypothesis = installed(HypothesisClass, member.hypothesis)
+        state = hypothesis.load(folder / "members" / str(number))
+        members.append(Member(hypothesis, member.link, member.weight, member.calibration, state))
+    loss: Loss = NamedLoss(written=manifest.loss)
+    if manifest.decision:
+        loss = installed(Loss, manifest.decision)
+    return Ensemble(
+        ProblemSpec(manifest.target, schema, installed(Task, manifest.task), loss),
+        Encoding(tuple(encoders)),
+        tuple(members),
+        manifest.calibration,
+        probe.restored(pd.read_parquet(BytesIO((folder / "probe.parquet").read_bytes())), schema),
+        manifest.refitted,
+        manifest.profile,
+        manifest.findings,
+    )

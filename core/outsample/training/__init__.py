@@ -1,0 +1,1 @@
+"""What it takes to train one trial: its configuration, its fold jobs and their time."""

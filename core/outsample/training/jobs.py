@@ -1,0 +1,133 @@
+"""The unit of work: one config, trained on one fold."""
+
+import math
+import pickle
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from outsample.api import Array, Link, Problem, Sample, ScikitLearnClass, Stopping, Task
+from outsample.data.dataset import Fold, draw
+from outsample.data.time.levels import Levels
+from outsample.execution.executor import JobError
+from outsample.model.storable import require_storable
+from outsample.training.trials import FoldFit, TrialConfig
+
+SEEN_ROWS = 500  # training rows on which a fold's training loss is measured
+RELOADED_ROWS = 16
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """TrainingSet rows in one representation, shared among the jobs that take it."""
+
+    sample: Sample
+    folds: tuple[Fold, ...]
+    """Positions in `sample`."""
+    origins: Array
+    """Each row's position in the development rows."""
+    levels: Levels
+
+
+@dataclass(frozen=True)
+class FoldJob:
+    config: TrialConfig
+    task: Task
+    data: str
+    """The key of its shared `Encoded` rows."""
+    fold: int | None
+    """None trains on every row, for `steps` steps."""
+    seconds: float
+    finish_by: float
+    """By the wall clock, because the job may wait for its worker."""
+    steps: int | None = None
+    replay: Sequence[float] = ()
+    rows_to_score: int = 0
+    """That the model will predict after the search."""
+    keeps_state: bool = True
+    reloads: bool = False
+    """Whether to prove that the fitted state can be saved and loaded."""
+
+    @property
+    def threads(self) -> int:
+        return self.config.threads
+
+    @property
+    def needs(self) -> Sequence[str]:
+        return [self.data]
+
+    @property
+    def libraries(self) -> Sequence[str]:
+        hypothesis = self.config.triple.hypothesis
+        storing = ("skops.io",) * (self.reloads and isinstance(hypothesis, ScikitLearnClass))
+        return hypothesis.requires + self.config.triple.optimizer.requires + storing
+
+    def __call__(self, shared: Mapping[str, Any]) -> FoldFit:
+        began = time.monotonic()
+        encoded: Encoded = shared[self.data]
+        triple, seed = self.config.triple, self.config.seed + (self.fold or 0)
+        fold = None if self.fold is None else encoded.folds[self.fold]
+        rows = draw(fold.train if fold else np.arange(len(encoded.origins)), self.config.rows, seed)
+        sample = encoded.levels.differenced(encoded.sample, triple.link)
+        loss = encoded.levels.judging(triple.loss)
+        train, held_out = sample.take(rows), sample.take(fold.held_out) if fold else None
+        left = self.finish_by - time.time()
+        seconds = min(self.seconds, left)
+        stopping = Stopping(seconds, self.steps, self.replay, left, self.config.one_step)
+        seen = draw(rows, min(SEEN_ROWS, self.task.sample // 4), seed)
+        judging = np.concatenate([seen, fold.held_out]) if fold else seen
+        to_predict = len(judging) + self.rows_to_score if left < math.inf else 0
+        constant = self.task.baseline(train.truth, loss)
+        problem = Problem(
+            train, held_out, loss, constant, seed, stopping, self.config.threads, to_predict
+        )
+        state = triple.hypothesis.train(problem, triple.optimizer)
+
+        judged = encoded.sample.take(judging)
+        trained = time.monotonic()
+        scores = np.asarray(triple.hypothesis.predict(state, judged.features), np.float64)
+        predicting = (time.monotonic() - trained) / len(judged.truth)
+        if scores.shape != (expected := (len(judged.truth), len(problem.offset))):
+            raise JobError(f"predicted the wrong shape: {scores.shape} in place of {expected}")
+        if not np.isfinite(scores).all():
+            raise JobError("predicted NaN or infinity")
+        levels = encoded.levels.take(judging)
+        predictions = triple.link.predictions(scores + levels.scores(triple.link))
+        held_out_levels = levels.take(slice(len(seen), None)).scores(triple.link)
+        if problem.classes and not _are_probabilities(predictions):
+            raise JobError("predicted probabilities that are negative or do not sum to 1")
+        pickled = pickle.dumps(state) if self.keeps_state or self.reloads else b""
+        seconds = time.monotonic() - began
+        if self.reloads:
+            require_storable(triple.hypothesis, state, judged.take(slice(RELOADED_ROWS)).features)
+        return FoldFit(
+            pickled_state=pickled if self.keeps_state else b"",
+            held_out=predictions[len(seen) :],
+            seen=predictions[: len(seen)],
+            seen_rows=encoded.origins[seen],
+            steps=stopping.best_step,
+            seconds=seconds,
+            seconds_to_predict=predicting,
+            curve=np.array(stopping.curve) if stopping.curve else None,
+            scores=_scores_by_step(
+                stopping, triple.link, held_out_levels, predictions[len(seen) :]
+            ),
+            readings=stopping.readings,
+        )
+
+
+def _scores_by_step(stopping: Stopping, link: Link, levels: Array, held_out: Array) -> Array:
+    """None unless they are the fitted rule's own: a class may do more in `predict`."""
+    steps = [step for step, _ in stopping.curve]
+    if len(stopping.scores) != len(steps) or stopping.best_step not in steps:
+        return None
+    best = link.predictions(stopping.scores[steps.index(stopping.best_step)] + levels)
+    same = np.allclose(best, held_out, rtol=0, atol=1e-3 * np.ptp(held_out))
+    return np.array(stopping.scores) + levels if same else None
+
+
+def _are_probabilities(predictions: Array) -> bool:
+    return bool(predictions.min() >= 0 and np.abs(predictions.sum(axis=1) - 1).max() < 1e-3)

@@ -1,0 +1,1 @@
+"""All that speaks to Prefect: its server, its settings, and a run's tasks and events."""

@@ -1,0 +1,1 @@
+"""A run from its journal to MLflow and after: delivery, recovery, reproduction and pruning."""

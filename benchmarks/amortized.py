@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from outsample.api import Loss
 from outsample.registry import Registry
-from outsample_plugins.losses.families import _cosines, _stretch
+from outsample_plugins.amortized.losses import _cosines, _stretch
 
 BATCH, SOLVED = 10_000, 200
 

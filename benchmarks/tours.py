@@ -10,9 +10,9 @@ import pandas as pd
 from command import trained
 
 from outsample import Spec
-from outsample_plugins import geometry
-from outsample_plugins.sources.tsplib import TSPLIB
-from outsample_plugins.tasks.exact_tours import shortest_tours
+from outsample_plugins.paths import geometry
+from outsample_plugins.paths.exact_tours import shortest_tours
+from outsample_plugins.paths.tsplib import TSPLIB
 
 DECODERS = [
     {"decoder": "greedy", "guide": "learned"},

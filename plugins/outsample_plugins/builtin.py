@@ -1,23 +1,59 @@
-"""The entry point. Each package below lists its own parts, and imports no large library."""
+"""The entry point. Each folder below lists its own parts, and imports no large library."""
 
-from outsample_plugins.checks import outsample_checks
-from outsample_plugins.encoders import outsample_encoders
-from outsample_plugins.hypotheses import outsample_hypothesis_classes
-from outsample_plugins.labelers import outsample_labelers
-from outsample_plugins.losses import outsample_losses
-from outsample_plugins.optimizers import outsample_optimizers
-from outsample_plugins.sources import outsample_sources
-from outsample_plugins.tasks import outsample_tasks
+from collections.abc import Callable
+from importlib import import_module
+
+from outsample.api import (
+    Check,
+    Encoder,
+    HypothesisClass,
+    Labeler,
+    Loss,
+    Optimizer,
+    Part,
+    Source,
+    Task,
+    hookimpl,
+)
 
 OUTSAMPLE_API = 1
 
-__all__ = [
-    "outsample_checks",
-    "outsample_encoders",
-    "outsample_hypothesis_classes",
-    "outsample_labelers",
-    "outsample_losses",
-    "outsample_optimizers",
-    "outsample_sources",
-    "outsample_tasks",
-]
+# Parts are registered in this order. It breaks ties in the search, orders the features and the
+# findings, and has a later source asked first.
+FOLDERS = (
+    "hypotheses",
+    "losses",
+    "optimizers",
+    "tasks",
+    "encoders",
+    "sources",
+    "finance",
+    "clustering",
+    "text",
+    "images",
+    "paths",
+    "amortized",
+    "checks",
+)
+_PACKAGES = [import_module(f"outsample_plugins.{folder}") for folder in FOLDERS]
+
+
+def _gathered(kind: type[Part]) -> Callable[[], list[Part]]:
+    """One hook that gives every folder's parts of this kind."""
+    hooks = [getattr(package, kind.hook) for package in _PACKAGES if hasattr(package, kind.hook)]
+
+    @hookimpl
+    def parts() -> list[Part]:
+        return [part for hook in hooks for part in hook()]
+
+    return parts
+
+
+outsample_hypothesis_classes = _gathered(HypothesisClass)
+outsample_losses = _gathered(Loss)
+outsample_optimizers = _gathered(Optimizer)
+outsample_tasks = _gathered(Task)
+outsample_encoders = _gathered(Encoder)
+outsample_sources = _gathered(Source)
+outsample_labelers = _gathered(Labeler)
+outsample_checks = _gathered(Check)

@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 from outsample import InputError, Spec
 from outsample.api import Truth
 from outsample.data.reading import read_table
-from outsample_plugins import geometry
-from outsample_plugins.hypotheses import decoding
-from outsample_plugins.tasks.exact_tours import shortest_tour
-from outsample_plugins.tasks.hull import Hull
+from outsample_plugins.paths import decoding, geometry
+from outsample_plugins.paths.exact_tours import shortest_tour
+from outsample_plugins.paths.hull import Hull
 
 # On a small grid, cities coincide and lie in lines.
 GRIDS = st.lists(st.tuples(st.integers(0, 9), st.integers(0, 9)), min_size=3, max_size=8)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from outsample import InputError, load_model
-from outsample_plugins import pretrained
+from outsample_plugins.torch import pretrained
 
 
 @pytest.fixture

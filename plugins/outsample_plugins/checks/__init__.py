@@ -1,8 +1,7 @@
-"""Checks: reasons to doubt a model or its estimate. Findings are shown in this order."""
+"""Checks of a model of a table and of its estimate. Findings are shown in this order."""
 
 from outsample.api import Check, hookimpl
 from outsample_plugins.checks.capacity import Overfit, Underfit
-from outsample_plugins.checks.clusters import NoClusters
 from outsample_plugins.checks.dependence import Dependence
 from outsample_plugins.checks.drift import Drift
 from outsample_plugins.checks.leakage import Leakage
@@ -15,7 +14,6 @@ def outsample_checks() -> list[Check]:
     return [
         Dependence(),
         Leakage(),
-        NoClusters(),
         NoSignal(),
         Drift(),
         Regime(),

@@ -13,22 +13,6 @@ class Cells(Encoder):
         return Features(columns.astype(object).to_numpy(object, na_value=None))
 
 
-class Pictures(Cells):
-    """Images, each as a `Picture` that is read from disk when it is needed; None if missing."""
-
-    name = "pictures"
-    column_kind = "image"
-    representations = ("pictures",)
-
-
-class Texts(Cells):
-    """Free text as it is written; None if missing."""
-
-    name = "texts"
-    column_kind = "text"
-    representations = ("texts",)
-
-
 class Lists(Cells):
     """Lists of numbers or of points, each as an `ArrayItem`."""
 

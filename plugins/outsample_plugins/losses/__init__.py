@@ -1,10 +1,7 @@
-"""Losses: how bad a miss is."""
+"""Losses of a class or a number. A loss of another outcome belongs with its task."""
 
 from outsample.api import Loss, hookimpl
 from outsample_plugins.losses.decisions import Cost, ZeroOne
-from outsample_plugins.losses.description import DescriptionLength
-from outsample_plugins.losses.families import DoubleWell, QuadraticProgram, SolutionError
-from outsample_plugins.losses.paths import TourGap, WrongHull
 from outsample_plugins.losses.poisson import Poisson
 from outsample_plugins.losses.probabilities import Brier, Focal, Hinge, LogLoss
 from outsample_plugins.losses.rankings import AUC, F1
@@ -27,10 +24,4 @@ def outsample_losses() -> list[Loss]:
         Huber(),
         Quantile(),
         Poisson(),
-        DescriptionLength(),
-        TourGap(),
-        WrongHull(),
-        SolutionError(),
-        QuadraticProgram(),
-        DoubleWell(),
     ]

@@ -1,4 +1,4 @@
-"""Optimizers: how a rule is found."""
+"""Optimizers, for every domain. Each knows an objective, and no hypothesis class."""
 
 from outsample.api import Optimizer, hookimpl
 from outsample_plugins.optimizers.cma_es import CMAES

@@ -1,0 +1,21 @@
+"""Images as inputs: the source of image folders, the encoders and the networks."""
+
+from outsample.api import Encoder, HypothesisClass, Source, hookimpl
+from outsample_plugins.images.encoders import GradientHistograms, Pictures
+from outsample_plugins.images.hypotheses import Backbone, ConvNet
+from outsample_plugins.images.source import Images
+
+
+@hookimpl
+def outsample_sources() -> list[Source]:
+    return [Images()]
+
+
+@hookimpl
+def outsample_encoders() -> list[Encoder]:
+    return [GradientHistograms(), Pictures()]
+
+
+@hookimpl
+def outsample_hypothesis_classes() -> list[HypothesisClass]:
+    return [ConvNet(), Backbone()]

@@ -72,6 +72,17 @@ class Registry:
                 continue
             for part in parts:
                 self._add(Entry(part, package, version))
+        for key, entry in self._entries.items():
+            self._entries[key] = replace(entry, part=self.completed(entry.part))
+
+    def completed(self, part: P) -> P:
+        """The part as runs use it: a loss gets what the tasks of its outcome add."""
+        if not isinstance(loss := part, Loss):
+            return part
+        for task in (entry.part for entry in self if isinstance(entry.part, Task)):
+            if task.overrides(Task, "complete") and task.outcome == loss.outcome:
+                return cast(P, task.complete(loss))
+        return part
 
     def _add(self, entry: Entry) -> None:
         part = entry.part

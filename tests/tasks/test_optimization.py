@@ -1,10 +1,14 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 import torch
 
 from outsample import InputError
-from outsample.api import Family, Loss
+from outsample.api import Loss
+from outsample.testing import check_part
+from outsample_plugins.amortized.solver import Solver
 
 NEAREST = """
 class Nearest(Family):
@@ -70,7 +74,15 @@ def test_written_slopes_are_the_objectives(registry, name):
         torch.tensor(random.normal(size=(4, family.variables))),
         torch.tensor(family.sample(4, random)),
     )
-    assert torch.allclose(family.slopes(*at), Family.slopes(family, *at))
+    assert torch.allclose(family.slopes(*at), Solver.slopes(family, *at))
+
+
+def test_a_family_gets_the_solver_in_checks_and_in_workers(registry):
+    family = registry.get(Loss, "nearest:steps=3")
+    assert pickle.loads(pickle.dumps(family)) == family
+    assert registry.completed(family) is family
+    assert family.summary == "The nearest point of a box."
+    check_part(type(family).__bases__[0]())  # as its author would make it
 
 
 def test_problems_that_do_not_suit_the_family_are_refused(learn, problems):

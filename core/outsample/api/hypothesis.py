@@ -13,7 +13,6 @@ from outsample.api.loss import Loss
 from outsample.api.optimizer import Objective, Offer, Optimizer
 from outsample.api.part import Part
 from outsample.api.problem import Problem
-from outsample.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -138,12 +137,3 @@ class HypothesisClass(Part):
 
     def load(self, folder: Path) -> Any:
         return load_arrays(folder / "arrays.npz")
-
-    def stored(self, model: str) -> Any:
-        """This class's fitted state in a stored model's folder. Raises InputError without one."""
-        from outsample.model import load_model
-
-        for member in load_model(Path(model).expanduser()).members:
-            if member.hypothesis.name == self.name:
-                return member.state
-        raise InputError(f'The model in {model} has no "{self.name}" to start from.')

@@ -80,6 +80,13 @@ class Task(Part):
     def check(self, truth: Truth) -> None:
         """Raise InputError if the answers do not suit their rows."""
 
+    def complete(self, loss: Loss) -> Loss:
+        """A loss of its outcome, with whatever the task adds to those, such as a solver.
+
+        The registry applies it. A loss that is already complete must come back as it is.
+        """
+        return loss
+
     def examples(self, loss: Loss) -> Sequence[tuple["pd.DataFrame", "pd.Series | None"]]:
         """150 small rows with any target, on which the parts of its own outcome are checked."""
         return []

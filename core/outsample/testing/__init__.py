@@ -52,7 +52,7 @@ CHECKS: dict[str, Mapping[str, Callable[[Any], None]]] = {
 def violations(part: Part) -> list[str]:
     """Each way in which the part breaks its contract, as "check: what went wrong"."""
     with tempfile.TemporaryDirectory() as scratch:
-        return _violations(part.miniature(Path(scratch)))
+        return _violations(Registry().completed(part).miniature(Path(scratch)))
 
 
 def _violations(part: Part) -> list[str]:

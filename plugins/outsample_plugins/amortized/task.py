@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Cases, Chart, Family, InputError, Loss, Marks, Truth, figure
+from outsample_plugins.amortized.solver import with_solver
 from outsample_plugins.tasks.numeric import Numeric
 
 PLOTTED_ROWS = 400
@@ -21,6 +22,9 @@ class Optimization(Numeric):
     target_kind = "array"
     sample = 2000
     trivial = "starting every problem from the same guess"
+
+    def complete(self, loss: Loss) -> Loss:
+        return with_solver(loss) if isinstance(loss, Family) else loss
 
     def known(self, inputs: pd.DataFrame) -> Mapping[str, Array]:
         known = super().known(inputs)
@@ -126,4 +130,6 @@ class Optimization(Numeric):
 
 
 def _objectives(family: Family, solutions: Array, cases: Cases) -> Array:
-    return family.model_copy(update={"steps": 0}).values(solutions, cases)
+    rows = len(solutions)
+    truth = Truth(values=np.zeros((rows, 0)), weights=np.ones(rows), columns=cases.columns)
+    return family.model_copy(update={"steps": 0}).values(solutions, truth)

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import PositiveInt
 
+import outsample
 from outsample.api import Array, Arrays, InputError, Sample, Truth, padded
 from outsample_plugins.paths import decoding, geometry
 from outsample_plugins.torch import tensors
@@ -48,11 +49,17 @@ class EdgeNetwork(Neural):
     def begin(self, network: Any) -> None:
         try:
             if self.start:
-                tensors.restored(network, self.stored(self.start).arrays)
+                tensors.restored(network, self._stored_weights())
         except RuntimeError:
             raise InputError(
                 f"Give {self.name} the width and layers of the model in {self.start}."
             ) from None
+
+    def _stored_weights(self) -> Arrays:
+        for member in outsample.load_model(Path(self.start).expanduser()).members:
+            if member.hypothesis.name == self.name:
+                return dict(member.state.arrays)
+        raise InputError(f'The model in {self.start} has no "{self.name}" to start from.')
 
     def lesson(
         self, network: Any, design: Arrays, rows: Sample, noise: np.random.Generator | None

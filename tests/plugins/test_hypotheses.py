@@ -6,6 +6,7 @@ import pytest
 
 from outsample import AutoClassifier, AutoRegressor, load_model
 from outsample.api import HypothesisClass, Optimizer
+from outsample.data.dataset import shape_of
 from outsample.testing import examples
 from outsample_plugins.hypotheses import derived
 from outsample_plugins.hypotheses.lightgbm import LightGBM
@@ -122,3 +123,10 @@ def test_lightgbm_answers_a_row_alike_alone_and_in_a_large_batch(classes):
     model = AutoClassifier(hypothesis=f"lightgbm:rounds={rounds},rate=0.02", trials=1, workers=0)
     together = model.fit(X, y).predict_proba(X)
     np.testing.assert_allclose(together[:5], model.predict_proba(X[:5]), rtol=1e-10)
+
+
+@pytest.mark.parametrize("kind", ["date", "text", "image"])
+def test_a_shapes_width_is_about_what_the_encoders_make(kind):
+    (dataset,) = examples.datasets("number", kind)
+    made = examples.problem(dataset, "codes", None).train.features.matrix.shape[1]
+    assert shape_of(dataset.problem, dataset.rows).width == pytest.approx(made, rel=0.15)

@@ -67,6 +67,9 @@ class Encoder(Part):
     array may be missing."""
     representations: ClassVar[tuple[str, ...]] = ("codes", "scaled", "piecewise", "wide")
     """One that does not offer "standard" is asked for "scaled" in its place."""
+    width: ClassVar[int] = 1
+    """About how many features it makes of a column, before one-hot or piecewise expansion.
+    Classes guess their cost from it."""
 
     @property
     def active(self) -> bool:

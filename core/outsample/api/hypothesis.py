@@ -26,13 +26,13 @@ class Shape:
     """0 when the target is not a class."""
     distinct: Sequence[int]
     """How many values each input column takes."""
+    widths: Mapping[str, int] = field(default_factory=dict)
+    """For each kind of column, the largest `Encoder.width` among its encoders."""
 
     @property
     def width(self) -> int:
         """About how many features the columns make, before one-hot or piecewise expansion."""
-        extra = 5 * self.columns.get("date", 0) + 100 * self.columns.get("text", 0)
-        extra += 1800 * self.columns.get("image", 0)
-        return sum(self.columns.values()) + extra
+        return sum(count * self.widths.get(kind, 1) for kind, count in self.columns.items())
 
     @property
     def outputs(self) -> int:

@@ -1,7 +1,7 @@
 """The values that the load and split stages hand on."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -59,6 +59,8 @@ class ProblemSpec:
     schema: Schema
     task: Task
     loss: Loss
+    widths: Mapping[str, int] = field(default_factory=dict, compare=False)
+    """For `Shape.widths`."""
 
 
 @dataclass(frozen=True)
@@ -162,6 +164,7 @@ def shape_of(problem: ProblemSpec, rows: Rows) -> Shape:
         columns={kind: kinds.count(kind) for kind in dict.fromkeys(kinds)},
         classes=len(rows.truth.labels),
         distinct=rows.sample(5000).inputs.nunique(dropna=False).tolist(),
+        widths=problem.widths,
     )
 
 

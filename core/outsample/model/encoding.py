@@ -31,6 +31,12 @@ def encoders_for(schema: Schema, registry: Registry, named: Sequence[PartName]) 
     return [each for each in encoders.values() if each.active and schema.names(each.column_kind)]
 
 
+def column_widths(schema: Schema, registry: Registry) -> dict[str, int]:
+    """For `Shape.widths`."""
+    widest_last = sorted(encoders_for(schema, registry, ()), key=lambda encoder: encoder.width)
+    return {encoder.column_kind: encoder.width for encoder in widest_last}
+
+
 @dataclass(frozen=True)
 class FittedEncoder:
     encoder: Encoder

@@ -12,6 +12,7 @@ class Dates(Numbers):
 
     name = "dates"
     column_kind = "date"
+    width = 6
 
     def numbers(self, columns: pd.DataFrame) -> Array:
         moments = columns.to_numpy("datetime64[us]")

@@ -28,6 +28,7 @@ class GradientHistograms(Encoder):
     name = "gradient_histograms"
     column_kind = "image"
     requires = ("skimage",)
+    width = 1801
 
     def fit(self, columns: pd.DataFrame) -> Arrays:
         return {"mean": self._described(columns[:: 1 + len(columns) // 500]).mean(axis=0)}

@@ -21,6 +21,7 @@ class NGrams(Encoder):
 
     name = "ngrams"
     column_kind = "text"
+    width = 101
 
     def fit(self, columns: pd.DataFrame) -> Arrays:
         from sklearn.utils.extmath import randomized_svd

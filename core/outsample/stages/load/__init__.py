@@ -22,6 +22,7 @@ from outsample.data.schema import Schema, amounts
 from outsample.data.time.past import require_times
 from outsample.data.time.table import with_history
 from outsample.errors import InputError
+from outsample.model.encoding import column_widths
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.load.files import check_marks, read_examples
@@ -153,7 +154,7 @@ def assemble(
     loss.check(truth)
     naive = None if history.naive is None else taken(history.naive, kept)
     rows = Rows(inputs.parsed, truth, guides, naive=naive)
-    problem = ProblemSpec(str(target.name), schema, task, loss)
+    problem = ProblemSpec(str(target.name), schema, task, loss, column_widths(schema, registry))
     return Dataset(
         problem,
         rows,

@@ -159,7 +159,7 @@ class Classification(Task):
         self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str
     ) -> str:
         if loss.overrides(Loss, "decide"):  # it gives up accuracy on purpose
-            return words.under(loss, metrics["loss"], baseline["loss"], trivial)
+            return super().headline(loss, metrics, baseline, trivial)
         return (
             f"The model was right on {metrics['accuracy']:.1%} of rows that it had never seen. "
             f"{words.opening(trivial)} is right on {baseline['accuracy']:.1%}."

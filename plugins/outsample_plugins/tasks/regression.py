@@ -184,7 +184,7 @@ class Regression(Task):
         self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str
     ) -> str:
         if loss.name not in ("squared_error", "absolute_error"):  # it may miss on purpose
-            return words.under(loss, metrics["loss"], baseline["loss"], trivial)
+            return super().headline(loss, metrics, baseline, trivial)
         return (
             f"The model was off by {figure(metrics['mae'])} on average, on rows that it had never "
             f"seen. {words.opening(trivial)} is off by {figure(baseline['mae'])}."

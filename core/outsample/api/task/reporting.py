@@ -1,0 +1,36 @@
+"""How a task shows its results."""
+
+from typing import TYPE_CHECKING
+
+from outsample.api.arrays import Array
+from outsample.api.chart import Chart
+from outsample.api.loss import Loss
+from outsample.api.part import Part
+from outsample.api.truth import Truth
+from outsample.errors import figure
+
+if TYPE_CHECKING:
+    pass
+
+
+class Reporting(Part):
+    """By default, the summary gives the loss beside the baseline's, and there is no chart."""
+
+    def charts(self, predictions: Array, truth: Truth, loss: Loss) -> list[Chart]:
+        """Its own pictures of the test rows, for the report."""
+        return []
+
+    def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
+        """One sentence for a non-specialist, from the model's metrics and the baseline's."""
+        raise NotImplementedError
+
+    def headline(
+        self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str
+    ) -> str:
+        """What the summary leads with. Both dicts hold "loss" too; `trivial` is the baseline."""
+        if self.overrides(Reporting, "in_words"):
+            return self.in_words(metrics, baseline)
+        return (
+            f"The model's loss ({loss}) was {figure(metrics['loss'])} on rows that it had never "
+            f"seen. {trivial[:1].upper()}{trivial[1:]} has a loss of {figure(baseline['loss'])}."
+        )

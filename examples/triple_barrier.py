@@ -9,23 +9,11 @@ answer. Split at random, a model needs only to recall the neighbours.
 import argparse
 from dataclasses import replace
 
-from outsample import InputError, Spec
-from outsample.execution import executor_for
+from outsample import InputError, Spec, pipeline
 from outsample.registry import Registry
-from outsample.stages.evaluate import Inquiry, evaluate
-from outsample.stages.fit import fit
-from outsample.stages.load import load
-from outsample.stages.search import search
-from outsample.stages.split import split
-from outsample.training.budget import Clock
 
 
-def show(title, dataset, spec, registry):
-    sides, clock = split(dataset, spec), Clock(spec.seconds)
-    with executor_for(spec) as executor:
-        searched = search(sides.train, spec, registry, executor, clock)
-        inquiry = Inquiry(searched, spec, registry, clock, dataset)
-        measured = evaluate(fit(searched, spec), sides, inquiry)
+def show(title, measured):
     low, high = measured.test_interval
     print(
         f"\n{title}",
@@ -47,14 +35,14 @@ def main():
     parser.add_argument("--labeler", default="triple_barrier:horizon=20")
     parser.add_argument("--trials", type=int, default=6)
     parser.add_argument("--workers", type=int)
-    options, registry = vars(parser.parse_args()), Registry()
+    options = vars(parser.parse_args())
     try:
         spec = Spec.of({"data": options.pop("bars"), **options, "no_report": True})
-        dataset = load(spec, registry)
+        dataset = pipeline.prepare(spec, Registry()).dataset
         # The same labels and features, as another tool would get them: with no word about time.
         timeless = replace(dataset, rows=replace(dataset.rows, roles={}))
-        show("Split at random (wrong)", timeless, spec, registry)
-        show("Split by time, purged", dataset, spec, registry)
+        show("Split at random (wrong)", pipeline.run(spec, timeless).evaluation)
+        show("Split by time, purged", pipeline.run(spec, dataset).evaluation)
     except InputError as error:
         parser.error(str(error))
 

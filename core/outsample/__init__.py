@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from outsample.errors import InputError, SearchError, UnseenValueWarning
+    from outsample.errors import FindingWarning, InputError, SearchError, UnseenValueWarning
     from outsample.estimators import AutoClassifier, AutoRegressor
     from outsample.model import Model, load_model
     from outsample.spec import Spec
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 __all__ = [
     "AutoClassifier",
     "AutoRegressor",
+    "FindingWarning",
     "InputError",
     "Model",
     "SearchError",
@@ -24,6 +25,7 @@ __all__ = [
 _HOMES = {
     "AutoClassifier": "estimators",
     "AutoRegressor": "estimators",
+    "FindingWarning": "errors",
     "InputError": "errors",
     "Model": "model",
     "SearchError": "errors",

@@ -18,6 +18,10 @@ class DamagedModelError(InputError):
     """A stored model's files will not load anywhere, as opposed to lacking something here."""
 
 
+class FindingWarning(UserWarning):
+    """A check found a reason to doubt the model, or the estimate of its loss."""
+
+
 class UnseenValueWarning(UserWarning):
     """Rows were answered, though `rows` of them hold a value in `column` that training lacked."""
 

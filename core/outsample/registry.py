@@ -1,7 +1,7 @@
 """Finds the installed parts, and turns `name:key=value` into one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, replace
 from importlib.metadata import EntryPoint, entry_points
@@ -13,12 +13,14 @@ from outsample.api import (
     API_VERSION,
     Check,
     Encoder,
+    Ensembler,
     HypothesisClass,
     Labeler,
     Loss,
     Optimizer,
     Part,
     Source,
+    Splitter,
     Task,
     hooks,
 )
@@ -35,8 +37,11 @@ KINDS: tuple[type[Part], ...] = (
     Source,
     Labeler,
     Check,
+    Splitter,
+    Ensembler,
 )
 BUILT_IN = "outsample"
+LOCAL = ""  # the package of a part that was given as an object
 P = TypeVar("P", bound=Part)
 
 
@@ -45,6 +50,10 @@ class Entry:
     part: Part
     package: str
     version: str
+
+    @property
+    def third_party(self) -> bool:
+        return self.package not in (BUILT_IN, LOCAL)
 
 
 class Registry:
@@ -92,6 +101,21 @@ class Registry:
                 f'Both {first.package} and {entry.package} offer a {part.kind} named "{part.name}".'
                 " Uninstall one, or rename its part."
             )
+
+    def including(self, parts: Iterable[Part]) -> "Registry":
+        """A copy that also knows these objects by their names, though no package offers them."""
+        wider = copy(self)
+        wider._entries = dict(self._entries)
+        for part in parts:
+            if not re.fullmatch(r"[\w-]+", name := getattr(part, "name", "")):
+                raise InputError(f"{type(part).__name__} needs a name of letters, digits or _.")
+            known = wider._entries.setdefault((part.kind, name), Entry(part, LOCAL, ""))
+            if not isinstance(known.part, type(part)):
+                raise InputError(
+                    f"{type(part).__name__} and {type(known.part).__name__} are both named "
+                    f'"{name}". Give yours a name of its own.'
+                )
+        return wider
 
     def formerly(self) -> "Registry":
         """A copy whose parts act as they did before their later parameters were added."""

@@ -21,15 +21,14 @@ from prefect.schedules import Cron
 from prefect.states import Completed
 from prefect.types.entrypoint import EntrypointType
 
-from outsample.data.dataset import Dataset
 from outsample.errors import InputError
+from outsample.pipeline import Prepared, prepare
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.stages.load import load
-from outsample_flows.foreground import FOREGROUND, Foreground
 from outsample_flows.journal import Journal
 from outsample_flows.orchestration.events import announcing_failure, close_flow_run, link_runs
 from outsample_flows.orchestration.server import server_is_private
+from outsample_flows.orchestration.tasks import Tasks
 from outsample_flows.outages import without_credentials
 from outsample_flows.prediction.models import usual_task
 from outsample_flows.runs.pruning import delete, prunable
@@ -38,7 +37,7 @@ from outsample_flows.runs.setting import setting_digest
 from outsample_flows.tracking.recorder import Recorder
 from outsample_flows.tracking.store import open_store
 from outsample_flows.tracking.versions import SETTING, latest_version
-from outsample_flows.training import stage, train
+from outsample_flows.training import Training
 
 SERVED_BY = "OUTSAMPLE_SCHEDULE_PID"
 SECONDS_BETWEEN_POLLS = 3
@@ -61,7 +60,8 @@ def scheduled(spec_file: str, name: str, keep: int | None = None) -> State[Any]:
 
 
 def _tick(spec_file: str, name: str) -> State[Any]:
-    spec, dataset = _read(spec_file, name)
+    prepared = _read(spec_file, name)
+    spec, dataset = prepared.spec, prepared.dataset
     if Journal.alive(name):
         return Completed(name="Skipped", message="Another run of this name is still going on.")
     digest = setting_digest(spec, dataset)
@@ -75,17 +75,16 @@ def _tick(spec_file: str, name: str) -> State[Any]:
                 return Completed(name="Skipped", message=why)
             journal = Journal.begin(name, spec)
         stack.enter_context(journal)
-        stack.callback(FOREGROUND.reset, FOREGROUND.set(Foreground(dataset, None, journal)))
-        result = train(spec)
+        result = Training(journal, prepared).in_a_flow(spec)
     fate = "promoted" if result.promoted else "not promoted"
     return Completed(message=f"{result.model_uri} was {fate}. {result.promotion.reason}")
 
 
-def _read(spec_file: str, name: str) -> tuple[Spec, Dataset]:
+def _read(spec_file: str, name: str) -> Prepared:
     with announcing_failure(name):
         try:
             spec = Spec.from_toml(spec_file, {"name": name})
-            return spec, stage(load)(spec, Registry(), usual_task(spec))
+            return prepare(spec, Registry(), usual_task=usual_task(spec), stage=Tasks(set()))
         except Exception:
             # `train` is never reached, so the failure gets an MLflow run of its own.
             with Journal.begin(name, Spec()) as journal, Recorder(journal) as recorder:

@@ -6,12 +6,14 @@ from importlib import import_module
 from outsample.api import (
     Check,
     Encoder,
+    Ensembler,
     HypothesisClass,
     Labeler,
     Loss,
     Optimizer,
     Part,
     Source,
+    Splitter,
     Task,
     hookimpl,
 )
@@ -27,6 +29,8 @@ FOLDERS = (
     "tasks",
     "encoders",
     "sources",
+    "splitters",
+    "ensemblers",
     "finance",
     "clustering",
     "text",
@@ -57,3 +61,5 @@ outsample_encoders = _gathered(Encoder)
 outsample_sources = _gathered(Source)
 outsample_labelers = _gathered(Labeler)
 outsample_checks = _gathered(Check)
+outsample_splitters = _gathered(Splitter)
+outsample_ensemblers = _gathered(Ensembler)

@@ -1,7 +1,6 @@
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
-
 from outsample.training.blending import greedy_weights, mix, thinned
 
 

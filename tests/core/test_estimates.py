@@ -5,14 +5,15 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from outsample.training.blending import Scorer, greedy_weights, mix
 
 from outsample import AutoClassifier, AutoRegressor, Spec, load_model
 from outsample.api import GroupedLoss, Loss, Truth
+from outsample.data.dataset import units_of
 from outsample.stages.load import assemble
 from outsample.stages.split import develop, split
-from outsample.statistics.intervals import interval, units_of
+from outsample.statistics.intervals import interval
 from outsample.statistics.optimism import optimism
-from outsample.training.blending import Scorer, greedy_weights, mix
 
 
 def tally(values):

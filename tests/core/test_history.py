@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from outsample.stages.search.history import History
+from outsample.stages.search.replay import replay
 
 from outsample.execution import executor_for
 from outsample.spec import Spec
 from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
-from outsample.stages.search.history import History
-from outsample.stages.search.replay import replay
 from outsample.stages.split import develop
 from outsample.training.budget import Clock
 

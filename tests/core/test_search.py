@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import optuna
 import pytest
+from outsample.stages.search.proposals import Proposer
+from outsample.stages.search.replay import replay
 
 from outsample.execution.inline import InlineExecutor
 from outsample.spec import Spec
 from outsample.stages.fit import fit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
-from outsample.stages.search.proposals import Proposer
-from outsample.stages.search.replay import replay
 from outsample.stages.search.sampler import TPEByClass, quiet_study
 from outsample.stages.split import develop
 from outsample.training.budget import Clock

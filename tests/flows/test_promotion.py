@@ -11,6 +11,7 @@ from outsample.errors import InputError
 from outsample.execution import executor_for
 from outsample.spec import Spec
 from outsample.stages.evaluate import evaluate
+from outsample.stages.evaluate.blocking import objections
 from outsample.stages.fit import fit, refit
 from outsample.stages.load import assemble
 from outsample.stages.search import search
@@ -20,7 +21,7 @@ from outsample_flows.promotion.champion import Champion, Unfair
 from outsample_flows.promotion.comparison import Comparison, Contest, Meeting, compare, meet, paired
 from outsample_flows.promotion.record import Record
 from outsample_flows.promotion.verdict import judge
-from outsample_flows.results.candidate import Candidate, objections
+from outsample_flows.results.candidate import Candidate
 
 CLEAN = Candidate(objections=[], accepted=[], beats_baseline=True, manual=False)
 

@@ -4,6 +4,7 @@ from outsample.api.arrays import Array, Arrays, as_numbers, namespace, padded
 from outsample.api.chart import Chart, Grid, Marks, Panel
 from outsample.api.check import Check, Evidence, Observed, Scored
 from outsample.api.encoder import Encoder, Features
+from outsample.api.ensembler import Ensembler, Scorer, weighted_mean
 from outsample.api.family import Family
 from outsample.api.finding import Finding
 from outsample.api.grouped_loss import GroupedLoss
@@ -20,6 +21,7 @@ from outsample.api.part import Part, Trial
 from outsample.api.problem import Problem, Sample, Stopping
 from outsample.api.scikit import ScikitLearnClass
 from outsample.api.source import Source
+from outsample.api.splitter import SplitRows, Splitter
 from outsample.api.task import Calibration, Claim, Task
 from outsample.api.truth import Cases, Label, Truth
 from outsample.errors import InputError, SourceUnavailableError, figure, listed, nearest
@@ -40,6 +42,7 @@ __all__ = [
     "Claim",
     "DataSpec",
     "Encoder",
+    "Ensembler",
     "Evidence",
     "Family",
     "Features",
@@ -70,9 +73,12 @@ __all__ = [
     "Sample",
     "ScikitLearnClass",
     "Scored",
+    "Scorer",
     "Shape",
     "Source",
     "SourceUnavailableError",
+    "SplitRows",
+    "Splitter",
     "Start",
     "Stopping",
     "Task",
@@ -85,4 +91,5 @@ __all__ = [
     "namespace",
     "nearest",
     "padded",
+    "weighted_mean",
 ]

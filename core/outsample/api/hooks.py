@@ -46,3 +46,13 @@ def outsample_labelers() -> None:
 @hookspec
 def outsample_checks() -> None:
     """Return a list of `Check` instances."""
+
+
+@hookspec
+def outsample_splitters() -> None:
+    """Return a list of `Splitter` instances."""
+
+
+@hookspec
+def outsample_ensemblers() -> None:
+    """Return a list of `Ensembler` instances."""

@@ -3,7 +3,7 @@
 import math
 import time
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,9 +30,10 @@ class Stopping:
         replay: Sequence[float] = (),
         left: float = math.inf,
         keep_scores: bool = False,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self.readings, self._replay = array("f"), replay
-        self._began = time.monotonic()
+        self._clock, self._began = clock, clock()
         self._seconds = max(seconds, 1e-9)
         self._steps, self._left = steps, left
         self._best_loss = math.inf
@@ -50,7 +51,7 @@ class Stopping:
         if self._replay:
             self.readings.append(self._replay[min(len(self.readings), len(self._replay) - 1)])
         elif self._seconds < math.inf:
-            self.readings.append((time.monotonic() - self._began) / self._seconds)
+            self.readings.append((self._clock() - self._began) / self._seconds)
         return self.readings[-1] if self.readings else 0.0
 
     def expired(self) -> bool:

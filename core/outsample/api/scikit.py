@@ -11,6 +11,7 @@ from outsample.api.encoder import Features
 from outsample.api.hypothesis import HypothesisClass
 from outsample.api.link import Link
 from outsample.api.problem import Problem
+from outsample.api.scikit_types import SCIKIT_LEARN_TYPES
 
 
 class ScikitLearnClass(HypothesisClass):
@@ -21,7 +22,9 @@ class ScikitLearnClass(HypothesisClass):
 
     requires: ClassVar[tuple[str, ...]] = ("sklearn",)
     trusted: ClassVar[tuple[str, ...]] = ()
-    """Types that skops may load beyond its defaults. A trial that needs more names them."""
+    """Types that may be loaded besides scikit-learn's own. A trial that needs more names them."""
+    standardizes: ClassVar[bool] = True
+    """Whether a regressor is given the target centred and of unit scale."""
 
     @abstractmethod
     def estimator(self, problem: Problem) -> Any:
@@ -32,7 +35,8 @@ class ScikitLearnClass(HypothesisClass):
         from sklearn.utils.validation import has_fit_parameter
 
         inputs, truth = problem.train.features.matrix, problem.train.truth
-        offset, scale = (0.0, 1.0) if problem.classes else (problem.constant[0], problem.scale)
+        scaled = self.standardizes and not problem.classes
+        offset, scale = (problem.constant[0], problem.scale) if scaled else (0.0, 1.0)
         if problem.classes:
             target = truth.values.argmax(axis=1)
         else:
@@ -85,11 +89,15 @@ class ScikitLearnClass(HypothesisClass):
         import skops.io
         from skops.io.exceptions import UntrustedTypesFoundException
 
+        path, trusted = folder / "estimator.skops", {*SCIKIT_LEARN_TYPES, *self.trusted}
         try:
-            return skops.io.load(path := folder / "estimator.skops", trusted=list(self.trusted))
+            return skops.io.load(path, trusted=list(trusted))
         except UntrustedTypesFoundException:
-            needed = tuple(sorted({*self.trusted, *skops.io.get_untrusted_types(file=path)}))
-            raise TypeError(
-                "Untrusted types are in the estimator. If you trust those that follow, "
-                f"add this line to the class {type(self).__name__}: trusted = {needed!r}"
-            ) from None
+            raise self._untrusted(set(skops.io.get_untrusted_types(file=path)) - trusted) from None
+
+    def _untrusted(self, types: set[str]) -> Exception:
+        needed = tuple(sorted({*self.trusted, *types}))
+        return TypeError(
+            "Untrusted types are in the estimator. If you trust those that follow, add this line "
+            f"to the class {type(self).__name__}: trusted = {needed!r}"
+        )

@@ -1,5 +1,6 @@
 """The values that the load and split stages hand on."""
 
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +12,7 @@ import pandas as pd
 from outsample.api import Array, Loss, Shape, Task, Truth
 from outsample.data.identity import Cells, Identity, cells_of, copies
 from outsample.data.schema import Schema
+from outsample.data.time.periods import blocks
 
 
 @dataclass(frozen=True)
@@ -19,8 +21,8 @@ class Rows:
     """Parsed by the schema."""
     truth: Truth
     roles: Mapping[str, pd.Series]
-    """Columns that are not inputs, as read, by role: "id", "group", "series", "time", "label_end".
-    The split parses the last two, and without a time adds "unit", the hash that it goes by."""
+    """Columns that are not inputs, as read, by role: "id", "group", "series", "folds", "time" and
+    "label_end". The split parses the last two, and without a time adds "unit", its hash."""
     origins: Array = None
     """Each row's position in the dataset. None for the dataset's own rows."""
     naive: pd.DataFrame = None
@@ -77,8 +79,6 @@ class Dataset:
     positions: Array
     """Of the `rows` in the `table`."""
     identity: Identity
-    costly: bool = False
-    """Whether a class will be searched whose fits are too dear to repeat on several folds."""
 
     @property
     def used(self) -> pd.DataFrame:
@@ -136,6 +136,8 @@ class TrainingSet:
     folds: tuple[Fold, ...]
     refit: bool
     """Whether to ship one fit on all these rows, in place of the fold models."""
+    key: str = field(init=False, default_factory=lambda: uuid.uuid4().hex, compare=False)
+    """Tells these rows from any others that an executor holds."""
 
     @property
     def shipped_fold(self) -> int:
@@ -172,5 +174,16 @@ def shape_of(problem: ProblemSpec, rows: Rows) -> Shape:
 class Split:
     train: TrainingSet
     test: Rows
+    """Empty for an estimator, which uses every row."""
     purged: int = 0
     """Rows on neither side, because their labels or groups reach into the test period."""
+
+
+def units_of(rows: Rows) -> Array:
+    """For rows that were split: each one's block of time, else its group, else its identity."""
+    if "time" in rows.roles and (found := blocks(rows.roles)) is not None:
+        return found
+    for role in ("unit", "group", "series"):
+        if role in rows.roles and len((codes := rows.roles[role].factorize(False, False))[1]) > 1:
+            return codes[0]
+    return np.arange(len(rows))

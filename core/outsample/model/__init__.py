@@ -1,6 +1,7 @@
 """The fitted model: its encoders and members, how it answers a table, and how it is stored."""
 
 import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import pandas as pd
 
 from outsample.api import (
     Array,
+    Part,
 )
 from outsample.data.parsing.frames import frame_of
 from outsample.data.schema import parse_columns
@@ -60,7 +62,12 @@ class Model(Ensemble):
 
     def save(self, folder: str | Path) -> None:
         """Write the model as a folder that `load_model` opens."""
-        storage.save(self, folder)
+        if needs := storage.save(self, folder):
+            warnings.warn(
+                "A model's folder holds no code, and does not say what to trust. Load this one "
+                f"with load_model({str(folder)!r}, {', '.join(needs)})",
+                stacklevel=2,
+            )
 
     @property
     def classes_(self) -> Array:
@@ -85,10 +92,15 @@ class Model(Ensemble):
         return f"<Model of {subject!r} under {self.problem.loss}: {members}>"
 
 
-def load_model(folder: str | Path) -> Model:
+def load_model(
+    folder: str | Path, parts: Iterable[Part] = (), trusted: Iterable[str] = ()
+) -> Model:
     """Open a stored model. No code from the folder is run.
+
+    `parts` has an object of each class that the model needs and no package offers. `trusted` names
+    the types in its estimators that are not scikit-learn's own. Saving says if either is needed.
 
     Raises InputError if the model needs a package that is absent, or no longer gives the
     predictions that it gave when it was saved; and DamagedModelError if its files are at fault.
     """
-    return Model(**vars(storage.load(folder)))
+    return Model(**vars(storage.load(folder, parts, trusted)))

@@ -89,7 +89,7 @@ class Ensemble:
         """(rows, width) calibrated predictions for parsed inputs."""
         if len(inputs) == 0:
             return self.predictions(self.probe)[:0]
-        levels = Levels.of(self.problem.schema, inputs).values
+        levels = Levels.of(self.problem.schema.past, inputs).values
         if levels is None or not (negative := levels[:, 0] < 0).any():
             return self._in_blocks(inputs)
         # A series that has gone below zero is not held to the bounds of its training answers.
@@ -112,7 +112,7 @@ class Ensemble:
     def _blend(self, inputs: pd.DataFrame, apply: Callable[..., Iterator[Array]]) -> Array:
         wanted = {member.hypothesis.representation for member in self.members}
         features: dict[str, Features] = self.encoding.transform(inputs, wanted)
-        task, levels = self.problem.task, Levels.of(self.problem.schema, inputs)
+        task, levels = self.problem.task, Levels.of(self.problem.schema.past, inputs)
 
         def share(member: Member) -> Array:
             hypothesis = member.hypothesis

@@ -4,6 +4,8 @@ import errno
 import json
 import shutil
 import uuid
+from collections.abc import Iterable
+from importlib.metadata import version
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -26,11 +28,12 @@ from outsample.api.arrays import load_arrays, save_arrays
 from outsample.data.dataset import ProblemSpec
 from outsample.data.schema import Schema
 from outsample.errors import DamagedModelError, InputError, SearchError
-from outsample.model import probe
+from outsample.model import estimator, probe
 from outsample.model.encoding import Encoding, FittedEncoder
 from outsample.model.ensemble import Ensemble, Member, NamedLoss
+from outsample.model.estimator import GivenEstimator, UntrustedTypesError
 from outsample.model.storable import same_predictions
-from outsample.registry import BUILT_IN, P, Registry
+from outsample.registry import LOCAL, P, Registry
 
 FORMAT = 2
 MANIFEST = "manifest.json"
@@ -67,10 +70,10 @@ class Manifest(BaseModel):
     probe_predictions: list[list[float]]
 
 
-def save(model: Ensemble, folder: str | Path) -> None:
+def save(model: Ensemble, folder: str | Path) -> list[str]:
     """Write the folder whole, and load it back, or else write nothing.
 
-    Only an earlier model is ever replaced.
+    Only an earlier model is ever replaced. Returns the arguments that `load` needs besides.
     """
     folder = Path(folder).resolve()
     if folder.exists() and not _replaceable(folder):
@@ -80,7 +83,7 @@ def save(model: Ensemble, folder: str | Path) -> None:
     try:
         _write(model, draft)
         try:
-            load(draft)
+            needs = _load_back(model, draft)
         except InputError as error:
             why = str(error).replace(f" in {draft}", "")
             raise SearchError(f"Nothing was saved, since it would not load again. {why}") from None
@@ -90,6 +93,29 @@ def save(model: Ensemble, folder: str | Path) -> None:
         shutil.rmtree(old, ignore_errors=True)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+    return needs
+
+
+def _load_back(model: Ensemble, folder: Path) -> list[str]:
+    registry, trusted = Registry(), list[str]()
+    parts = {p.name: p for p in parts_needed(model) if _origin(p, registry)[0] == LOCAL}.values()
+    while True:
+        try:
+            load(folder, parts, trusted)
+            break
+        except UntrustedTypesError as error:
+            trusted = error.types
+    objects = ", ".join(f"{type(part).__name__}()" for part in parts)
+    return [f"parts=[{objects}]"] * bool(parts) + [f"trusted={trusted!r}"] * bool(trusted)
+
+
+def _origin(part: Part, registry: Registry) -> tuple[str, str]:
+    """Its package, and that package's version."""
+    if isinstance(part, GivenEstimator):
+        return estimator.PACKAGE, version(estimator.PACKAGE)
+    if registry.find(type(part), part.name) is None:
+        return LOCAL, ""
+    return registry.entry(part).package, registry.entry(part).version
 
 
 def _replaceable(folder: Path) -> bool:
@@ -112,12 +138,10 @@ def _write(model: Ensemble, folder: Path) -> None:
     registry, problem = Registry(), model.problem
 
     def stored(part: Part) -> StoredPart:
-        entry = registry.entry(part)
+        package, release = _origin(part, registry)
         # Defaults are stored too, since a later release may change them.
         parameters = part.model_dump(mode="json")
-        return StoredPart(
-            name=part.name, package=entry.package, version=entry.version, parameters=parameters
-        )
+        return StoredPart(name=part.name, package=package, version=release, parameters=parameters)
 
     (folder / "encoders").mkdir()
     for number, fitted in enumerate(model.encoding.encoders):
@@ -153,14 +177,14 @@ def _write(model: Ensemble, folder: Path) -> None:
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
 
 
-def load(folder: str | Path) -> Ensemble:
+def load(folder: str | Path, parts: Iterable[Part] = (), trusted: Iterable[str] = ()) -> Ensemble:
     folder = Path(folder)
     if not (folder / MANIFEST).is_file():
         raise InputError(f"No model in {folder}: it has no {MANIFEST}.")
-    registry, manifest = Registry(), None
+    registry, manifest = Registry().including(parts), None
     try:
         manifest = _manifest(folder)
-        model = _read(manifest, folder, registry.formerly())
+        model = _read(manifest, folder, registry.formerly(), tuple(trusted))
         same = same_predictions(model.predictions(model.probe), manifest.probe_predictions)
     except InputError:
         raise
@@ -195,22 +219,24 @@ def _lack(error: Exception, manifest: Manifest | None, registry: Registry) -> st
     refused = isinstance(error, OSError) and error.errno not in (None, errno.ENOENT)
     if refused or isinstance(error, ImportError | MemoryError):
         return str(error) or type(error).__name__
-    installed = {entry.package: entry.version for entry in registry if entry.package != BUILT_IN}
+    installed = {entry.package: entry.version for entry in registry if entry.third_party}
     for part in [*manifest.encoders, *(m.hypothesis for m in manifest.members)] if manifest else []:
         if installed.get(part.package, part.version) != part.version:
             return f"it was trained with version {part.version} of {part.package}. {error}"
     return None
 
 
-def _read(manifest: Manifest, folder: Path, registry: Registry) -> Ensemble:
+def _read(
+    manifest: Manifest, folder: Path, registry: Registry, trusted: tuple[str, ...]
+) -> Ensemble:
     schema = manifest.table
 
     def installed(kind: type[P], stored: StoredPart) -> P:
         if registry.find(kind, stored.name) is None:
-            message = (
-                f'The model needs the {kind.kind} "{stored.name}". Install the package '
-                f"{stored.package} (it was trained with version {stored.version})."
-            )
+            fix = f"Install the package {stored.package} (it was trained with {stored.version})."
+            if stored.package == LOCAL:
+                fix = "It is in no package, so pass one in Python: load_model(folder, parts=[...])."
+            message = f'The model needs the {kind.kind} "{stored.name}". {fix}'
             raise InputError("\n".join([message, *registry.skipped]))
         return registry.get(kind, {"name": stored.name, **stored.parameters})
 
@@ -221,7 +247,12 @@ def _read(manifest: Manifest, folder: Path, registry: Registry) -> Ensemble:
         encoders.append(FittedEncoder(encoder, schema.names(encoder.column_kind), state))
     members = []
     for number, member in enumerate(manifest.members):
-        hypothesis = installed(HypothesisClass, member.hypothesis)
+        hypothesis: HypothesisClass
+        if member.hypothesis.package == estimator.PACKAGE:
+            label, outcome = (member.hypothesis.parameters[key] for key in ("label", "outcome"))
+            hypothesis = GivenEstimator(label=label, outcome=outcome, allowed=trusted)
+        else:
+            hypothesis = installed(HypothesisClass, member.hypothesis)
         state = hypothesis.load(folder / "members" / str(number))
         members.append(Member(hypothesis, member.link, member.weight, member.calibration, state))
     loss: Loss = NamedLoss(written=manifest.loss)

@@ -32,6 +32,8 @@ class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, DataSpec):
             "lags": not lagging and "needs --lag or --labeler",
             "windows": not lagging and "needs --lag or --labeler",
             "embargo": not (self.label_end or self.labeler) and "needs --label-end or --labeler",
+            "folds": self.cv and "has no effect beside --cv",
+            "tuning": self.sampler and "has no effect beside --sampler",
             "test_size": self.test and "has no effect beside --test",
             "workers": self.cluster and "has no effect beside --cluster",
             "job_timeout": inline and "needs worker processes, and --workers is 0",

@@ -1,4 +1,4 @@
-"""Settings that say what is searched, for how long, and by which scorer."""
+"""Settings that say what is searched, for how long, and by which loss."""
 
 from typing import Literal
 
@@ -25,6 +25,15 @@ class SearchSpec(Section):
     )
     tuning: Literal["tpe", "random", "none"] = Field(
         default="tpe", description="After the starting points: tpe, random or none."
+    )
+    sampler: PartName | None = Field(
+        default=None, description="An Optuna sampler in place of ours, such as tpe, random or qmc."
+    )
+    pruner: PartName | None = Field(
+        default=None, description="An Optuna pruner in place of ours, such as median or nop."
+    )
+    ensembler: PartName | None = Field(
+        default=None, description="What weighs the trials into one model: greedy or best."
     )
     budget: float | None = Field(
         default=None, gt=0, description="Seconds to spend: 60, unless only --trials is given."

@@ -18,8 +18,8 @@ def _named(value: Any) -> Any:
         kind = value.__name__ if isinstance(value, type) else type(value).__name__
         raise ValueError(
             f'A part is given by its name, as in "lightgbm" or "quantile:q=0.9", and not as '
-            f"a {kind}. `outsample plugins` lists the names, and `outsample plugins new` makes a "
-            "package for one of your own."
+            f"a {kind}. The estimators take objects, but a recorded run must be able to find its "
+            "parts again: `outsample plugins new` makes a package for one of your own."
         )
     return value
 

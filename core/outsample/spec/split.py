@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from outsample.spec.data import Location
-from outsample.spec.section import Section
+from outsample.spec.section import PartName, Section
 
 
 class SplitSpec(Section):
@@ -27,6 +27,12 @@ class SplitSpec(Section):
     label_end: str | None = Field(
         default=None, description="With --time, a column that says when each answer became known."
     )
+    cv: PartName | None = Field(
+        default=None, description="The splitter that makes the folds, such as kfold:n_splits=10."
+    )
+    folds: str | None = Field(
+        default=None, description="A column that says which fold holds out each row."
+    )
     embargo: float = Field(
         default=0.01,
         ge=0,
@@ -44,5 +50,5 @@ class SplitSpec(Section):
     @property
     def roles(self) -> dict[str, str]:
         """The columns that guide the split and are never inputs, by role."""
-        names = ("group", "time", "series", "label_end")
+        names = ("group", "time", "series", "label_end", "folds")
         return {role: column for role in names if (column := getattr(self, role))}

@@ -1,1 +1,1 @@
-"""The five stages, each one plain function: load, split, search, fit, evaluate."""
+"""The five stages, each a plain function of frozen values. `outsample.pipeline` runs them."""

@@ -1,10 +1,8 @@
-"""Which rows count as independent, and how far a loss measured on them may be off."""
+"""How far a loss that was measured on a sample may be off."""
 
 import numpy as np
 
 from outsample.api import Array, GroupedLoss
-from outsample.data.dataset import Rows
-from outsample.data.time.periods import blocks
 
 RESAMPLES = 2000
 FEWEST_TO_RESAMPLE = 5
@@ -12,28 +10,18 @@ FEW = 50
 WIDEST = 3  # times Student's quantile; a resample of near-equal units has almost no spread
 
 
-def units_of(rows: Rows) -> Array:
-    """For rows that were split: each one's block of time, else its group, else its identity."""
-    if "time" in rows.roles and (found := blocks(rows.roles)) is not None:
-        return found
-    for role in ("unit", "group", "series"):
-        if role in rows.roles and len((codes := rows.roles[role].factorize(False, False))[1]) > 1:
-            return codes[0]
-    return np.arange(len(rows))
-
-
-def interval(tally: GroupedLoss, alike: GroupedLoss) -> tuple[float, float]:
+def interval(losses: GroupedLoss, alike: GroupedLoss) -> tuple[float, float]:
     """A 95% interval for the mean, by the studentised bootstrap, which allows for skewed losses.
 
-    A small sample often lacks the tail that makes them skewed. `alike`, a larger tally of losses
+    A small sample often lacks the tail that makes them skewed. `alike`, a larger losses of losses
     of the same sort, lends its shape; and where units are few, its spread too.
     """
     from scipy.special import stdtrit
 
-    count, mean, error = len(tally.values), tally.mean, tally.error
+    count, mean, error = len(losses.values), losses.mean, losses.error
     low = high = student = float(stdtrit(max(1, count - 1), 0.975))
     if count >= FEWEST_TO_RESAMPLE and error > 0:
-        below, above = _pivots(tally, count)
+        below, above = _pivots(losses, count)
         if len(alike.values) > count and alike.error > 0:
             below = min(below, _pivots(alike, count)[0])
         low, high = np.clip([above, -below], 0.8 * low, WIDEST * high)
@@ -43,12 +31,12 @@ def interval(tally: GroupedLoss, alike: GroupedLoss) -> tuple[float, float]:
     return mean - low * error, mean + rise
 
 
-def _pivots(tally: GroupedLoss, count: int) -> Array:
+def _pivots(losses: GroupedLoss, count: int) -> Array:
     """By how many of their own standard errors 95% of samples of `count` units miss the mean."""
-    drawn = np.random.default_rng(0).integers(len(tally.values), size=(RESAMPLES, count))
-    values, shares = tally.values[drawn], tally.weights[drawn]
+    drawn = np.random.default_rng(0).integers(len(losses.values), size=(RESAMPLES, count))
+    values, shares = losses.values[drawn], losses.weights[drawn]
     shares = shares / shares.sum(axis=1, keepdims=True)
     means = np.sum(shares * values, axis=1)
     errors = np.linalg.norm(shares * (values - means[:, None]), axis=1)
-    errors = np.maximum(errors * (count / (count - 1)) ** 0.5, 1e-9 * tally.error)
-    return np.quantile((means - tally.mean) / errors, [0.025, 0.975])
+    errors = np.maximum(errors * (count / (count - 1)) ** 0.5, 1e-9 * losses.error)
+    return np.quantile((means - losses.mean) / errors, [0.025, 0.975])

@@ -14,23 +14,27 @@ from unittest import SkipTest
 from outsample.api import (
     Check,
     Encoder,
+    Ensembler,
     HypothesisClass,
     Labeler,
     Loss,
     Optimizer,
     Part,
     Source,
+    Splitter,
     Task,
 )
 from outsample.registry import Registry
 from outsample.testing import (
     checks,
     encoders,
+    ensemblers,
     hypotheses,
     labelers,
     losses,
     optimizers,
     sources,
+    splitters,
     tasks,
 )
 from outsample.testing.examples import OverrunError, search_space
@@ -46,6 +50,8 @@ CHECKS: dict[str, Mapping[str, Callable[[Any], None]]] = {
     Source.kind: sources.CHECKS,
     Labeler.kind: labelers.CHECKS,
     Check.kind: checks.CHECKS,
+    Splitter.kind: splitters.CHECKS,
+    Ensembler.kind: ensemblers.CHECKS,
 }
 
 

@@ -2,33 +2,26 @@
 
 from functools import cache
 
+from outsample import pipeline
 from outsample.api import Check, Evidence, Finding
 from outsample.execution.inline import InlineExecutor
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.stages.evaluate import Inquiry, evaluate
-from outsample.stages.fit import fit
-from outsample.stages.search import search
-from outsample.stages.split import split
 from outsample.testing.examples import datasets, require, unchanged
-from outsample.training.budget import Clock
+from outsample.training.budget import Budget
 
 
 @cache
 def _clean_runs(outcomes: tuple[str, ...] | None) -> list[Evidence]:
-    registry, clock, runs = Registry(), Clock(None), []
+    registry, runs = Registry(), []
     for dataset in (
         each for outcome in outcomes or ("class", "number") for each in datasets(outcome)
     ):
         usual = dataset.problem.task.outcome in ("class", "number")
         spec = Spec(trials=1 if usual else 6, hypothesis=("linear",) * usual, no_report=True)
-        sides = split(dataset, spec)
-        searched = search(sides.train, spec, registry, InlineExecutor(), clock)
-        measured = evaluate(
-            fit(searched, spec), sides, Inquiry(searched, spec, registry, clock, dataset)
-        )
-        assert measured.evidence is not None
-        runs.append(measured.evidence)
+        prepared = pipeline.prepare(spec, registry, examples=dataset)
+        run = pipeline.train(prepared, registry, InlineExecutor(), Budget(None))
+        runs.append(run.evaluation.evidence)
     return runs
 
 

@@ -9,6 +9,7 @@ from threading import Thread
 from typing import Any
 
 import numpy as np
+import optuna
 import pandas as pd
 
 from outsample.api import Array, Loss, Part, Picture, Problem, Sample, Stopping, Task, Truth
@@ -17,6 +18,8 @@ from outsample.model.encoding import Encoding
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.load import assemble
+from outsample.stages.search.space import Suggestions
+from outsample.stages.search.tpe import quiet_study
 
 ROWS, HELD_OUT = 150, 40
 SECONDS_PAST_DEADLINE = 5.0
@@ -149,12 +152,7 @@ def matches_differences(gradient: Array, differences: Array, tolerance: float) -
 
 
 def search_space(part: Part) -> None:
-    import optuna
-
-    from outsample.stages.search.sampler import quiet_study
-    from outsample.stages.search.study import Suggestions
-
-    study = quiet_study(optuna.samplers.RandomSampler(0))
+    study = quiet_study(sampler=optuna.samplers.RandomSampler(0))
     for _ in range(10):
         suggestions = Suggestions(study.ask(), part.name, {})
         part.suggest(suggestions)

@@ -12,9 +12,8 @@ from typing import Any
 import numpy as np
 
 from outsample.api import Array, HypothesisClass, Loss, Offer, Optimizer, Parametric, Problem
+from outsample.data.dataset import shape_of
 from outsample.registry import Registry
-from outsample.spec import Spec
-from outsample.stages.split import develop
 from outsample.testing import examples
 from outsample.testing.examples import require
 from outsample.training.triples import valid_triples
@@ -26,7 +25,7 @@ def _cases(part: HypothesisClass, seconds: float = math.inf) -> Iterator[tuple[P
     for dataset in (
         d for outcome in part.outcomes for d in examples.datasets(outcome, part.column_kind)
     ):
-        task, shape = dataset.problem.task, develop(dataset, Spec()).shape
+        task, shape = dataset.problem.task, shape_of(dataset.problem, dataset.rows)
         for start in part.starts(shape):
             part.configured(start.parameters)
         require(part.seconds(shape) > 0, "its guess at its seconds is not positive")
@@ -36,7 +35,11 @@ def _cases(part: HypothesisClass, seconds: float = math.inf) -> Iterator[tuple[P
         triples = valid_triples([part], losses, registry.all(Optimizer))
         if triples and not part.unsuited(shape):
             triple = min(triples, key=lambda triple: list(Offer).index(triple.optimizer.needs))
-            brief = {"epochs": 2} if part.costly and "epochs" in dict(triple.optimizer) else {}
+            brief = (
+                {"epochs": 2}
+                if Offer.TENSORS in part.offers(triple.loss) and "epochs" in dict(triple.optimizer)
+                else {}
+            )
             found = True
             yield (
                 examples.problem(dataset, part.representation, triple.loss, seconds),

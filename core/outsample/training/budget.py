@@ -1,21 +1,89 @@
-"""The time budget of one run."""
+"""The time budget of one run, and all that is kept back from its search."""
 
 import math
 import time
+from collections.abc import Callable
+from typing import Literal, TypeAlias
+
+Clock: TypeAlias = Callable[[], float]
+Reservation: TypeAlias = Literal[
+    "ensembling", "refit", "optimism", "checks", "importance", "curves", "drawing"
+]
+
+# The seconds are as measured on the benchmark's tables, on two cores. The shares are choices.
+SECONDS_TO_CHECK = 0.8
+SECONDS_TO_CHECK_A_COLUMN, SECONDS_TO_CHECK_A_CELL = 5e-4, 2e-8
+SECONDS_TO_DRAW = 1.0
+OPTIMISM_SHARE, LONGEST_OPTIMISM = 0.015, 0.3
+CURVES_SHARE, IMPORTANCE_SHARE, LONGEST_CURVES = 0.06, 0.02, 20.0  # together, under a tenth
+MOST_TO_EVALUATE = 0.4  # of the budget, for the checks and the report
+MOST_RESERVED = 0.5
+SEEDS_SHARE = 0.2  # the refit may take this much for the sake of more seeds
+FIRST_TRIAL_GRACE = 0.6  # seconds past the budget that the first trial may take
+REFIT_GRACE = 0.3  # seconds past the budget, for which no member is given up
 
 
-class Clock:
-    """Starts when made. Without a budget, time never runs out and no choice may read it."""
+class Budget:
+    """Starts when made. Without `seconds`, time never runs out and no choice may read the clock.
 
-    def __init__(self, budget: float | None, spent: float = 0.0, kept: float = 0.0) -> None:
-        self.kept = kept
-        """Seconds that the search must leave for the findings and the report."""
-        self.timed = budget is not None
-        self.budget = math.inf if budget is None else budget
-        self._began = time.monotonic() - spent
+    >>> budget = Budget(60, clock=lambda: 0.0)
+    >>> budget.reserve("refit", 10), budget.reserve("checks", 1)
+    (None, None)
+    >>> budget.unreserved(), budget.left_for("refit")
+    (49.0, 59.0)
+    """
+
+    def __init__(
+        self, seconds: float | None, spent: float = 0.0, clock: Clock = time.monotonic
+    ) -> None:
+        self.timed = seconds is not None
+        self.seconds = math.inf if seconds is None else seconds
+        self.clock, self._began = clock, clock() - spent
+        self.reservations: dict[Reservation, float] = {}
+        self.rows_to_predict = 0
+        """By the finished model. What they cost depends on its members, so "refit" includes it."""
 
     def elapsed(self) -> float:
-        return time.monotonic() - self._began
+        return self.clock() - self._began
 
     def left(self) -> float:
-        return self.budget - self.elapsed()
+        return self.seconds - self.elapsed()
+
+    def reserve(self, name: Reservation, seconds: float) -> None:
+        """In place of what was reserved under that name."""
+        self.reservations[name] = seconds
+
+    def unreserved(self) -> float:
+        """The seconds until the search must end."""
+        return self.left() - min(sum(self.reservations.values()), MOST_RESERVED * self.seconds)
+
+    def release(self, name: Reservation) -> None:
+        self.reservations.pop(name, None)
+
+    def left_for(self, name: Reservation) -> float:
+        """Release a reservation, as its work begins. Gives all that the others leave."""
+        self.release(name)
+        return self.left() - sum(self.reservations.values())
+
+    def claim(self, name: Reservation) -> float:
+        """Release that of a diagnostic, and give its seconds: fewer if the run is late."""
+        reserved = self.reservations.get(name, 0.0)
+        self.release(name)
+        spare = self.left() - self.reservations.get("drawing", 0.0)
+        return max(0.0, min(reserved, spare)) if self.timed else math.inf
+
+    def reserve_evaluation(self, rows: int, columns: int, to_predict: int, report: bool) -> None:
+        """Keep time for the estimates, the checks and any report, of a table of this size."""
+        self.rows_to_predict = to_predict
+        if not self.timed:
+            return
+        each_column = SECONDS_TO_CHECK_A_COLUMN + SECONDS_TO_CHECK_A_CELL * rows
+        wanted: dict[Reservation, float] = {"checks": SECONDS_TO_CHECK + columns * each_column}
+        if report:
+            counted = min(self.seconds, LONGEST_CURVES / CURVES_SHARE)
+            wanted["importance"] = IMPORTANCE_SHARE * counted
+            wanted["curves"] = CURVES_SHARE * counted
+            wanted["drawing"] = SECONDS_TO_DRAW
+        scale = min(1.0, MOST_TO_EVALUATE * self.seconds / sum(wanted.values()))
+        self.reservations |= {name: scale * seconds for name, seconds in wanted.items()}
+        self.reserve("optimism", min(LONGEST_OPTIMISM, OPTIMISM_SHARE * self.seconds))

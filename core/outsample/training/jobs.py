@@ -1,12 +1,12 @@
-"""The unit of work: one config, trained on one fold."""
+"""The unit of work: one trial, trained on one fold."""
 
 import math
-import pickle
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import cloudpickle
 import numpy as np
 
 from outsample.api import Array, Link, Problem, Sample, ScikitLearnClass, Stopping, Task
@@ -14,6 +14,7 @@ from outsample.data.dataset import Fold, draw
 from outsample.data.time.levels import Levels
 from outsample.execution.executor import JobError
 from outsample.model.storable import require_storable
+from outsample.training.budget import Clock
 from outsample.training.trials import FoldFit, TrialConfig
 
 SEEN_ROWS = 500  # training rows on which a fold's training loss is measured
@@ -30,6 +31,8 @@ class Encoded:
     origins: Array
     """Each row's position in the development rows."""
     levels: Levels
+    seconds_per_row: float
+    """That encoding them took."""
 
 
 @dataclass(frozen=True)
@@ -45,11 +48,12 @@ class FoldJob:
     """By the wall clock, because the job may wait for its worker."""
     steps: int | None = None
     replay: Sequence[float] = ()
-    rows_to_score: int = 0
+    rows_to_predict: int = 0
     """That the model will predict after the search."""
     keeps_state: bool = True
     reloads: bool = False
     """Whether to prove that the fitted state can be saved and loaded."""
+    clock: Clock = time.monotonic
 
     @property
     def threads(self) -> int:
@@ -66,7 +70,7 @@ class FoldJob:
         return hypothesis.requires + self.config.triple.optimizer.requires + storing
 
     def __call__(self, shared: Mapping[str, Any]) -> FoldFit:
-        began = time.monotonic()
+        began = self.clock()
         encoded: Encoded = shared[self.data]
         triple, seed = self.config.triple, self.config.seed + (self.fold or 0)
         fold = None if self.fold is None else encoded.folds[self.fold]
@@ -76,10 +80,12 @@ class FoldJob:
         train, held_out = sample.take(rows), sample.take(fold.held_out) if fold else None
         left = self.finish_by - time.time()
         seconds = min(self.seconds, left)
-        stopping = Stopping(seconds, self.steps, self.replay, left, self.config.one_step)
+        stopping = Stopping(
+            seconds, self.steps, self.replay, left, self.config.one_step, self.clock
+        )
         seen = draw(rows, min(SEEN_ROWS, self.task.sample // 4), seed)
         judging = np.concatenate([seen, fold.held_out]) if fold else seen
-        to_predict = len(judging) + self.rows_to_score if left < math.inf else 0
+        to_predict = len(judging) + self.rows_to_predict if left < math.inf else 0
         constant = self.task.baseline(train.truth, loss)
         problem = Problem(
             train, held_out, loss, constant, seed, stopping, self.config.threads, to_predict
@@ -87,9 +93,9 @@ class FoldJob:
         state = triple.hypothesis.train(problem, triple.optimizer)
 
         judged = encoded.sample.take(judging)
-        trained = time.monotonic()
+        trained = self.clock()
         scores = np.asarray(triple.hypothesis.predict(state, judged.features), np.float64)
-        predicting = (time.monotonic() - trained) / len(judged.truth)
+        predicting = (self.clock() - trained) / len(judged.truth)
         if scores.shape != (expected := (len(judged.truth), len(problem.offset))):
             raise JobError(f"predicted the wrong shape: {scores.shape} in place of {expected}")
         if not np.isfinite(scores).all():
@@ -99,8 +105,8 @@ class FoldJob:
         held_out_levels = levels.take(slice(len(seen), None)).scores(triple.link)
         if problem.classes and not _are_probabilities(predictions):
             raise JobError("predicted probabilities that are negative or do not sum to 1")
-        pickled = pickle.dumps(state) if self.keeps_state or self.reloads else b""
-        seconds = time.monotonic() - began
+        pickled = cloudpickle.dumps(state) if self.keeps_state or self.reloads else b""
+        seconds = self.clock() - began
         if self.reloads:
             require_storable(triple.hypothesis, state, judged.take(slice(RELOADED_ROWS)).features)
         return FoldFit(

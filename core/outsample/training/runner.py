@@ -2,9 +2,9 @@
 
 import math
 import time
-import uuid
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,38 +13,45 @@ from outsample.data.dataset import Fold, TrainingSet, draw
 from outsample.data.time.levels import Levels
 from outsample.errors import InputError
 from outsample.execution import Executor, JobError
+from outsample.execution.inline import InlineExecutor
 from outsample.model.encoding import Encoding
+from outsample.training.budget import Clock
 from outsample.training.jobs import Encoded, FoldJob
 from outsample.training.trials import FoldFit, TrialConfig
 
 UNTIMED_JOB = 600.0  # seconds, after which a job with no deadline is taken to hang
 BLOCK_CELLS = 1_000_000
-SMALL_SAMPLE = 60_000  # rows; plans that train on no more share an encoding of just that many
+SMALL_SAMPLE = 60_000  # rows; trials that train on no more share an encoding of just that many
 MOST_CELLS = 32_000_000  # in one representation; beyond it, large tables train on a sample
 
 
+@dataclass(frozen=True)
 class FoldRunner:
-    def __init__(
-        self,
-        development: TrainingSet,
-        encoding: Encoding,
-        executor: Executor,
-        timeout: float | None,
-        reloaded: Collection[str] = (),
-    ) -> None:
-        """Each trial of a class named in `reloaded` proves that it can be saved and loaded."""
-        self.development, self.encoding, self.executor = development, encoding, executor
-        self._timeout, self._reloaded = timeout, reloaded
-        self._key = uuid.uuid4().hex  # an executor may serve other rows too
-        self.seconds_to_encode = 0.0
-        """For one row, in the slowest representation so far."""
+    """It keeps nothing itself: the encoded rows stay with the executor, for any later runner."""
 
-    def on(self, executor: Executor) -> "FoldRunner":
-        """The same rows, with no timeout and nothing encoded again, on another executor."""
-        other = FoldRunner(self.development, self.encoding, executor, math.inf)
-        other._key = self._key
+    development: TrainingSet
+    encoding: Encoding
+    executor: Executor
+    timeout: float | None
+    reloaded: Collection[str] = ()
+    """The classes whose every trial must prove that it can be saved and loaded."""
+    clock: Clock = time.monotonic
+
+    @property
+    def _key(self) -> str:
+        return f"{self.development.key} by {id(self.encoding)}"
+
+    @property
+    def seconds_to_encode(self) -> float:
+        """For one row, in the slowest representation so far."""
+        ours = (encoded for key, encoded in self.executor.shared.items() if self._key in key)
+        return max((encoded.seconds_per_row for encoded in ours), default=0.0)
+
+    def inline(self) -> "FoldRunner":
+        """In this process, with no timeout and nothing encoded again."""
+        executor = InlineExecutor()
         executor.shared.update(self.executor.shared)
-        return other
+        return replace(self, executor=executor, timeout=math.inf)
 
     def submit(
         self,
@@ -54,7 +61,7 @@ class FoldRunner:
         left: float = math.inf,
         steps: int | None = None,
         replay: Sequence[float] = (),
-        rows_to_score: int = 0,
+        rows_to_predict: int = 0,
     ) -> Future[FoldFit]:
         """Train on one fold, or on all rows, in about `seconds` and within `left` from now."""
         finish_by = time.time() + left
@@ -79,11 +86,12 @@ class FoldRunner:
             finish_by,
             steps,
             replay,
-            rows_to_score,
+            rows_to_predict,
             keeps_state=fold in (None, self.development.shipped_fold),
-            reloads=fold == 0 and config.triple.hypothesis.name in self._reloaded,
+            reloads=fold == 0 and config.triple.hypothesis.name in self.reloaded,
+            clock=self.clock,
         )
-        timeout = self._timeout or (UNTIMED_JOB if seconds == math.inf and not replay else math.inf)
+        timeout = self.timeout or (UNTIMED_JOB if seconds == math.inf and not replay else math.inf)
         return self.executor.submit(job, min(timeout, 2 * seconds + 1))
 
     def _encode(self, representation: str, most: int) -> Encoded:
@@ -99,12 +107,11 @@ class FoldRunner:
         folds = tuple(Fold(place[f.train[kept[f.train]]], place[f.held_out]) for f in folds)
         # Blocks keep the encoders' temporary arrays small.
         blocks = np.array_split(origins, min(len(origins), 1 + len(origins) * width // BLOCK_CELLS))
-        began = time.monotonic()
+        began = self.clock()
         features = Features.stacked([self._features(block, representation) for block in blocks])
-        pace = (time.monotonic() - began) / len(origins)
-        self.seconds_to_encode = max(self.seconds_to_encode, pace)
-        levels = Levels.of(self.development.problem.schema, rows.inputs).take(origins)
-        return Encoded(Sample(features, rows.truth.take(origins)), folds, origins, levels)
+        pace = (self.clock() - began) / len(origins)
+        levels = Levels.of(self.development.problem.schema.past, rows.inputs).take(origins)
+        return Encoded(Sample(features, rows.truth.take(origins)), folds, origins, levels, pace)
 
     def _features(self, positions: np.ndarray, representation: str) -> Features:
         inputs = self.development.rows.inputs.iloc[positions]

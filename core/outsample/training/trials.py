@@ -1,6 +1,6 @@
 """What a search tried, and what came of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
@@ -99,10 +99,6 @@ class TrialRecord:
             "parameters": " ".join(str(part) for part in parts if part.settings),
             "reason": self.reason,
         }
-
-
-Listener: TypeAlias = Callable[[TrialRecord], None]
-"""Called in the driver as each trial ends. It must return quickly."""
 
 
 def leaderboard(trials: Sequence[TrialRecord], weights: dict[int, float]) -> pd.DataFrame:

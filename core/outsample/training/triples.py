@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from outsample.api import HypothesisClass, Link, Loss, Optimizer
-from outsample.data.dataset import ProblemSpec, Rows, TrainingSet, shape_of
+from outsample.data.dataset import ProblemSpec, TrainingSet
 from outsample.errors import InputError
 from outsample.model.encoding import encoders_for
 from outsample.registry import Registry
@@ -61,16 +61,7 @@ def valid_triples(
     ]
 
 
-def any_costly(problem: ProblemSpec, rows: Rows, spec: Spec, registry: Registry) -> bool:
-    """Whether the search will hold a costly class."""
-    named = [registry.get(HypothesisClass, name) for name in spec.hypothesis]
-    return any(
-        each.costly and not (_misfit(each, problem) or each.unsuited(shape_of(problem, rows)))
-        for each in named or registry.all(HypothesisClass)
-    )
-
-
-def _misfit(hypothesis: HypothesisClass, problem: ProblemSpec) -> str | None:
+def misfit(hypothesis: HypothesisClass, problem: ProblemSpec) -> str | None:
     if problem.task.outcome not in hypothesis.outcomes:
         return f"it does not predict a {problem.task.outcome}"
     if hypothesis.column_kind and not problem.schema.names(hypothesis.column_kind):
@@ -86,7 +77,7 @@ def searchable(development: TrainingSet, spec: Spec, registry: Registry) -> list
     shape = development.shape
 
     def objection(hypothesis: HypothesisClass) -> str | None:
-        if reason := _misfit(hypothesis, development.problem):
+        if reason := misfit(hypothesis, development.problem):
             return reason
         try:
             for start in hypothesis.starts(shape):

@@ -12,6 +12,7 @@ from rich.progress import Progress as Bar
 
 from outsample.errors import figure
 from outsample.spec import Spec
+from outsample.stages.search.events import Listener
 from outsample.training.trials import TrialRecord
 from outsample_flows.journal import Header
 from outsample_flows.journal.stored import StoredTrial
@@ -19,7 +20,7 @@ from outsample_flows.journal.stored import StoredTrial
 QUIET_SECONDS = 10  # the longest that plain output says nothing while trials end
 
 
-class Progress:
+class Progress(Listener):
     def __init__(self, spec: Spec, header: Header, loss: str, past: Sequence[StoredTrial]) -> None:
         self._trials, self._seconds, self._loss = spec.trials, header.budget, loss
         self._console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)

@@ -30,7 +30,7 @@ def resume(
         from outsample_flows.orchestration.server import prefect_service
 
         with prefect_service() as prefect:
-            from outsample_flows.cli.interrupts import show
+            from outsample_flows.cli.training import show
             from outsample_flows.journal import Journal
             from outsample_flows.runs.repair import restore_headers
 
@@ -46,7 +46,9 @@ def resume(
 
 
 def _continued(journal: "Journal", budget: float | None, prefect: "PrefectService") -> "Result":
-    from outsample_flows.cli.interrupts import attend, checked
+    from outsample.pipeline import prepare
+    from outsample_flows.cli.training import train_in_terminal
+    from outsample_flows.orchestration.stopwatch import Stopwatch
     from outsample_flows.prediction.models import usual_task
     from outsample_flows.runs.recovery import pin_setting, settle
     from outsample_flows.runs.repair import repair
@@ -54,11 +56,11 @@ def _continued(journal: "Journal", budget: float | None, prefect: "PrefectServic
     repair(journal)
     header = journal.header
     spec = Spec.of(header.spec, "the journal")
-    registry = installed_parts().of_run(spec)
+    registry, stopwatch = installed_parts().of_run(spec), Stopwatch()
     try:
         with chdir(header.directory if Path(header.directory).is_dir() else "."):
-            dataset, sides = checked(spec, registry, usual_task(spec))
-        pin_setting(journal, spec, dataset, registry)
+            prepared = prepare(spec, registry, usual_task=usual_task(spec), stage=stopwatch)
+        pin_setting(journal, spec, prepared.dataset, registry)
     except InputError:
         if not journal.has_outcome:
             raise
@@ -72,7 +74,7 @@ def _continued(journal: "Journal", budget: float | None, prefect: "PrefectServic
         spent = trials[-1].ended if trials else 0.0
         journal.note(budget=spent + budget, searched=False)
     say(f"Resuming after {len(trials)} trial{'s' * (len(trials) != 1)}.")
-    return attend(spec, dataset, sides, journal, prefect)
+    return train_in_terminal(prepared, stopwatch.spans, journal, prefect)
 
 
 def _finished(name: str, budget: float | None) -> "Result":

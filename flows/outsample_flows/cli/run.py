@@ -23,16 +23,19 @@ def run(
 
         with prefect_service() as prefect:
             with importing():
-                from outsample_flows.cli.interrupts import attend, checked, show
+                from outsample.pipeline import prepare
+                from outsample_flows.cli.training import show, train_in_terminal
                 from outsample_flows.home.naming import run_name
                 from outsample_flows.journal import Journal
+                from outsample_flows.orchestration.stopwatch import Stopwatch
                 from outsample_flows.prediction.models import usual_task
 
             # The journal comes first, so that a run killed while it reads can be resumed.
             with Journal.begin(run_name(spec), spec) as journal:
                 with importing():
                     task = usual_task(spec)
-                dataset, sides = checked(spec, installed_parts().of_run(spec), task)
-                for note in dataset.notes:
+                registry, stopwatch = installed_parts().of_run(spec), Stopwatch()
+                prepared = prepare(spec, registry, usual_task=task, stage=stopwatch)
+                for note in prepared.dataset.notes:
                     say(note)
-                show(attend(spec, dataset, sides, journal, prefect), json, output)
+                show(train_in_terminal(prepared, stopwatch.spans, journal, prefect), json, output)

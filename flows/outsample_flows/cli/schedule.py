@@ -79,10 +79,10 @@ def _next_times(cron: str, timezone: str) -> list[datetime]:
 
 
 def _check_data(spec: Spec) -> None:
-    from outsample_flows.cli.interrupts import checked
+    from outsample.pipeline import prepare
     from outsample_flows.prediction.models import usual_task
 
     try:
-        checked(spec, installed_parts(), usual_task(spec))
+        prepare(spec, installed_parts(), usual_task=usual_task(spec))
     except SourceUnavailableError as error:
         say(f"The data could not be checked, and each run will try again. {error}")

@@ -1,25 +1,19 @@
 """A run's own folder. It holds all finished work until MLflow has it, and then goes."""
 
 import json
-import logging
 import os
 import shutil
 import time
 import uuid
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError, model_validator
 
-from outsample.execution import JobError
-from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.stages.search.history import History
-from outsample.training.trials import Listener, TrialRecord
 from outsample_flows.home import home
 from outsample_flows.journal.stored import StoredTrial, durably
 from outsample_flows.journal.trials import TrialFiles
@@ -64,7 +58,7 @@ class Header(BaseModel):
             file.write(self.model_dump_json().encode())
 
 
-class Journal(History):
+class Journal:
     """Its process holds its lock. Leaving the `with` block deletes it, unless it can be resumed."""
 
     def __init__(self, folder: Path, header: Header | None = None) -> None:
@@ -78,14 +72,8 @@ class Journal(History):
             self._lock.release()
             raise
         self.trials = TrialFiles(folder / "trials")
-        self.listeners: list[Listener] = []
-        """Told of a trial only once it is on disk; so is `on_stored`."""
-        self.on_stored: Callable[[StoredTrial], None] = lambda _: None
         self._done = False
-        self._warned: set[str] = set()
         self._made: list[Path] = []
-        # One thread writes, so that the search never waits for the disk.
-        self._writer = ThreadPoolExecutor(1, thread_name_prefix="journal")
 
     @classmethod
     def begin(cls, name: str, spec: Spec) -> Self:
@@ -132,55 +120,14 @@ class Journal(History):
         self.header = self.header.model_copy(update=changes)
         self.header.write(self.folder)
 
-    def trial_ended(self, trial: TrialRecord) -> None:
-        self._writer.submit(self._store, trial)
-
-    def released(self, number: int) -> None:
-        self._writer.submit(self.trials.release, number)
-
-    def end_search(self) -> None:
-        self.flush()
-        with suppress(OSError):
-            self.note(searched=True)
-
     @property
     def has_outcome(self) -> bool:
         """Whether it holds a finished model, ready to deliver."""
         return (self.folder / OUTCOME).exists()
 
-    def flush(self) -> None:
-        self._writer.submit(int).result()
-
-    def _store(self, trial: TrialRecord) -> None:
-        with self._warning("Cannot record trials, so MLflow will lack them"):
-            stored = StoredTrial.of(trial)
-            with self._warning("Cannot store trials, so a kill would lose them"):
-                self.trials.write(trial, stored)
-            self.on_stored(stored)
-        for listener in self.listeners:
-            with self._warning("Cannot show the progress"):
-                listener(trial)
-
-    @contextmanager
-    def _warning(self, consequence: str) -> Iterator[None]:
-        """No one waits for the writer's thread, so it tells of its own errors, once for each."""
-        try:
-            yield
-        except Exception as error:
-            if consequence not in self._warned:
-                self._warned.add(consequence)
-                message = "%s. The search goes on. %s"
-                logging.getLogger("outsample").warning(message, consequence, JobError.of(error))
-
     def stored_trials(self) -> list[StoredTrial]:
         """In the order in which they ended."""
         return self.trials.stored()
-
-    def recall(self, registry: Registry) -> float:
-        """Set `past`, and return the seconds of the budget that it took."""
-        self.past = self.trials.restored(registry)
-        self.stopped = self.stopped or self.header.searched
-        return self.past[-1].ended if self.past else 0.0
 
     def discard(self) -> None:
         self._done = True
@@ -189,7 +136,6 @@ class Journal(History):
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._writer.shutdown()
         hopeless = isinstance(error, Exception) and not self.resumed
         if self._done or (hopeless and not (self.trials.any_complete or self.has_outcome)):
             (self.folder / HEADER).unlink(missing_ok=True)

@@ -98,7 +98,9 @@ def loss_of_rows(problem: ProblemSpec, registry: Registry) -> Loss:
 
 def _held_out(measured: Evaluation, loss: Loss) -> Array:
     tables = []
-    for tested, side in enumerate([measured.validation, measured.test] if loss.per_row else []):
+    for tested, side in enumerate(
+        [measured.evidence.validation, measured.evidence.test] if loss.per_row else []
+    ):
         times, at = np.unique(as_numbers(side.roles["time"].to_numpy()), return_inverse=True)
         weights = side.truth.weights
         losses = np.bincount(at, loss.values(side.predictions, side.truth) * weights)

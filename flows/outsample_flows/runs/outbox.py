@@ -14,12 +14,13 @@ from pydantic import BaseModel
 from outsample.model import Model, load_model
 from outsample.registry import Registry
 from outsample.spec import Spec
+from outsample.stages.evaluate.blocking import objections
 from outsample_flows.home import home, tracking_uri
 from outsample_flows.journal import OUTCOME, Journal
 from outsample_flows.outages import Outage, reaching
 from outsample_flows.promotion import VERDICT, challenge
 from outsample_flows.promotion.comparison import Contest
-from outsample_flows.results.candidate import CANDIDATE, Candidate, objections
+from outsample_flows.results.candidate import CANDIDATE, Candidate
 from outsample_flows.results.result import Result, Verdict
 from outsample_flows.tracking.packaging import package
 from outsample_flows.tracking.recorded import PACKAGED

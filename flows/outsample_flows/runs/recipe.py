@@ -3,6 +3,7 @@
 import base64
 from array import array
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -10,13 +11,13 @@ import numpy as np
 from pydantic import BaseModel
 
 from outsample.api import Array
-from outsample.data.dataset import Dataset, Split
 from outsample.execution import executor_for
 from outsample.model import Model
+from outsample.pipeline import Prepared, train
 from outsample.registry import Registry
-from outsample.spec import Spec
-from outsample.stages.fit import Fit, fit, refit
-from outsample.stages.search.replay import replay
+from outsample.stages.fit import Fit
+from outsample.stages.search.recorded import RecordedMember
+from outsample.training.budget import Budget
 from outsample.training.trials import TrialRecord
 from outsample_flows.journal.stored import StoredConfig
 
@@ -54,19 +55,21 @@ class Recipe(BaseModel):
         ]
         return cls(directory=str(directory), members=members)
 
-    def build(self, spec: Spec, dataset: Dataset, sides: Split, registry: Registry) -> Model:
+    def build(self, prepared: Prepared, registry: Registry) -> Model:
+        spec = prepared.spec.model_copy(update={"no_report": True})
         registry = registry.formerly() if self.format < 3 else registry.of_run(spec)
         recorded = [
-            (member.plan.restored(registry), [_unpacked(each) for each in member.readings])
+            RecordedMember(
+                member.plan.restored(registry),
+                [_unpacked(each) for each in member.readings],
+                member.weight,
+                member.seeds,
+            )
             for member in self.members
         ]
         with executor_for(spec) as executor:
-            searched = replay(recorded, sides.train, spec, registry, executor)
-            weights = [member.weight for member in self.members]
-            fitted = fit(searched, spec, weights, [member.seeds for member in self.members])
-            if spec.refit:
-                fitted = refit(fitted, searched, dataset.rows, spec, registry)
-            return fitted.model
+            prepared = replace(prepared, spec=spec)
+            return train(prepared, registry, executor, Budget(None), recorded=recorded).model
 
 
 def _packed(readings: Array) -> str:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from outsample.execution import JobError
-from outsample.report import Run, render
+from outsample.pipeline import Run
 from outsample_flows.home import home
 from outsample_flows.home.naming import folder_name
 
@@ -11,14 +11,16 @@ REPORT = "report.html"
 COPIES = 10  # for each name; MLflow has every run's
 
 
-def keep_report(run: Run, run_id: str, artifacts: Path) -> tuple[str | None, list[str]]:
+def keep_report(run: Run, name: str, run_id: str, artifacts: Path) -> tuple[str | None, list[str]]:
     """The copy's path; or a remark, since no fault of a report may cost the model."""
+    from outsample.report import render  # Matplotlib takes half a second to import
+
     try:
-        page = render(run).encode(errors="replace")
+        page = render(run, name).encode(errors="replace")
     except Exception as error:
         return None, [f"There is no report: {JobError.of(error)}"]
     (artifacts / REPORT).write_bytes(page)
-    folder = home() / "reports" / folder_name(run.name)
+    folder = home() / "reports" / folder_name(name)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         copies = sorted(folder.glob("*.html"), key=lambda path: path.stat().st_mtime)

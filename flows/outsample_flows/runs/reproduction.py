@@ -15,10 +15,9 @@ from pydantic import BaseModel
 
 from outsample.errors import InputError, figure
 from outsample.model import Model, load_model
+from outsample.pipeline import prepare
 from outsample.registry import Registry
 from outsample.spec.data import anchored
-from outsample.stages.load import load
-from outsample.stages.split import split
 from outsample_flows.home.moved_data import likely_home, moved_locations
 from outsample_flows.runs.recipe import FORMAT, RECIPE, Recipe
 from outsample_flows.runs.setting import changed_versions
@@ -79,10 +78,9 @@ def reproduce(
         written |= {key: anchored(location, Path.cwd()) for key, location in moved.items()}
         spec = recorded_spec(written | {"cluster": None})
         with chdir(recipe["directory"] if Path(recipe["directory"]).is_dir() else "."):
-            dataset = load(spec, registry.of_run(spec), run.data.params.get("task"))
-            sides = split(dataset, spec)
-            rebuilt = Recipe.model_validate(recipe).build(spec, dataset, sides, registry)
-        rows = sides.test.sample(ROWS_TO_COMPARE)
+            prepared = prepare(spec, registry.of_run(spec), usual_task=run.data.params.get("task"))
+            rebuilt = Recipe.model_validate(recipe).build(prepared, registry)
+        rows = prepared.split.test.sample(ROWS_TO_COMPARE)
         now, largest = rebuilt.predictions(rows.inputs), None
         try:
             stored = load_model(record / "model" / PACKAGED)
@@ -93,7 +91,7 @@ def reproduce(
     changes = changed_versions(versions, registry)
     found = Reproduction(
         run_id=run.info.run_id,
-        data_match=dataset.fingerprint == run.data.params["fingerprint"],
+        data_match=prepared.dataset.fingerprint == run.data.params["fingerprint"],
         versions_match=not changes,
         predictions_match=largest is not None and largest <= TOLERANCE * np.ptp(now) + 1e-12,
         changed_versions=changes,

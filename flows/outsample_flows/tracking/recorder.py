@@ -50,7 +50,6 @@ class Recorder:
         self.children = Children(self.client, self.experiment, self.run_id, earlier is None)
         for trial in journal.stored_trials():
             self.children.add(trial)
-        journal.on_stored = self.children.add
 
     def _earlier_run(self) -> Run | None:
         """None if it has been deleted, is in another store, or was finished by a copied home."""
@@ -98,7 +97,6 @@ class Recorder:
 
     def send_trials(self) -> bool:
         """Whether MLflow now has every trial. If not, the user is told."""
-        self.journal.flush()
         if lacking := self.children.flush():
             resume = f"outsample resume {shlex.quote(self.journal.header.name)}"
             logging.getLogger("outsample").warning(

@@ -13,9 +13,10 @@ from outsample.api import Finding
 from outsample.data.parsing.names import match
 from outsample.errors import InputError, nearest
 from outsample.model import Model, load_model
+from outsample.stages.evaluate.blocking import unaccepted
 from outsample_flows.home import home, lock, nothing_tracked, tracking_uri
 from outsample_flows.home.naming import promote_command
-from outsample_flows.results.candidate import CANDIDATE, Candidate, unaccepted
+from outsample_flows.results.candidate import CANDIDATE, Candidate
 from outsample_flows.results.result import Result
 from outsample_flows.tracking.recorded import PACKAGED
 from outsample_flows.tracking.store import find_run, open_store, tolerating

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Link, Loss, Sample, Truth
-from outsample.data.schema import Schema
+from outsample.data.time.past import Past
 
 LEAST_SHARE = 0.05  # of the typical level; a ratio to less would swing wildly
 LEVEL, ANSWER = "outsample.level", "outsample.answer"
@@ -22,8 +22,8 @@ class Levels:
     typical: float = 0.0
 
     @staticmethod
-    def of(schema: Schema, inputs: pd.DataFrame) -> "Levels":
-        if schema.past is None or (level := schema.past.level) is None:
+    def of(past: Past | None, inputs: pd.DataFrame) -> "Levels":
+        if past is None or (level := past.level) is None:
             return Levels()
         values = np.nan_to_num(inputs[level.input].to_numpy(), nan=level.typical)
         return Levels(values[:, None], level.typical)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array
+from outsample.api.splitter import start_of_last
 from outsample.data.parsing.inference import infer_column
 from outsample.data.time.past import require_times
 from outsample.errors import InputError
@@ -81,14 +82,6 @@ def blocks(roles: Mapping[str, pd.Series]) -> Array | None:
     span = max(1.0, float(np.quantile(ends - starts, 0.9)))
     count = max(FEWEST_BLOCKS, int(min(stamps**0.5, stamps / (SPANS_IN_A_BLOCK * span), 30)))
     return starts * count // stamps
-
-
-def start_of_last(times: Array, share: float) -> Array:
-    """The timestamp, not the first, from which the rows come nearest to making up `share`."""
-    counts = pd.Series(times).value_counts().sort_index()
-    from_here = counts.to_numpy()[::-1].cumsum()[::-1] / len(times)
-    from_here[0] = np.inf
-    return counts.index.to_numpy()[np.argmin(np.abs(from_here - share))]
 
 
 def is_latest(times: Array, answered: Array, given_test: int, spec: Spec) -> Array:

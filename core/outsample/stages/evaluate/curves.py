@@ -2,7 +2,6 @@
 
 import math
 import pickle
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -11,14 +10,13 @@ import numpy as np
 from outsample.api import Array, Truth
 from outsample.data.dataset import Rows, draw
 from outsample.data.time.levels import Levels
-from outsample.execution.inline import InlineExecutor
-from outsample.stages.search import Search
 from outsample.training.runner import FoldRunner
 from outsample.training.trials import FoldFit, TrialConfig, TrialRecord
+from outsample.training.validation import FitLimits
 
-DIAL_ROWS = 1000  # few rows are quick to fit, and are overfitted sooner
-DIAL_SHARE = 0.65
-CLASSES_TO_DIAL = 3
+COMPLEXITY_ROWS = 1000  # few rows are quick to fit, and are overfitted sooner
+COMPLEXITY_SHARE = 0.65
+CLASSES_TO_TRY = 3
 PAST_BEST = 6  # an iterative learner runs on to this many times its best number of steps
 STEP_POINTS = 8
 FRACTIONS = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
@@ -57,16 +55,16 @@ class Curves:
     `seconds` is infinite in an untimed run, which chooses by guessed costs alone.
     """
 
-    def __init__(self, search: Search, seconds: float) -> None:
-        self._timed, self._deadline = seconds < math.inf, time.monotonic() + seconds
-        self._development = development = search.runner.development
-        self._encoding, self._executor = search.runner.encoding, InlineExecutor()
-        self._bench = search.runner.on(self._executor)
+    def __init__(self, trials: Sequence[TrialRecord], runner: FoldRunner, seconds: float) -> None:
+        self._runner, self._clock = runner.inline(), runner.clock
+        self._timed, self._deadline = seconds < math.inf, self._clock() + seconds
+        self._development = development = runner.development
         self._shape, self._fold = development.shape, development.folds[0]
         judged = [
             trial
-            for trial in search.trials
-            if trial.validation_loss is not None and not trial.config.triple.hypothesis.costly
+            for trial in trials
+            if trial.validation_loss is not None
+            and FitLimits.of(trial.config.triple.hypothesis).subsamples
         ]
         self._ranked = sorted(judged, key=lambda t: (t.state != "complete", t.validation_loss))
 
@@ -75,11 +73,13 @@ class Curves:
 
         If its held-out loss never turns upward, the next class that shows the turn is preferred.
         """
-        folds = self._development.folds[: 1 if len(self._fold.held_out) > DIAL_ROWS / 2 else 2]
+        folds = self._development.folds[
+            : 1 if len(self._fold.held_out) > COMPLEXITY_ROWS / 2 else 2
+        ]
         train = np.intersect1d(folds[0].train, folds[-1].train)
-        rows = self._development.rows.take(draw(train, DIAL_ROWS))
+        rows = self._development.rows.take(draw(train, COMPLEXITY_ROWS))
         judged = np.concatenate([fold.held_out for fold in folds])
-        held_out = self._development.rows.take(draw(judged, DIAL_ROWS))
+        held_out = self._development.rows.take(draw(judged, COMPLEXITY_ROWS))
 
         def cost(trial: TrialRecord) -> float:
             capacity = trial.config.triple.hypothesis.capacity
@@ -88,28 +88,30 @@ class Curves:
 
         able = [t for t in self._ranked if t.config.triple.hypothesis.capacity or _best_steps(t)]
         first = None
-        for attempt in range(CLASSES_TO_DIAL):
-            if (trial := self._leading(able, cost, DIAL_SHARE / (1 + attempt), not first)) is None:
+        for attempt in range(CLASSES_TO_TRY):
+            if (
+                trial := self._leading(able, cost, COMPLEXITY_SHARE / (1 + attempt), not first)
+            ) is None:
                 break
-            curve = self._dialled(trial, rows, held_out) if len(rows) else None
+            curve = self._by_capacity(trial, rows, held_out) if len(rows) else None
             if curve and curve.turns:
                 return curve
             first, name = first or curve, trial.config.triple.hypothesis.name
             able = [other for other in able if other.config.triple.hypothesis.name != name]
         return first
 
-    def _dialled(self, trial: TrialRecord, rows: Rows, held_out: Rows) -> Curve | None:
+    def _by_capacity(self, trial: TrialRecord, rows: Rows, held_out: Rows) -> Curve | None:
         sample, points = replace(self._development, rows=rows, folds=()), {}
-        bench = FoldRunner(sample, self._encoding, self._executor, math.inf)
-        for value, config, steps in _dial(trial):
-            if (fit := self._fit(bench, config, None, steps)) is None:
+        runner = replace(self._runner, development=sample)
+        for value, config, steps in _capacities(trial):
+            if (fit := self._fit(runner, config, None, steps)) is None:
                 continue
             hypothesis = config.triple.hypothesis
-            (features,) = self._encoding.transform(
+            (features,) = runner.encoding.transform(
                 held_out.inputs, [hypothesis.representation]
             ).values()
             scores = hypothesis.predict(pickle.loads(fit.pickled_state), features)
-            levels = Levels.of(self._development.problem.schema, held_out.inputs)
+            levels = Levels.of(self._development.problem.schema.past, held_out.inputs)
             scores = scores + levels.scores(config.triple.link)
             at = float(fit.steps or 0) if value is None else value
             points[at] = Point(
@@ -130,8 +132,8 @@ class Curves:
         if (trial := self._leading([t for t in self._ranked if t.fits], cost, 0.9)) is None:
             return None
         *sizes, whole = self._sizes(trial)
-        truth, bench = self._development.rows.truth, self._bench
-        fits = [(rows, self._fit(bench, replace(trial.config, rows=rows), 0)) for rows in sizes]
+        truth, runner = self._development.rows.truth, self._runner
+        fits = [(rows, self._fit(runner, replace(trial.config, rows=rows), 0)) for rows in sizes]
         points = [
             Point(
                 rows,
@@ -144,12 +146,12 @@ class Curves:
         return _curve(trial, "rows", points, whole)
 
     def _fit(
-        self, bench: FoldRunner, config: TrialConfig, fold: int | None, steps: int | None = None
+        self, runner: FoldRunner, config: TrialConfig, fold: int | None, steps: int | None = None
     ) -> FoldFit | None:
         """None if it failed, or the deadline came first."""
-        if (left := self._deadline - time.monotonic()) <= 0:
+        if (left := self._deadline - self._clock()) <= 0:
             return None
-        future = bench.submit(config, fold, left, left, steps)
+        future = runner.submit(config, fold, left, left, steps)
         if future.exception() or max(future.result().readings, default=0) >= 1:
             return None
         return future.result()
@@ -168,7 +170,7 @@ class Curves:
         insist: bool = True,
     ) -> TrialRecord | None:
         """The best that takes at most `share` of the time left, or if we `insist` the cheapest."""
-        left = self._deadline - time.monotonic() if self._timed else UNTIMED_SECONDS
+        left = self._deadline - self._clock() if self._timed else UNTIMED_SECONDS
         cheapest = min(map(cost, trials), default=0.0) if insist else 0.0
         limit = max(share * left, min(cheapest, 3 * left))
         return next((trial for trial in trials if cost(trial) <= limit), None)
@@ -182,8 +184,8 @@ class Curves:
         return float(problem.loss.risk(problem.task.adjust(predictions, trial.calibration), truth))
 
 
-def _dial(trial: TrialRecord) -> Iterator[tuple[float | None, TrialConfig, int | None]]:
-    """Each setting of the class's capacity with its config; or else each number of steps."""
+def _capacities(trial: TrialRecord) -> Iterator[tuple[float | None, TrialConfig, int | None]]:
+    """Each setting of the class's capacity with its trial; or else each number of steps."""
     config, triple = replace(trial.config, rows=None), trial.config.triple
     if capacity := triple.hypothesis.capacity:
         for value in capacity.values:

@@ -24,9 +24,9 @@ def retrained(
     weights: Mapping[int, float],
     seeds: Mapping[int, int],
     trials: Sequence[TrialRecord],
-    bench: FoldRunner,
+    runner: FoldRunner,
 ) -> tuple[tuple[Member, ...], list[str]]:
-    """Each weighted trial, trained on all the bench's rows with that many `seeds`.
+    """Each weighted trial, trained on all the runner's rows with that many `seeds`.
 
     One that fails keeps its fold's model, and adds a sentence to the list.
     """
@@ -34,7 +34,7 @@ def retrained(
     chosen = [trial for trial in trials if trial.number in weights]
     slowest_first = sorted(chosen, key=lambda trial: -trial.seconds)
     jobs = {
-        trial.number: [_submit(trial, copy, bench) for copy in range(seeds[trial.number])]
+        trial.number: [_submit(trial, copy, runner) for copy in range(seeds[trial.number])]
         for trial in slowest_first
     }
 
@@ -53,11 +53,11 @@ def retrained(
     return members, list(failures)
 
 
-def _submit(trial: TrialRecord, copy: int, bench: FoldRunner) -> Future[FoldFit]:
+def _submit(trial: TrialRecord, copy: int, runner: FoldRunner) -> Future[FoldFit]:
     steps = [fit.steps for fit in trial.fits if fit.steps is not None]
     typical = max(1, round(MORE_STEPS * float(np.mean(steps)))) if steps else None
     # A fold's clock readings bound the work as its deadline did, and leave the refit repeatable.
     readings = max((fit.readings for fit in trial.fits), key=len)
     seconds = 5 + 4 * max(fit.seconds for fit in trial.fits) if readings else math.inf
     config = replace(trial.config, seed=trial.config.seed + copy)
-    return bench.submit(config, None, seconds, steps=typical, replay=readings)
+    return runner.submit(config, None, seconds, steps=typical, replay=readings)

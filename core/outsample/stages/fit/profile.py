@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Histogram
-from outsample.data.dataset import TrainingSet
-from outsample.statistics.intervals import units_of
+from outsample.data.dataset import TrainingSet, units_of
 
 ROWS = 5000
 COLUMNS = 200

@@ -28,7 +28,6 @@ from outsample.spec import Spec
 from outsample.stages.load.files import check_marks, read_examples
 from outsample.stages.load.function_loss import function_loss
 from outsample.stages.load.tasks import named_task, set_task
-from outsample.training.triples import any_costly
 
 
 def load(spec: Spec, registry: Registry, usual_task: str | None = None) -> Dataset:
@@ -164,7 +163,6 @@ def assemble(
         table=table,
         positions=kept,
         identity=_identity(used, problem, rows, [n for n in given if n not in aside], spec),
-        costly=any_costly(problem, rows, spec, registry),
     )
 
 

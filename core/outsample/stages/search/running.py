@@ -8,7 +8,6 @@ import numpy as np
 from outsample.api import Array, Calibration
 from outsample.data.dataset import TrainingSet
 from outsample.execution import JobError
-from outsample.stages.search.standings import Standings
 from outsample.training.early_stopping import at_one_step
 from outsample.training.trials import FoldFit, State, TrialConfig, TrialRecord
 
@@ -22,14 +21,14 @@ class Score:
 
 
 @dataclass
-class Running:
+class RunningTrial:
     config: TrialConfig
-    rivals: Standings
-    """As they stood when it was proposed, so that pruning does not depend on who finished first."""
-    waiting: list[int]
+    waiting: list[int] = field(default_factory=list)
     """Folds not yet submitted."""
-    promising: bool
+    promising: bool = True
     """Whether the folds after the first may run."""
+    reported: int = 0
+    """How many of its folds the pruner has seen."""
     fits: dict[int, FoldFit] = field(default_factory=dict)
     lost_seconds: float = 0.0
     score: Score | None = None
@@ -62,6 +61,14 @@ class Running:
         self.score = Score(predictions, calibration, *losses)
         return self.score
 
+    def fold_loss(self, development: TrainingSet, fold: int) -> tuple[float, Array]:
+        """A fold's own loss and predictions, calibrated on the first."""
+        score = self.score or self.assess(development, 1)
+        if fold == 0:
+            return score.validation_loss, score.predictions
+        predictions = development.problem.task.adjust(self.fits[fold].held_out, score.calibration)
+        return _loss_of_fold(predictions, development, fold), predictions
+
     def record(self, state: State, reason: str, ended: float) -> TrialRecord:
         seconds = self.lost_seconds + sum(fit.seconds for fit in self.fits.values())
         score, complete = self.score, state == "complete"
@@ -79,3 +86,21 @@ class Running:
             score.predictions if complete else None,
             tuple(self.fits[fold] for fold in sorted(self.fits)) if complete else (),
         )
+
+
+def fold_losses(trial: TrialRecord, development: TrainingSet) -> list[float]:
+    """Of each fold of a complete trial; and of a pruned one, its one figure."""
+    if trial.predictions is None:
+        return [] if trial.validation_loss is None else [trial.validation_loss]
+    ends = np.cumsum([len(fold.held_out) for fold in development.folds])
+    parts = np.split(trial.predictions, ends[:-1])
+    return [_loss_of_fold(part, development, fold) for fold, part in enumerate(parts)]
+
+
+def _loss_of_fold(predictions: Array, development: TrainingSet, fold: int) -> float:
+    truth = development.rows.truth.take(development.folds[fold].held_out)
+    try:
+        with np.errstate(all="ignore"):
+            return float(development.problem.loss.risk(predictions, truth))
+    except Exception:  # a user's loss may refuse one fold alone, such as one that lacks a class
+        return math.nan

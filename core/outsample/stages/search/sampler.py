@@ -1,37 +1,80 @@
-"""Optuna's TPE, fitted to each hypothesis class's own trials."""
+"""Our Optuna sampler: the starting points first, then whatever has earned more time."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import optuna
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-CANDIDATES = 4  # with more, and so few trials, TPE picks the corner farthest from all it has seen
-LATEST = 60  # trials of a class that are modelled; it bounds the time that a proposal takes
+from outsample.api import Offer
+from outsample.spec import Spec
+from outsample.stages.search.costs import CostModel
+from outsample.stages.search.space import Candidate, SearchSpace
+from outsample.stages.search.starts import StartingPoint, starting_points
+from outsample.stages.search.tpe import TPEByClass
+from outsample.training.triples import Triple
+from outsample.training.validation import FitLimits
+
+# Chosen by hand, on the benchmark's tables.
+MISS = 1.6  # how much later a class's other starts come, for each in a row that did not help
+MANY_ROWS = 80_000
+SAMPLED_STARTS = 16  # among so many rows, about this many starts share one trial's time
+GROWTH = 1.4  # times the rows that a member has had, for which it is worth running again
+IDLE_SHARE = 0.02  # what a class outside the ensemble still counts for
+MISSES_TO_HALVE = 4  # trials in a row that do not help, by which a class's claim to time halves
+EXPLORATION = 0.12  # the share of tuned trials that change the training loss or the optimizer
+BLIND_ODDS, STAYING_ODDS = 0.1, 0.1  # of an optimizer with no gradient, and of no change at all
+SETBACK = 0.3  # by which a part's odds fall, each time that changing to it gained nothing
+WIDE = 1000  # features, beyond which solving equations would outlast any deadline
+LEAD = 1e-3  # the share of the loss by which a trial must beat its class to count as useful
+TPE_CANDIDATES = 4  # with more, and so few trials, TPE picks the corner farthest from all others
+TPE_TRIALS = 60  # of a class, the latest, that are modelled; it bounds the time of a proposal
 
 
-def quiet_study(sampler: optuna.samplers.BaseSampler) -> optuna.Study:
-    """A study in memory, made without the log line and with the caller's logging left as it was."""
-    verbosity = optuna.logging.get_verbosity()
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    try:
-        return optuna.create_study(sampler=sampler)
-    finally:
-        optuna.logging.set_verbosity(verbosity)
+@dataclass(frozen=True)
+class Proposal:
+    candidate: Candidate
+    tuned: bool
+    """Whether its searched parameters are drawn afresh."""
+    seconds: float
+    """For one fold, by which its sample of the rows is sized."""
 
 
-class TPEByClass(optuna.samplers.RandomSampler):
-    """TPE follows a study's best tenth, in which most classes would have no trial."""
+class PortfolioSampler(optuna.samplers.RandomSampler):
+    """It knows the classes' starting points, what trials cost, and which help the ensemble.
 
-    def __init__(self, seed: int) -> None:
-        super().__init__(seed)
-        self._tpe = optuna.samplers.TPESampler(
-            seed=seed, n_startup_trials=1, n_ei_candidates=CANDIDATES, multivariate=False
-        )
-        self._told: defaultdict[str, list[FrozenTrial]] = defaultdict(list)
-        self._pasts: dict[str, optuna.Study] = {}
+    Optuna gives a sampler no way to say that nothing is left to try, nor to set a parameter that is
+    not searched. So `propose` comes before each `Study.ask`, and `book` after the suggestions.
+    """
+
+    def __init__(self, space: SearchSpace, costs: CostModel, spec: Spec) -> None:
+        super().__init__(spec.seed)
+        self._space, self._costs, self._shape = space, costs, costs.shape
+        self._starts = starting_points(space.allowed, costs.shape, spec)
+        self._tuning, self._named = spec.tuning, bool(spec.hypothesis)
+        self._tpe = TPEByClass(spec.seed, TPE_CANDIDATES, TPE_TRIALS)
+        self._random = np.random.default_rng(spec.seed)
+        self._chosen: dict[str, Any] = {}
+        self._booked: dict[int, Candidate] = {}
+        self._leaders: dict[str, tuple[float, Candidate]] = {}
+        self._rows_tried: dict[str, int] = {}
+        self._spent: defaultdict[str, float] = defaultdict(float)
+        self._setbacks: Counter[str] = Counter()
+        self._misses: Counter[str] = Counter()
+
+    def propose(self, allowance: float, shares: Mapping[int, float]) -> Proposal | None:
+        """Choose the next trial, whose folds may each take about `allowance` seconds.
+
+        `shares` is each finished trial's weight in the ensemble so far.
+        """
+        if proposal := self._choose(allowance, shares):
+            self._chosen = proposal.candidate.params(proposal.tuned)
+        return proposal
 
     def sample_independent(
         self,
@@ -40,13 +83,18 @@ class TPEByClass(optuna.samplers.RandomSampler):
         param_name: str,
         param_distribution: BaseDistribution,
     ) -> Any:
-        # A study remembers the trials that a sampler first read from it, so make it afresh.
-        if (name := trial.params["hypothesis"]) not in self._pasts:
-            self._pasts[name] = quiet_study(self._tpe)
-            self._pasts[name].add_trials(self._told[name][-LATEST:])
-        return self._tpe.sample_independent(
-            self._pasts[name], trial, param_name, param_distribution
-        )
+        if param_name in self._chosen:
+            return self._chosen[param_name]
+        if self._tuning == "random":
+            return super().sample_independent(study, trial, param_name, param_distribution)
+        return self._tpe.sample(trial, param_name, param_distribution)
+
+    def book(self, number: int, candidate: Candidate, rows: int | None) -> None:
+        """Count a trial as begun."""
+        self._starts = [start for start in self._starts if start.triple != candidate.triple]
+        self._booked[number] = candidate
+        self._rows_tried[repr(candidate.triple)] = rows or self._shape.rows
+        self._spent[candidate.family] += self._costs.seconds(candidate.triple, rows)
 
     def after_trial(
         self,
@@ -55,9 +103,101 @@ class TPEByClass(optuna.samplers.RandomSampler):
         state: TrialState,
         values: Sequence[float] | None,
     ) -> None:
-        if state is TrialState.COMPLETE:
-            told = optuna.trial.create_trial(
-                values=values, params=trial.params, distributions=trial.distributions
-            )
-            self._told[name := trial.params["hypothesis"]].append(told)
-            self._pasts.pop(name, None)
+        told = trial.user_attrs
+        candidate, helped = self._booked[told["trial"]], told["helped_ensemble"]
+        family, triple = candidate.family, candidate.triple
+        cost = self._costs.spent(triple, told["rows"], told["seconds"], told["folds"])
+        self._spent[family] += max(0.0, cost - self._costs.seconds(triple, told["rows"]))
+        best, leader = self._leaders.get(family, (math.inf, candidate))
+        loss = values[0] if values and state is TrialState.COMPLETE else math.inf
+        if values:
+            # The latest useful trials rank first: ranked by loss, TPE would copy one that we have.
+            useful = helped or loss + LEAD * abs(loss) < best
+            self._tpe.observe(trial, -told["trial"] if useful else 1)
+        self._misses[family] = 0 if helped else self._misses[family] + 1
+        if not helped:
+            self._setbacks.update(set(triple.names) - set(leader.triple.names))
+        if loss < best:
+            self._leaders[family] = loss, candidate
+
+    def _choose(self, allowance: float, shares: Mapping[int, float]) -> Proposal | None:
+        # On a large table, the starts run on samples, and only what they earn runs on more.
+        large, tunes = self._shape.rows > MANY_ROWS, self._tuning != "none"
+        seconds, starts = allowance / SAMPLED_STARTS if large else allowance, self._starts
+        if large and shares and tunes and sum(self._spent.values()) > allowance:
+            starts = [
+                start
+                for start in starts
+                if start.family not in self._spent
+                and (self._named or not FitLimits.of(start.triple.hypothesis).subsamples)
+            ]
+        if start := self._next_start(starts, seconds, allowance if self._booked else math.inf):
+            return Proposal(start, False, seconds)
+        members = [self._booked[n] for n in sorted(shares, key=lambda n: -shares[n])]
+        families = {member.family for member in members}
+        earned = [start for start in self._starts if start.family in families]
+        grown = next((member for member in members if self._can_grow(member, allowance)), None)
+        if known := grown or self._next_start(earned, allowance, allowance):
+            return Proposal(known, False, allowance)
+        if not tunes or (base := self._next_to_tune(allowance, shares)) is None:
+            return None
+        explored = self._explore(base) if self._random.random() < EXPLORATION else base
+        return Proposal(explored, True, allowance)
+
+    def _next_start(
+        self, among: Sequence[StartingPoint], seconds: float, allowance: float
+    ) -> StartingPoint | None:
+        """The best bargain that fits the `allowance`, on a sample sized for `seconds`."""
+        for start in sorted(among, key=lambda s: s.price * MISS ** self._misses[s.family]):
+            self._starts = [other for other in self._starts if other is not start]
+            affordable = self._costs.affordable(start.triple, seconds, allowance)
+            if affordable and start.origin in self._space.usable:
+                return start
+        return None
+
+    def _can_grow(self, candidate: Candidate, allowance: float) -> bool:
+        """Whether there is now time for many more rows than it has had."""
+        rows = self._costs.rows(candidate.triple, allowance) or self._shape.rows
+        tried = self._rows_tried[repr(candidate.triple)]
+        return rows > GROWTH * tried and candidate.origin in self._space.usable
+
+    def _next_to_tune(self, allowance: float, shares: Mapping[int, float]) -> Candidate | None:
+        """Time goes to each class in proportion to its share of the ensemble, while it helps."""
+        earned: defaultdict[str, float] = defaultdict(lambda: IDLE_SHARE)
+        for number, share in shares.items():
+            earned[self._booked[number].family] += share
+        known = [*self._booked.values(), *(leader for _, leader in self._leaders.values())]
+        bases = {each.family: each for each in known if each.origin in self._space.usable}
+        claims = {
+            family: earned[family] / (MISSES_TO_HALVE + self._misses[family]) / self._spent[family]
+            for family, base in bases.items()
+            if self._costs.affordable(base.triple, allowance, allowance)
+        }
+        return bases[max(claims, key=claims.__getitem__)] if claims else None
+
+    def _explore(self, base: Candidate) -> Candidate:
+        """Change the loss or the optimizer, favouring those with the fewest setbacks."""
+        origin = base.origin
+        options = [
+            triple
+            for triple in self._space.usable
+            if triple.hypothesis is origin.hypothesis
+            and (triple.loss is origin.loss) != (triple.optimizer is origin.optimizer)
+            # Some optimizers hold a network's signals for every row at once.
+            and (triple.optimizer is origin.optimizer or self._shape.rows <= MANY_ROWS)
+            and (triple.optimizer.needs is not Offer.NORMAL_EQUATIONS or self._shape.width <= WIDE)
+        ]
+        odds = [
+            (BLIND_ODDS if triple.optimizer.needs is Offer.VALUES else 1.0)
+            * SETBACK ** sum(self._setbacks[name] for name in triple.names[1:])
+            for triple in options
+        ]
+        # The last choice is to stay, which wins once every change has had its setbacks.
+        chances = np.array([*odds, STAYING_ODDS]) / (sum(odds) + STAYING_ODDS)
+        chosen = self._random.choice(len(chances), p=chances)
+        if chosen == len(options):
+            return base
+        other = options[chosen]
+        same = other.optimizer is origin.optimizer
+        optimizer = base.triple.optimizer if same else other.optimizer
+        return Candidate(other, Triple(base.triple.hypothesis, other.loss, optimizer))

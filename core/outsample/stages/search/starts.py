@@ -6,24 +6,21 @@ from dataclasses import dataclass, replace
 from outsample.api import Offer, Shape, Start
 from outsample.registry import parse_part
 from outsample.spec import Spec
+from outsample.stages.search.space import Candidate
 from outsample.training.triples import Triple
 
 OVERHEAD = 0.05  # seconds that any fit costs, so that worth still counts on tiny tables
 
 
 @dataclass(frozen=True)
-class Candidate:
-    origin: Triple
-    """As the user allowed it: its parts' settings are the ones that they fixed."""
-    triple: Triple
-    """With the parameters to try."""
+class StartingPoint(Candidate):
     price: float = 0.0
-    """Of a start: its guessed seconds for each unit of worth."""
+    """Its guessed seconds for each unit of worth."""
 
 
-def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list[Candidate]:
+def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list[StartingPoint]:
     """Each class's own starts, and a plain one for each part that the user named."""
-    ranked: list[Candidate] = []
+    ranked: list[StartingPoint] = []
     sampled = replace(shape, rows=min(shape.rows, 20_000))  # large tables start on samples
 
     def add(start: Start, options: Sequence[Triple]) -> None:
@@ -48,7 +45,7 @@ def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list
     return list({repr(candidate.triple): candidate for candidate in ranked}.values())
 
 
-def _realise(start: Start, options: Sequence[Triple]) -> Candidate | None:
+def _realise(start: Start, options: Sequence[Triple]) -> StartingPoint | None:
     """The first triple that suits the start; `options` has the likeliest losses first."""
     wanted = dict(parse_part(written) for written in start.optimizers)
     if wanted:
@@ -71,4 +68,4 @@ def _realise(start: Start, options: Sequence[Triple]) -> Candidate | None:
         hypothesis=hypothesis.configured({**start.parameters, **hypothesis.settings}),
         optimizer=optimizer.configured({**wanted.get(optimizer.name, {}), **optimizer.settings}),
     )
-    return Candidate(origin, triple)
+    return StartingPoint(origin, triple)

@@ -1,113 +1,171 @@
-"""The Optuna study: suggests each trial's parameters, and learns which were useful."""
+"""The Optuna study: asks it for each trial, and tells it what came of each."""
 
+import math
+import warnings
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
 import optuna
-from optuna.samplers import RandomSampler
-from optuna.trial import TrialState
+from optuna.trial import FrozenTrial, TrialState
 
-from outsample.api import Part
-from outsample.stages.search.sampler import TPEByClass, quiet_study
-from outsample.stages.search.starts import Candidate
-from outsample.training.trials import TrialRecord
-from outsample.training.triples import Triple
+from outsample.api import Array
+from outsample.data.dataset import TrainingSet
+from outsample.execution import JobError
+from outsample.spec import Spec
+from outsample.stages.search.costs import CostModel
+from outsample.stages.search.ensemble import RunningEnsemble
+from outsample.stages.search.parts import SearchParts
+from outsample.stages.search.pruner import EnsemblePruner, first_fold
+from outsample.stages.search.running import fold_losses
+from outsample.stages.search.sampler import PortfolioSampler, Proposal
+from outsample.stages.search.space import Candidate, SearchSpace
+from outsample.stages.search.tpe import quiet_study
+from outsample.training.trials import TrialConfig, TrialRecord
+from outsample.training.validation import FitLimits
 
-P = TypeVar("P", bound=Part)
-ROLES = ("hypothesis", "loss", "optimizer")
+FEW_ROWS = 10_000  # with more, a fold is hardly flattered by stopping at its own best step
+MOST_SKIPPED = 30  # suggestions in a row that cannot be run, before a sampler is asked no more
+STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
-class Suggestions:
-    """One part's view of an Optuna trial: its names are its own, and fixed ones stay fixed."""
-
-    def __init__(self, trial: optuna.Trial, scope: str, fixed: dict[str, Any]) -> None:
-        self._trial, self._scope, self._fixed = trial, scope, fixed
-        self.values: dict[str, Any] = {}
-
-    def _take(self, suggest: Any, name: str, *domain: Any, **options: Any) -> Any:
-        if name in self._fixed:
-            return self._fixed[name]
-        self.values[name] = suggest(f"{self._scope}.{name}", *domain, **options)
-        return self.values[name]
-
-    def suggest_float(self, name: str, low: float, high: float, *, log: bool = False) -> float:
-        return float(self._take(self._trial.suggest_float, name, low, high, log=log))
-
-    def suggest_int(self, name: str, low: int, high: int, *, log: bool = False) -> int:
-        return int(self._take(self._trial.suggest_int, name, low, high, log=log))
-
-    def suggest_categorical(self, name: str, choices: Sequence[Any]) -> Any:
-        return self._take(self._trial.suggest_categorical, name, choices)
+@dataclass(frozen=True)
+class Asked:
+    trial: optuna.Trial
+    candidate: Candidate
+    fault: str | None = None
+    """Why its parameters could not be drawn."""
 
 
 class Study:
-    def __init__(self, triples: Sequence[Triple], seed: int, at_random: bool) -> None:
-        self._study = quiet_study(RandomSampler(seed) if at_random else TPEByClass(seed))
-        self._choices = {
-            role: list(dict.fromkeys(str(getattr(triple, role)) for triple in triples))
-            for role in ROLES
-        }
-        self._open: dict[int, optuna.Trial] = {}
+    """Trials go by the search's own numbers, which may skip after an interruption."""
 
-    def ask(self, number: int, candidate: Candidate, tune: bool) -> Triple:
-        """The candidate's triple, with its searched parameters drawn afresh if `tune`."""
-        origin, base = candidate.origin, candidate.triple
-        scopes = str(origin.hypothesis), f"{origin.hypothesis}.{origin.optimizer}"
-        enqueued: dict[str, Any] = {role: str(getattr(origin, role)) for role in ROLES}
-        if not tune:
-            for scope, part in zip(scopes, (base.hypothesis, base.optimizer), strict=True):
-                enqueued |= {f"{scope}.{k}": v for k, v in _within_space(part).items()}
-        self._study.enqueue_trial(enqueued)
-        self._open[number] = trial = self._study.ask()
-        for role, choices in self._choices.items():
-            trial.suggest_categorical(role, choices)
+    def __init__(
+        self, development: TrainingSet, parts: SearchParts, spec: Spec, timed: bool, cores: int
+    ) -> None:
+        self._development, self._parts, self._seed = development, parts, spec.seed
+        self._space, self.costs = SearchSpace(parts.triples), CostModel(development.shape, timed)
+        self._cores = cores if timed else 1  # sums depend on how many threads share them
+        self._ours = None if parts.sampler else PortfolioSampler(self._space, self.costs, spec)
+        pruner = deepcopy(parts.pruner) or EnsemblePruner()
+        self._study = quiet_study(sampler=self._ours or deepcopy(parts.sampler), pruner=pruner)
+        self._asked: dict[int, Asked] = {}
+        self._told: dict[int, FrozenTrial] = {}
+        self._exhausted = False
 
-        def drawn(scope: str, fixed: Part, part: P) -> P:
-            known = fixed.settings
-            if not tune:
-                known = {k: v for k, v in part if f"{scope}.{k}" not in enqueued} | known
-            suggestions = Suggestions(trial, scope, known)
-            part.suggest(suggestions)
-            return part.configured(suggestions.values) if tune else part
-
-        return Triple(
-            drawn(scopes[0], origin.hypothesis, base.hypothesis),
-            base.loss,
-            drawn(scopes[1], origin.optimizer, base.optimizer),
-        )
-
-    def tell(self, record: TrialRecord, useful: bool) -> None:
-        """The latest useful trials rank first: ranked by loss, it would copy one that it has."""
-        if (trial := self._open.pop(record.number, None)) is None:
-            return  # its search space raised before it was asked for
-        if record.validation_loss is None:
-            self._study.tell(trial, state=TrialState.FAIL)
+    def ask(
+        self, number: int, allowance: float, ensemble: RunningEnsemble
+    ) -> tuple[TrialConfig, str | None] | None:
+        """A trial whose folds take about `allowance` seconds at most, and any fault that it has."""
+        if self._ours is None:
+            asked, seconds = self._next_to_run(allowance), allowance
+        elif proposal := self._ours.propose(allowance, ensemble.shares):
+            asked, seconds = self._suggest(proposal), proposal.seconds
         else:
-            self._study.tell(trial, -record.number if useful else 1)
+            return None
+        if asked is None:
+            return None
+        triple, shape = asked.candidate.triple, self.costs.shape
+        config = TrialConfig(
+            number,
+            triple,
+            seed=int(np.random.default_rng([self._seed, number]).integers(2**30)),
+            rows=self.costs.rows(triple, seconds),
+            threads=self._cores if FitLimits.of(triple.hypothesis).every_core else 1,
+            one_step=shape.rows * math.sqrt(shape.outputs) <= FEW_ROWS,
+        )
+        self._begin(config, asked)
+        return config, asked.fault
+
+    def adopt(self, config: TrialConfig) -> None:
+        """Count a trial from before an interruption as asked for."""
+        candidate = self._space.candidate(config.triple)
+        self._study.enqueue_trial(candidate.params(tuned=False))
+        self._begin(config, self._suggest(Proposal(candidate, False, math.inf)))
+
+    def _begin(self, config: TrialConfig, asked: Asked) -> None:
+        self._asked[config.number] = asked
+        if self._ours:
+            self._ours.book(config.number, asked.candidate, config.rows)
+
+    def _next_to_run(self, allowance: float) -> Asked | None:
+        """Another's sampler knows neither what there is time for, nor what keeps failing."""
+        for _ in range(0 if self._exhausted else MOST_SKIPPED):
+            asked = self._suggest(None)
+            in_time = self.costs.affordable(asked.candidate.triple, allowance, allowance)
+            if asked.candidate.origin in self._space.usable and (in_time or not self._asked):
+                return asked
+            self._end(asked.trial, TrialState.PRUNED, None)
+        self._exhausted = True
+        return None
+
+    def _suggest(self, proposal: Proposal | None) -> Asked:
+        with warnings.catch_warnings(action="ignore"):
+            trial = self._study.ask()
+            first = self._space.allowed[0]
+            candidate = proposal.candidate if proposal else Candidate(first, first)
+            try:
+                origin = self._space.suggest(trial)
+                candidate = proposal.candidate if proposal else Candidate(origin, origin)
+                return Asked(trial, candidate.suggested(trial, not proposal or proposal.tuned))
+            except Exception as error:
+                return Asked(trial, candidate, f"its search space raised {JobError.of(error)}")
+
+    def should_prune(
+        self, number: int, fold: int, loss: float, predictions: Array, rivals: RunningEnsemble
+    ) -> bool:
+        """Report a fold. Until there is a trial to ship, none is pruned."""
+        trial = self._asked[number].trial
+        trial.report(loss, fold)
+        if not rivals.shares:
+            return False
+        if fold == 0:
+            trial.set_user_attr("first_fold", first_fold(predictions, rivals))
+        with warnings.catch_warnings(action="ignore"):
+            return trial.should_prune()
+
+    def tell(self, record: TrialRecord, folds: int, helped: bool) -> None:
+        """Of a trial that ran `folds` folds, and `helped` the ensemble or did not."""
+        asked, losses = self._asked[record.number], fold_losses(record, self._development)
+        for name, value in _attributes(record, folds, helped).items():
+            asked.trial.set_user_attr(name, value)
+        with warnings.catch_warnings(action="ignore"):  # of the folds that were reported already
+            for fold, loss in enumerate(losses):
+                asked.trial.report(loss, fold)
+        value = record.validation_loss if record.state == "complete" else None
+        self._told[record.number] = told = self._end(asked.trial, STATES[record.state], value)
+        if record.state == "complete":  # its folds have since been judged at one step
+            told.intermediate_values = dict(enumerate(losses))
+        self._space.observe(asked.candidate, record)
+        self.costs.observe(record, folds)
+
+    def _end(self, trial: optuna.Trial, state: TrialState, value: float | None) -> FrozenTrial:
+        try:
+            return self._study.tell(trial, value, state)
+        except RuntimeError as error:  # a sampler that has tried everything stops the study
+            if "Study.stop" not in str(error):
+                raise
+            self._exhausted = True
+            return self._study.trials[trial.number]
+
+    def finished(self, trials: Sequence[TrialRecord]) -> optuna.Study:
+        """A study of just these trials, each under its number. It holds none of our objects."""
+        theirs = self._study.sampler if self._parts.sampler else None
+        study = quiet_study(sampler=theirs, pruner=self._study.pruner)
+        lost = optuna.trial.create_trial(
+            state=TrialState.FAIL, user_attrs={"reason": "interrupted"}
+        )
+        study.add_trials(self._told.get(number, lost) for number in range(trials[-1].number + 1))
+        return study
 
 
-class _SpaceProbe:
-    """Notes which of a part's present values its own search space contains."""
-
-    def __init__(self, part: Part) -> None:
-        self._values = dict(part)
-        self.contained: dict[str, Any] = {}
-
-    def suggest_float(self, name: str, low: float, high: float, *, log: bool = False) -> Any:
-        value = self._values[name]
-        if value is not None and low <= value <= high:
-            self.contained[name] = value
-        return value
-
-    suggest_int = suggest_float
-
-    def suggest_categorical(self, name: str, choices: Sequence[Any]) -> Any:
-        if self._values[name] in choices:
-            self.contained[name] = self._values[name]
-        return self._values[name]
-
-
-def _within_space(part: Part) -> dict[str, Any]:
-    probe = _SpaceProbe(part)
-    part.suggest(probe)
-    return probe.contained
+def _attributes(record: TrialRecord, folds: int, helped: bool) -> dict[str, Any]:
+    row = record.row()
+    kept = "trial", "hypothesis", "training_loss", "optimizer", "train_loss", "gap", "seconds"
+    return {key: row[key] for key in (*kept, "parameters", "reason")} | {
+        "rows": record.config.rows,
+        "folds": folds,
+        "helped_ensemble": helped,
+    }

@@ -1,44 +1,54 @@
-"""What shipping a set of trials will cost, for which the search must leave time."""
+"""What refitting a set of trials will cost, for which the search must leave time."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from outsample.data.dataset import TrainingSet
+from outsample.spec import Spec
+from outsample.training.budget import Budget
+from outsample.training.runner import FoldRunner
 from outsample.training.trials import MORE_STEPS, FoldFit, TrialRecord
 
 LIGHT = 0.08  # a weight at which a fit's own luck hardly shows in the blend
 
 
 @dataclass(frozen=True)
-class Shipping:
+class RefitBudget:
     development: TrainingSet
     slots: int
-    rows_to_score: int
+    rows_to_predict: int
     seconds_to_encode: float
     """For one row."""
     more_seeds: bool
+
+    @staticmethod
+    def of(runner: FoldRunner, budget: Budget, spec: Spec) -> "RefitBudget":
+        slots, pace = runner.executor.slots, runner.seconds_to_encode
+        return RefitBudget(
+            runner.development, slots, budget.rows_to_predict, pace, spec.max_latency is None
+        )
 
     def seconds(self, members: Sequence[TrialRecord]) -> float:
         """To refit them side by side, and then to predict the rows that are scored."""
         fits = [member.shippable for member in members]
         # A costly class predicts alone, with no other member to fill the other cores.
         pace = [m.shippable.seconds_to_predict * m.config.threads / self.slots for m in members]
-        scoring = self.rows_to_score * (sum(pace) + self.seconds_to_encode)
+        scoring = self.rows_to_predict * (sum(pace) + self.seconds_to_encode)
         unpickling = 2e-8 * sum(len(fit.pickled_state) for fit in fits)
         if not self.development.refit:
             return scoring + unpickling
-        lanes = [0.0] * self.slots
+        workers = [0.0] * self.slots
         for seconds in sorted(map(self._refit, members), reverse=True):
-            lanes[lanes.index(min(lanes))] += seconds
-        return scoring + unpickling + max(lanes)
+            workers[workers.index(min(workers))] += seconds
+        return scoring + unpickling + max(workers)
 
     def _refit(self, trial: TrialRecord) -> float:
         rows = [len(fold.train) for fold in self.development.folds]
         growth = 1 if trial.config.rows else len(self.development.rows) * len(rows) / sum(rows)
         return growth * trial.config.threads * sum(map(_needed, trial.fits)) / len(trial.fits)
 
-    def copies(
+    def with_seeds(
         self, members: Sequence[TrialRecord], weights: Mapping[int, float], seconds: float
     ) -> list[TrialRecord]:
         """Each member, once for each seed that there is time to refit it with."""
@@ -63,7 +73,7 @@ class Shipping:
     def affordable(
         self, contenders: Sequence[TrialRecord], shares: Mapping[int, float], seconds: float
     ) -> list[TrialRecord]:
-        """Those that can all be shipped in the time, heaviest in the running blend first."""
+        """Those that can all be refitted in the time, heaviest in the running blend first."""
         kept: list[TrialRecord] = []
         for trial in sorted(
             contenders, key=lambda t: (-shares.get(t.number, 0), t.validation_loss)

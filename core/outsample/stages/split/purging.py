@@ -1,18 +1,16 @@
-"""Splits in time: the test rows are the latest, and validation walks forward."""
+"""Splits in time: the test rows are the latest, and no label reaches from training into them."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from outsample.api import Array
-from outsample.data.dataset import Fold, ProblemSpec, Rows, TrainingSet
-from outsample.data.time.periods import start_of_last, ticks, uniqueness
+from outsample.api.splitter import start_of_last
+from outsample.data.dataset import Rows
+from outsample.data.time.periods import ticks, uniqueness
 from outsample.errors import InputError
 from outsample.spec import Spec
 
-FOLDS = 5
-WALKED = 0.5  # the share of the development rows, the latest, that validation walks over
-MOST_WALKED = 50_000
 FEWEST_TO_TRAIN = 4
 
 
@@ -47,21 +45,6 @@ def weighed(rows: Rows) -> Rows:
     shares = uniqueness(rows.roles)
     weights = rows.truth.weights * shares / shares.mean()
     return replace(rows, truth=replace(rows.truth, weights=weights))
-
-
-def walk(problem: ProblemSpec, rows: Rows, spec: Spec) -> TrainingSet:
-    """The latest fold comes first, because trials are pruned on their first."""
-    times = rows.roles["time"].to_numpy()
-    walked = min(WALKED, MOST_WALKED / len(rows))
-    folds, later = [], np.zeros(len(rows), bool)
-    for fold in range(1, FOLDS + 1):
-        since = times >= start_of_last(times, walked * fold / FOLDS)
-        held_out, later = np.flatnonzero(since & ~later), since
-        if len(held_out) and len(train := before(rows, held_out, spec)) >= FEWEST_TO_TRAIN:
-            folds.append(Fold(train, held_out))
-    if not folds:
-        raise too_little_past(rows)
-    return TrainingSet(problem, rows, tuple(folds), refit=True)
 
 
 def too_little_past(rows: Rows) -> InputError:

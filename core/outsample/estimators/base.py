@@ -1,0 +1,254 @@
+"""What the estimators share: their parameters, and a `fit` that runs the pipeline."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from numbers import Integral
+from pathlib import Path
+from typing import Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from optuna.pruners import BasePruner
+from optuna.samplers import BaseSampler
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import (
+    check_consistent_length,
+    check_is_fitted,
+    validate_data,
+)
+
+from outsample import pipeline
+from outsample.api import Array, Ensembler, Label, Labeler, Loss, Part, Splitter
+from outsample.data.parsing.frames import as_frame, has_names
+from outsample.data.parsing.names import find_column
+from outsample.data.reading import read_table
+from outsample.errors import FindingWarning, InputError
+from outsample.estimators.inputs import as_column
+from outsample.estimators.objects import GivenFolds, named
+from outsample.execution import executor_for
+from outsample.registry import Registry
+from outsample.spec import Spec
+from outsample.spec.run import BLOCKING
+from outsample.spec.section import PartName
+from outsample.stages.load import assemble
+from outsample.training.budget import Budget
+from outsample.training.trials import leaderboard
+
+Several: TypeAlias = (
+    PartName | Part | BaseEstimator | Sequence[PartName | Part | BaseEstimator] | None
+)
+WEIGHTS = "sample_weight"
+
+
+class AutoEstimator(BaseEstimator):  # type: ignore[misc]
+    """What AutoClassifier and AutoRegressor share."""
+
+    _task: ClassVar[str]
+
+    def __init__(
+        self,
+        *,
+        budget: float | None = None,
+        trials: int | None = None,
+        loss: PartName | Loss | Callable[..., Any] | None = None,
+        positive: Label | None = None,
+        hypothesis: Several = None,
+        optimizer: Several = None,
+        training_loss: Several = None,
+        encoder: Several = None,
+        tuning: str = "tpe",
+        sampler: PartName | BaseSampler | None = None,
+        pruner: PartName | BasePruner | None = None,
+        ensembler: PartName | Ensembler | None = None,
+        cv: Any = None,
+        folds: str | None = None,
+        workers: int | None = None,
+        cluster: str | None = None,
+        max_latency: float | None = None,
+        job_timeout: float | None = None,
+        worker_memory: float | None = None,
+        id: str | None = None,
+        weight: str | None = None,
+        group: str | None = None,
+        time: str | None = None,
+        series: str | None = None,
+        label_end: str | None = None,
+        lag: str | Sequence[str] | None = None,
+        lags: int | Sequence[int] | None = None,
+        windows: int | Sequence[int] | None = None,
+        labeler: PartName | Labeler | None = None,
+        embargo: float = 0.01,
+        accept: str | Sequence[str] | None = None,
+        coverage: float = 0.9,
+        drop: str | Sequence[str] | None = None,
+        category: str | Sequence[str] | None = None,
+        missing: str | Sequence[str] | None = None,
+        not_missing: str | Sequence[str] | None = None,
+        numeric_target: bool = False,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        random_state: int | np.random.RandomState | None = 0,
+    ) -> None:
+        self.budget = budget
+        self.trials = trials
+        self.loss = loss
+        self.positive = positive
+        self.hypothesis = hypothesis
+        self.optimizer = optimizer
+        self.training_loss = training_loss
+        self.encoder = encoder
+        self.tuning = tuning
+        self.sampler = sampler
+        self.pruner = pruner
+        self.ensembler = ensembler
+        self.cv = cv
+        self.folds = folds
+        self.workers = workers
+        self.cluster = cluster
+        self.max_latency = max_latency
+        self.job_timeout = job_timeout
+        self.worker_memory = worker_memory
+        self.id = id
+        self.weight = weight
+        self.group = group
+        self.time = time
+        self.series = series
+        self.label_end = label_end
+        self.lag = lag
+        self.lags = lags
+        self.windows = windows
+        self.labeler = labeler
+        self.embargo = embargo
+        self.accept = accept
+        self.coverage = coverage
+        self.drop = drop
+        self.category = category
+        self.missing = missing
+        self.not_missing = not_missing
+        self.numeric_target = numeric_target
+        self.decimal = decimal
+        self.date_order = date_order
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Search, ensemble and calibrate. Raises InputError, a ValueError, for unusable input.
+
+        With a `labeler`, `y` is the closing price.
+        """
+        spec, registry = self._spec(weighted=sample_weight is not None)
+        budget = Budget(spec.seconds)
+        for message in registry.skipped:
+            warnings.warn(message, stacklevel=2)
+        with executor_for(spec, registry) as executor:
+            prepared = self._prepared(X, y, sample_weight, spec, registry)
+            run = pipeline.train(prepared, registry, executor, budget)
+        self.model_, self.study_ = run.model, run.search.study
+        self.leaderboard_ = leaderboard(run.search.trials, run.fitted.weights)
+        self.validation_loss_, self.risk_ = run.fitted.validation_loss, run.fitted.corrected_loss
+        self.notes_ = (*run.dataset.notes, *run.remarks, *run.evaluation.failures)
+        self.findings_ = run.evaluation.findings
+        for remark in run.remarks:
+            warnings.warn(remark, stacklevel=2)
+        for finding in self.findings_:
+            if finding.kind not in BLOCKING or finding in run.model.findings:
+                warnings.warn(f"{finding.kind}: {finding.message}", FindingWarning, stacklevel=2)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        """The best answer for each row under the loss."""
+        rows = self._rows(X)
+        return self.model_.predict(rows)
+
+    def save(self, folder: str | Path) -> None:
+        """Write the model as a folder that `load_model` and `outsample predict` open."""
+        check_is_fitted(self)
+        self.model_.save(folder)
+
+    def _spec(self, weighted: bool) -> tuple[Spec, Registry]:
+        settings = {
+            key: value.item() if isinstance(value, np.generic) else value
+            for key, value in self.get_params(deep=False).items()
+            if value is not None and key not in self._live()
+        }
+        if isinstance(self.cv, Integral):
+            settings["cv"] = {"name": "kfold", "n_splits": int(self.cv)}
+        for key, other in (("cv", "folds"), ("sampler", "tuning")):
+            if key in self._live() and getattr(self, other) != Spec.model_fields[other].default:
+                raise InputError(f"`{other}` has no effect beside `{key}`. Leave it out.")
+        seed = settings.pop("random_state", None)
+        if not isinstance(seed, Integral):
+            random = np.random.RandomState() if seed is None else check_random_state(seed)
+            seed = int(random.randint(2**31 - 1))
+        if weighted:
+            if self.weight is not None:
+                raise InputError("Give either `weight` or `sample_weight`, not both.")
+            settings["weight"] = WEIGHTS
+        settings, registry = named(settings, Registry())
+        fixed = {"seed": seed, "task": self._task, "no_report": True}
+        return Spec.of(settings | fixed, type(self).__name__), registry
+
+    def _live(self) -> dict[str, Any]:
+        """The parameters that hold objects which are no parts, and so have no name."""
+        unnamed = {
+            "loss": callable(self.loss) and not isinstance(self.loss, type),
+            "sampler": isinstance(self.sampler, BaseSampler),
+            "pruner": isinstance(self.pruner, BasePruner),
+            "cv": not isinstance(self.cv, str | dict | Integral | Splitter | type | None),
+        }
+        return {key: getattr(self, key) for key, live in unnamed.items() if live}
+
+    def _prepared(
+        self, X: Any, y: Any, weights: Any, spec: Spec, registry: Registry
+    ) -> pipeline.Prepared:
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None.")
+        frame = read_table(self._checked(X, reset=True), spec, registry).frame
+        target = as_column(y, "y")
+        check_consistent_length(frame, target)
+        if weights is not None:
+            weights = as_column(
+                weights if hasattr(weights, "dtype") else np.asarray(weights), WEIGHTS
+            )
+            check_consistent_length(frame, weights)
+            frame = frame.assign(**{WEIGHTS: weights})
+        live = self._live()
+        if "cv" in live:
+            groups = frame[find_column(spec.group, frame, "X")] if spec.group else None
+            folds = GivenFolds.of(live.pop("cv"), frame, target, groups)
+            spec, registry = spec.model_copy(update={"cv": folds.name}), registry.including([folds])
+        function = live.pop("loss", None)
+        examples = assemble(frame, target, spec, registry, function=function)
+        prepared = pipeline.prepare(spec, registry, examples=examples, seals=False)
+        return replace(prepared, parts=replace(prepared.parts, **live))
+
+    def _checked(self, X: Any, reset: bool) -> Any:
+        if has_names(X):
+            # At prediction, a table's columns are matched by name and may be in any order.
+            if reset:
+                frame = as_frame(X)
+                named = (
+                    X
+                    if isinstance(X, pd.DataFrame) and X.columns.inferred_type == "integer"
+                    else frame
+                )
+                validate_data(self, named, skip_check_array=True)
+                return frame
+            return X
+        if isinstance(X, list):
+            X = np.asarray(X, object)  # or one text among numbers would make text of them all
+        with warnings.catch_warnings(action="ignore", category=UserWarning):
+            return validate_data(
+                self, X, reset=reset, dtype=None, accept_sparse=True, ensure_all_finite=False
+            )
+
+    def _rows(self, X: Any) -> Any:
+        check_is_fitted(self, "model_")
+        return self._checked(X, reset=False)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.non_deterministic = self.budget is not None or self.trials is None
+        return tags

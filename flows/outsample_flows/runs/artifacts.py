@@ -1,0 +1,58 @@
+"""What a finished run leaves in its outbox: its result, its model and its records."""
+
+from typing import Any
+
+from outsample.pipeline import Run
+from outsample.registry import Registry
+from outsample.training.trials import leaderboard
+from outsample_flows.journal import Journal
+from outsample_flows.prediction.output import write
+from outsample_flows.promotion.record import Record
+from outsample_flows.results.result import Result
+from outsample_flows.runs.outbox import Outbox
+from outsample_flows.runs.recipe import RECIPE, Recipe
+from outsample_flows.runs.reports import keep_report
+from outsample_flows.tracking.study import save_study
+
+
+def fill_outbox(run: Run, journal: Journal, run_id: str, registry: Registry) -> None:
+    name, model, trials = journal.header.name, run.model, run.search.trials
+    result, outbox = _result(run, name, run_id), Outbox(journal)
+    with outbox.filling() as artifacts:
+        write([leaderboard(trials, run.fitted.weights)], artifacts / "leaderboard.csv")
+        if run.search.study:
+            save_study(run.search.study, name, artifacts)
+        recipe = Recipe.of(run.fitted, trials, journal.header.directory)
+        (artifacts / RECIPE).write_text(recipe.model_dump_json(), encoding="utf-8")
+        trained = run.dataset.rows if model.refitted else run.split.train.rows
+        Record.of(run.dataset, trained, run.evaluation, run.spec, registry).save(artifacts)
+        outbox.put_model(model, run.fitted.model if model.refitted else model, registry)
+        if not run.spec.no_report:
+            report, failures = keep_report(run, name, run_id, artifacts)
+            remarks = result.remarks + failures
+            result = result.model_copy(update={"report": report, "remarks": remarks})
+        outbox.seal(run.spec, result)
+
+
+def _result(run: Run, name: str, run_id: str) -> Result:
+    measured, problem = run.evaluation, run.dataset.problem
+    losses: dict[str, Any] = measured.losses
+    return Result(
+        name=name,
+        run_id=run_id,
+        task=problem.task.name,
+        loss=str(problem.loss),
+        **losses,
+        test_interval=measured.test_interval,
+        metrics=measured.metrics,
+        test_rows=measured.test_rows,
+        trials=len(run.search.trials),
+        members=run.model.shares,
+        refitted=run.model.refitted,
+        fingerprint=run.dataset.fingerprint,
+        in_words=measured.in_words,
+        notes=list(run.dataset.notes),
+        remarks=[*run.remarks, *measured.remarks, *run.diagnostics.failures],
+        findings=measured.findings,
+        effective_rows=measured.effective_rows,
+    )

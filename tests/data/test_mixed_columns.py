@@ -119,6 +119,100 @@ def test_a_target_of_a_few_named_sizes_stays_labels(read, save, homes):
     assert read(save(homes.assign(y=np.resize(terms, 120))), "y").rows.truth.labels == terms
 
 
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["2y", "6m", "3y", "1y"], [2, 0.5, 3, 1]),
+        (["3M", "6M", *(f"{n}Y" for n in range(1, 9))], [0.25, 0.5, *range(1, 9)]),
+        (["5y 5m", "8m", "2y", "1y 1m"], [65, 8, 24, 13]),
+        (["2d", "3h", "30m", "1d"], [48, 3, 0.5, 24]),
+        (["45m", "1:30"], [2700, 5400]),
+        (["$3.5MM", "$5.1M", "$2mm"], [3.5e6, 5.1e6, 2e6]),
+        (["3.5MM", "5.1M", "600K"], [3.5e6, 5.1e6, 6e5]),
+        (["12 MM", "1.5 CM", "3 CM"], [1.2, 1.5, 3]),
+        (["3'37\"", "4'05\"", '58"'], [217, 245, 58]),
+        (["5'0\"", "6'0\""], [152.4, 182.88]),
+        (["48:13", "1:18:34", "9:05"], [2893, 4714, 545]),
+        (["08:30", "14:22:10"], [30600, 51730]),
+        (["36:30", "1:15:00"], [131400, 4500]),
+    ],
+)
+def test_a_spelling_of_two_meanings_follows_its_column(read, save, homes, cells, numbers):
+    dataset = read(save(homes.assign(x=np.resize(cells, 120))))
+    np.testing.assert_allclose(dataset.rows.inputs["x"][: len(cells)], numbers)
+    for cell, number in zip(cells, numbers, strict=True):
+        assert dataset.question.schema.parse(homes[:1].assign(x=cell))["x"][0] == pytest.approx(
+            number
+        )
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ("{}m", "{} days"),
+        ("{}m", "{}h", "{}y"),
+        ("{}m", "{} km", "{}k"),
+        ("{}.5M", "{}.5MM"),
+        ("{} Mb", "{} MB", "{} GB"),
+        ("{}.5 Gb/s", "{}.5 GB/s"),
+        ("12:{}", "1:18:{}"),
+        ("{}", "{}%"),
+        ("{}k", "{} kg", "{} kg"),
+    ],
+)
+def test_a_spelling_that_stays_in_doubt_is_kept_apart(read, save, homes, spellings):
+    cells = [spellings[row % len(spellings)].format(10 + row % 47) for row in homes.index]
+    dataset = read(path := save(homes.assign(x=cells)))
+    parts = dataset.rows.inputs.filter(regex="^x")
+    (own,) = parts.columns[parts.iloc[0].notna()]
+    assert parts[own].notna().tolist() == (homes.index % len(spellings) == 0).tolist()
+    with pytest.raises(InputError, match="must hold numbers in one unit") as caught:
+        read(path, "x")
+    assert "ones" not in " ".join([str(caught.value), *dataset.notes])
+
+
+@pytest.mark.parametrize(
+    ("trained", "sent"), [("{} days", "8m"), ("1:{}:34", "48:13"), ("{}k", "5 kg")]
+)
+def test_a_spelling_that_training_did_not_settle_is_refused(read, save, homes, trained, sent):
+    cells = [trained.format(10 + row % 47) for row in homes.index]
+    schema = read(save(homes.assign(x=cells))).question.schema
+    with pytest.raises(InputError, match=f'row 1 has "{sent}"') as caught:
+        schema.parse(homes[:1].assign(x=sent))
+    assert "ones" not in str(caught.value)
+
+
+def test_a_bare_number_among_percentages_is_a_word(read, save, homes):
+    path = save(homes.assign(x=["100", "0.5", *(f"{row % 60}%" for row in range(118))]))
+    inputs = read(path).rows.inputs
+    np.testing.assert_array_equal(inputs["x"][:4], [np.nan, 0.5, 0, 0.01])
+    assert inputs["x (words)"].dropna().tolist() == ["100"]
+    with pytest.raises(InputError, match=r'row 1 has "100".*--missing "100"'):
+        read(path, "x")
+    assert len(read(path, "x", missing="100").rows) == 119
+
+
+def test_a_currency_may_be_added_to_numbers_among_words(cars):
+    model = AutoRegressor(**QUICK).fit(cars[["power"]], cars["price"])
+    assert np.ptp(model.predict([["$125"], ["125"]])) == 0
+
+
+@pytest.mark.parametrize("pounds", [10, 110])
+def test_a_targets_unit_is_said_and_does_not_follow_the_counts(read, save, homes, pounds):
+    cells = [f"{row + 50} {'lb' if row < pounds else 'kg'}" for row in homes.index]
+    dataset = read(save(homes.assign(price=cells)))
+    assert dataset.rows.truth.values[-1, 0] == 169
+    assert 'Predictions of "price" are in "kg".' in dataset.notes
+
+
+@pytest.mark.parametrize(
+    ("cell", "unit"), [("1h {}m", "seconds"), ("8:{}", "seconds"), ("{}%", "fractions")]
+)
+def test_a_target_that_is_not_answered_as_written_says_so(read, save, homes, cell, unit):
+    path = save(homes.assign(price=[cell.format(10 + row % 47) for row in homes.index]))
+    assert f'Predictions of "price" are in {unit}.' in read(path).notes
+
+
 CELLS = st.sampled_from(
     ["7", "2.5", "3 kg", "400 g", "$4", "5 km", "1h 5m", "ask", "9%", "", "n/a"]
 )
@@ -127,11 +221,7 @@ CELLS = st.sampled_from(
 @given(st.lists(CELLS, min_size=1, max_size=12), st.sampled_from(["", " kg", " kmpl"]))
 def test_a_cell_is_in_one_part_and_is_parsed_alone_as_in_training(registry, cells, unit):
     frame = pd.DataFrame({"x": [*(f"{n + 0.5}{unit}" for n in range(40)), *cells]})
-    try:
-        dataset = assemble(frame, pd.Series(frame.index + 0.5, name="y"), Spec(), registry)
-    except InputError as error:
-        assert "shares" in str(error)
-        return
+    dataset = assemble(frame, pd.Series(frame.index + 0.5, name="y"), Spec(), registry)
     schema, inputs = dataset.question.schema, dataset.rows.inputs
     assert inputs.notna().sum(axis=1).tolist() == [cell not in ("", "n/a") for cell in frame["x"]]
     alone = pd.concat([schema.parse(frame[row : row + 1]) for row in range(39, len(frame))])

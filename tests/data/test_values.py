@@ -51,15 +51,9 @@ def test_a_mark_in_doubt_is_settled_by_another_column_or_by_the_user(parsed, rea
     assert table.rows.inputs["x"].tolist() == [1234, 2500, 950]
 
 
-@pytest.mark.parametrize(
-    ("cells", "message"),
-    [
-        ([*MANY, "2,5"], 'row 31 has "2,5"'),
-        ([*(f"{n}%" for n in MANY), "45"], 'row 31 has "45"'),
-    ],
-)
-def test_a_number_that_may_mean_another_is_named(parsed, cells, message):
-    with pytest.raises(InputError, match=message):
+def test_a_number_that_may_mean_another_is_named(parsed):
+    cells = [*MANY, "2,5"]
+    with pytest.raises(InputError, match='row 31 has "2,5"'):
         parsed(cells)
     assert parsed(cells, missing=cells[-1]).isna().tolist() == [False] * 30 + [True]
     assert parsed(cells, category="x").dtype == "category"

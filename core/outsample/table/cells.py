@@ -24,6 +24,7 @@ MARKERS = NOT_AVAILABLE | {
     *("#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 }
 """In lower case: what stands for no value among numbers and dates."""
+MOSTLY = 0.8  # the share of its cells from which a column is taken to be of their kind
 SAMPLE = 120
 ROWS_NAMED = 8
 ARROW_TAKES = {"string", "floating", "integer", "mixed-integer-float", "decimal", "boolean"}

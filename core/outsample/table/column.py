@@ -10,11 +10,12 @@ from outsample.api import Array
 from outsample.spec.data import DateOrder, DecimalMark
 from outsample.table import dates, items
 from outsample.table.cells import MARKERS, as_text, matches, typed, wrong_cell
+from outsample.table.clocks import Pairs
 from outsample.table.numbers import Numbers, read_numbers, with_other_mark_only, wrong_mark
 from outsample.table.quantities import assign
 from outsample.table.sentinels import numbers_among
 from outsample.table.truths import truth_of
-from outsample.table.units import is_currency
+from outsample.table.units import ONES, PAIR, is_currency
 from outsample.table.words import LONGEST_LEVEL, key, levels_of, passages, recoded, text_levels
 
 ColumnKind = Literal["number", "boolean", "date", "category", "text", "image", "array"]
@@ -46,6 +47,7 @@ class Column(BaseModel):
     """What the table's column holds among words. A cell is missing in the part that it is not."""
     largest_share: float | None = None
     """In a column of percentages, above which a bare number cannot be a fraction."""
+    pairs: Pairs = None
     date_order: DateOrder | None = None
     serial: bool = False
     """Whether dates may come as a spreadsheet's counts of days."""
@@ -85,7 +87,7 @@ class Column(BaseModel):
             return self._dates(values)
         if values.dtype.kind in "fiub":
             return self.numbers(Numbers(_floats(values)), values)
-        read = read_numbers(as_text(values), self.decimal or ".", self.missing)
+        read = read_numbers(as_text(values), self.decimal or ".", self.missing, self.pairs)
         if self.truths and self.kind == "number" and read.wrong is not None:
             truths: Array = np.where(read.wrong, self._truths(values), read.values)
             wrong = read.wrong & ~(truths >= 0)
@@ -128,24 +130,29 @@ class Column(BaseModel):
         units = self.units or (self.unit,)
         if read.units:
             places, numbers = assign(read, units)
-            if units == ("",) and not self.mixes:  # a spreadsheet may add a currency's sign
+            if units in (("",), (ONES,)):  # a spreadsheet may add a currency's sign
                 places[np.array([*map(is_currency, read.units), False])[read.unit_of_row]] = 0
             if (foreign := places < 0).any():
                 if not self.mixes:
-                    named = " or ".join(f'"{unit}"' for unit in units if unit)
+                    named = " or ".join(f'"{unit}"' for unit in units if unit not in ("", ONES))
                     wanted = f"numbers in {named}" if named else "plain numbers"
+                    if read.units[read.unit_of_row[foreign.argmax()]] == PAIR:
+                        wanted = "hours, minutes and seconds, such as 0:48:13"
                     raise wrong_cell(name, wanted, values, foreign)
                 worded = foreign if worded is None else worded | foreign
             numbers = np.where(places == units.index(self.unit), numbers, np.nan)
         elif self.unit != units[0]:
             numbers = np.full(len(numbers), np.nan)
-        if self.largest_share is not None:
-            bare = True if read.unit_of_row is None else read.unit_of_row < 0
-            if (wrong := bare & (np.abs(numbers) > self.largest_share)).any():
-                raise wrong_cell(name, "shares, such as 45% or 0.45", values, wrong)
         void = np.isinf(numbers)
         if self.missing:
             void |= np.isin(read.values, numbers_among(self.missing))
+        if self.largest_share is not None:
+            bare = True if read.unit_of_row is None else read.unit_of_row < 0
+            if (wrong := bare & ~void & (np.abs(read.values) > self.largest_share)).any():
+                if not self.mixes:
+                    raise wrong_cell(name, "shares, such as 45% or 0.45", values, wrong)
+                worded = wrong if worded is None else worded | wrong
+                numbers = np.where(wrong, np.nan, numbers)
         return np.where(void, np.nan, numbers) if void.any() else numbers, worded
 
     def _truths(self, values: pd.Series) -> Array:

@@ -10,14 +10,13 @@ import pyarrow.compute as pc
 
 from outsample.api import Array, DataSpec
 from outsample.table import cells, mixed
-from outsample.table.cells import Text, as_text, sample
+from outsample.table.cells import MOSTLY, Text, as_text, sample
 from outsample.table.column import Column
 from outsample.table.numbers import (
     spelled_with,
 )
 
 Parsed = tuple[Column, Array]
-MOSTLY = 0.8  # the share of numbers from which a column is evidence about the others
 
 
 class Context:
@@ -35,6 +34,9 @@ class Context:
         for _, some in self._number_columns():
             shown.update(marks_shown(spelled_with(some, "."), spelled_with(some, ",")))
         return shown
+
+    def is_target(self, name: str) -> bool:
+        return name not in self.frame.columns
 
     def among_numbers(self, word: str) -> bool:
         """Whether a column of numbers has this word in place of a value."""

@@ -7,8 +7,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from outsample.api import DataSpec
-from outsample.errors import listed
-from outsample.table import cells, dates, mixed
+from outsample.table import cells, dates, mixed, units
 from outsample.table.cells import NOT_AVAILABLE, Text, as_text, matches, wrong_cell
 from outsample.table.column import Column
 from outsample.table.context import Context, Parsed, look_like_numbers
@@ -79,9 +78,10 @@ class Reader(Context):
         column, parsed = parts[0]
         if len(column.units) > 1:
             other = ~np.isnan(parts[1][1])
-            fix = f"It has {listed(column.units)}, which do not convert. Write all in one."
+            held = ", ".join(map(units.shown, column.units))
+            fix = f"It has {held}, which do not convert. Write all in one."
             raise wrong_cell(column.name, "numbers in one unit", values, other, fix)
-        is_target = column.name not in self.frame.columns and column.kind == "number"
+        is_target = self.is_target(column.name) and column.kind == "number"
         if column.mixes and not (is_target and self.spec.numeric_target):
             worded, flag = parts[-1][1].codes >= 0, "--numeric-target" * is_target
             raise mixed.refusal(column.name, f"{column.kind}s", values, worded, flag)

@@ -8,12 +8,11 @@ import pyarrow.compute as pc
 
 from outsample.api import Array
 from outsample.errors import listed
-from outsample.table.cells import CellError, Text, as_text, matches, wrong_cell
+from outsample.table.cells import MOSTLY, CellError, Text, as_text, matches, wrong_cell
 from outsample.table.column import Column
 from outsample.table.names import names_a_code
 
 FEW_LEVELS = 20  # so few numbers, with a word among them such as "5+", are categories
-MOSTLY = 0.8
 CODE = r"[A-Za-z]{1,4}[-_]?\d[-\w.]*"
 MOST_NAMED = 3
 

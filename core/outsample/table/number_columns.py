@@ -1,5 +1,6 @@
 """Decides whether a column of text holds numbers, with which decimal mark and in which units."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,13 @@ from outsample.table.names import names_a_code
 from outsample.table.numbers import (
     Numbers,
     has_padded_codes,
+    pairs_in,
     read_numbers,
     spelled_with,
     with_other_mark_only,
     wrong_mark,
 )
-from outsample.table.quantities import assign, choose_units
+from outsample.table.quantities import assign, choose_units, conversion, largest_share
 
 HANDFUL = 8  # so few numbers beside an unknown word, as in "3 Series", are labels
 ONE_WAY = "numbers that can be read in one way only"
@@ -39,20 +41,24 @@ def number_parts(
     ):
         return []
     mark, read = _mark_and_numbers(table, name, values, text, marks_shown(point, comma))
+    if pairs := pairs_in(text, read, table.spec.missing):
+        read = read_numbers(text, mark or ".", table.spec.missing, pairs)
     other = with_other_mark_only(text, read, mark or ".")
     if other.any() and np.array_equal(other, read.wrong):
         raise wrong_mark(name, mark, values, other)
-    chosen, numbers = choose_units(read), read.values
+    chosen, numbers = choose_units(read, fixed=table.is_target(name)), read.values
     worded = np.zeros(len(text), bool) if read.wrong is None else read.wrong
     if read.units:
         places, numbers = assign(read, chosen)
         worded, numbers = worded | (places < 0), np.where(places < 0, np.nan, numbers)
-    if not forced and _labelled(table, name, text, read.units, len(chosen), numbers, worded):
-        return []
     largest = None
     if chosen[0] == "%":
-        shares = read.values[read.unit_of_row == read.units.index("%")]
-        largest = max(1.0, 2 * float(np.abs(shares).max()))
+        largest = largest_share(read.values[read.unit_of_row == read.units.index("%")])
+        worded = worded | (
+            (read.unit_of_row < 0) & (np.abs(numbers) > largest) & np.isfinite(numbers)
+        )
+    if not forced and _labelled(table, name, text, read.units, len(chosen), numbers, worded):
+        return []
     column = Column(
         name=name,
         kind="number",
@@ -63,16 +69,23 @@ def number_parts(
         units=chosen if len(chosen) > 1 else (),
         mixes="number" if worded.any() else None,
         largest_share=largest,
+        pairs=pairs,
     )
-    apart = (mixed.part_of(column, unit, table.frame.columns, unit=unit) for unit in chosen[1:])
+    named = {unit: "plain" if unit == units.ONES else unit for unit in chosen[1:]}
+    apart = (mixed.part_of(column, named[unit], table.frame.columns, unit=unit) for unit in named)
     parts = [(each, each.numbers(read, values)[0]) for each in (column, *apart)]
     parts[0] = with_truths(*parts[0]), parts[0][1]
-    for unit in chosen:
-        sizes = {each: units.factor(each, unit) for each in read.units}
-        if converted := [each for each, size in sizes.items() if size not in (None, 1)]:
-            into = "plain numbers" if unit == units.ONES else f'"{unit}"'
-            table.notes.append(f'Converted {listed(converted)} in "{name}" to {into}.')
+    table.notes += _conversions(name, read, chosen)
+    if pairs == "minutes":
+        table.notes.append(f'Read times of two parts in "{name}" as minutes and seconds.')
     return parts + table.word_part(column, values, worded)
+
+
+def _conversions(name: str, read: Numbers, chosen: tuple[str, ...]) -> Iterator[str]:
+    for place, unit in enumerate(chosen):
+        found = {each: conversion(each, chosen) for each in read.units}
+        if converted := [each for each, (at, size) in found.items() if at == place and size != 1]:
+            yield f'Converted {listed(converted)} in "{name}" to {units.shown(unit)}.'
 
 
 def _labelled(

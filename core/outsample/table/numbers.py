@@ -10,19 +10,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.api.arrays import Array
-from outsample.table import units
+from outsample.table import clocks, units
 from outsample.table.cells import (
     MARKERS,
     CellError,
     Text,
     distinct,
     flags,
+    holds,
     matches,
     raw_bytes,
     raw_pieces,
     without,
     wrong_cell,
 )
+from outsample.table.clocks import CLOCK, Pairs
 from outsample.table.dates import MONTH
 
 LETTER = r"[^\x00-\x23\x25-\x40\x5b-\x60\x7b-\x7f]"  # or a sign such as $ or °
@@ -46,8 +48,6 @@ WRITTEN = {
 ZERO = rf"(?:{units.CURRENCY}) *-+[ ?]*|-+[ ?]*(?:{units.CURRENCY})"  # as accountants write it
 TERM = r"""(\d+(?:\.\d+)?) ?([A-Za-z]{1,7}|['"])"""
 COMPOUND = rf"(?:PT)?{TERM}(?:\.?,? ?(?:and )?{TERM}){{1,3}}\.?|PT{TERM}"
-CLOCK = r"(?:(?P<d>\d+) days?,? )?(?P<h>\d+):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d(?:\.\d+)?))?"
-CLOCK += r"(?: ?(?P<half>[AaPp])[Mm])?"
 INFINITY = r"[-+]?(?:(?i:inf|infinity)|∞)"
 USUAL_MARKERS = ("", "NA", "N/A", "n/a", "null", "NULL", "None", "?", "-")
 
@@ -90,7 +90,9 @@ def wrong_mark(name: str, mark: str, values: Any, wrong: Array) -> CellError:
     return wrong_cell(name, f'numbers whose decimal mark is "{mark}"', values, wrong, fix)
 
 
-def read_numbers(text: Text, mark: str, missing: Collection[str] = ()) -> Numbers:
+def read_numbers(
+    text: Text, mark: str, missing: Collection[str] = (), pairs: Pairs = None
+) -> Numbers:
     """A percentage becomes a fraction, as in a spreadsheet, and a time becomes seconds."""
     if missing:
         text = without(text, missing)
@@ -100,14 +102,19 @@ def read_numbers(text: Text, mark: str, missing: Collection[str] = ()) -> Number
     words = _regular(without(words, MARKERS))
     # 0,000 is zero whichever the mark.
     words = pc.replace_substring_regex(words, rf"^0+(?:[{other_mark(mark)}]000)+(\D|$)", r"0\1")
+    words = clocks.as_minutes(words) if pairs == "minutes" else words
     values, unit_of_word, names = _written(words, mark)
     wrong = np.isnan(values) & flags(words.is_valid())
     if len(rest := np.flatnonzero(wrong)):
         others = words.take(rest)
-        if (clocks := matches(others, CLOCK)).any():
-            values[rest[clocks]] = _seconds(others.filter(clocks))
-            unit_of_word[rest[clocks]] = names.setdefault(units.CLOCK, len(names))
-        compound = matches(others, COMPOUND)
+        if (times := matches(others, CLOCK)).any():
+            values[rest[times]] = clocks.seconds(others.filter(times))
+            doubted = matches(others, clocks.PAIR) if pairs == "doubted" else np.zeros_like(times)
+            for unit, rows in ((units.CLOCK, times & ~doubted), (units.PAIR, doubted)):
+                if rows.any():
+                    unit_of_word[rest[rows]] = names.setdefault(unit, len(names))
+        if (compound := matches(others, COMPOUND)).any():
+            compound = compound & ~matches(others, clocks.TOO_MANY_INCHES)
         for at, word in zip(rest[compound], others.filter(compound).to_pylist(), strict=True):
             if found := units.summed([(float(n), unit) for n, unit in re.findall(TERM, word)]):
                 values[at], unit_of_word[at] = found[0], names.setdefault(found[1], len(names))
@@ -120,6 +127,13 @@ def read_numbers(text: Text, mark: str, missing: Collection[str] = ()) -> Number
         tuple(names),
         np.append(unit_of_word, -1)[codes] if len(names) else None,
     )
+
+
+def pairs_in(text: Text, read: Numbers, missing: Collection[str]) -> Pairs:
+    """What a column makes of 48:13 and 3'07". `read` has them in the usual way."""
+    if (not read.units and read.wrong is None) or not holds(text, b':"'):
+        return None
+    return clocks.pairs_among(_regular(without(pc.unique(text), missing)))
 
 
 def plain_numbers(text: Text) -> Array | None:
@@ -168,17 +182,6 @@ def _written(words: Text, mark: str) -> tuple[Array, Array, dict[str, int]]:
             places[at], shares[at] = names.setdefault(unit, len(names)), 100 if unit == "%" else 1
     numbers = values.to_numpy(zero_copy_only=False) * factor * sizes[codes] / shares[codes]
     return numbers, np.where(np.isnan(numbers), -1, places[codes]), names
-
-
-def _seconds(clocks: Text) -> Array:
-    parts = pc.extract_regex(clocks, f"^{CLOCK}$")
-
-    def count(name: str) -> Array:
-        return pc.utf8_lpad(parts.field(name), 1, "0").cast(pa.float64()).to_numpy()
-
-    half = parts.field("half")
-    hours = np.where(matches(half, ""), count("h"), count("h") % 12 + 12 * matches(half, "[Pp]"))
-    return ((count("d") * 24 + hours) * 60 + count("m")) * 60 + count("s")
 
 
 def has_padded_codes(text: Text) -> bool:

@@ -1,22 +1,27 @@
 """Reads the target: its missing values, and whether it holds labels or numbers."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from outsample.api import Array
 from outsample.errors import figure
+from outsample.table import units
 from outsample.table.cells import (
     CellError,
     as_text,
     is_text,
+    matches,
     numbered,
     raw_bytes,
+    sample,
     typed,
     wrong_cell,
 )
+from outsample.table.clocks import CLOCK
+from outsample.table.column import Column
 from outsample.table.inference import Reader
 from outsample.table.mixed import are_few
 from outsample.table.names import names_a_code
@@ -34,6 +39,8 @@ class Target:
     values: pd.Series
     labels: pd.Series | None = None
     """For numbers that were stored as text: that text, by which a class is to be called."""
+    unit: str = ""
+    """What to call the unit of such numbers, if they had one."""
 
 
 def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool) -> Target:
@@ -43,22 +50,22 @@ def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: b
     """
     target = _target(values, reader, outcome, saved)
     if outcome == "number" and not saved:
-        target = _without_totals(target.values, reader)
+        target = replace(target, values=_without_totals(target.values, reader))
     if outcome != "class" and target.values.dtype.kind in "fiu":
         _refuse_sentinel(target.values, reader.spec.not_missing)
     return target
 
 
-def _without_totals(values: pd.Series, reader: Reader) -> Target:
+def _without_totals(values: pd.Series, reader: Reader) -> pd.Series:
     """A file has lost such rows already. A table in memory keeps its length."""
     name = str(values.name)
     table = pd.concat(
         [reader.frame.drop(columns=name, errors="ignore"), values.rename(name)], axis=1
     )
     if not len(rows := total_rows(table, name)):
-        return Target(values)
+        return values
     reader.notes.append(f"Took no target from {numbered(rows)}, where the table holds totals.")
-    return Target(values.mask(np.isin(np.arange(len(values)), rows)))
+    return values.mask(np.isin(np.arange(len(values)), rows))
 
 
 def _refuse_sentinel(values: pd.Series, real: Collection[str]) -> None:
@@ -92,10 +99,14 @@ def _target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool)
         values = values.astype("str")
     if not is_text(values):
         return Target(values)
-    if outcome == "number":
-        return Target(pd.Series(reader.number(name, values)[1], name=name))
-    if reader.spec.numeric_target:
-        return _numbers(name, values, reader.number(name, values)[1], reader)
+    if outcome == "number" or reader.spec.numeric_target:
+        column, numbers = reader.number(name, values)
+        read = (
+            Target(pd.Series(numbers, name=name))
+            if outcome == "number"
+            else _numbers(name, values, numbers, reader)
+        )
+        return replace(read, unit=_unit(column, values))
     try:
         found = reader.numbers_in(name, values) if saved else None
     except CellError:
@@ -103,11 +114,18 @@ def _target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool)
             raise
         found = None
     if found and not (found[0].unit and _are_named_sizes(values, found[1], found[0].unit)):
-        return _numbers(name, values, found[1], reader)
+        return replace(_numbers(name, values, found[1], reader), unit=_unit(found[0], values))
     labels = _labels(name, values, reader, saved)
     if reader.separator and labels.dtype.categories.tolist() == ["False", "True"]:
         labels = labels.cat.rename_categories([False, True])
     return Target(labels)
+
+
+def _unit(column: Column, values: pd.Series) -> str:
+    if column.unit:
+        said = {"%": "fractions", "s": "seconds", "d": "days", "mo": "months"}
+        return said.get(column.unit) or units.shown(column.unit)
+    return "seconds" if matches(sample(as_text(values)), CLOCK).any() else ""
 
 
 def _are_named_sizes(values: pd.Series, numbers: Array, unit: str) -> bool:

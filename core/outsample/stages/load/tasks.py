@@ -59,6 +59,8 @@ def set_task(
     notes = [f"Task: {task.name}, because {reason}."]
     if not answered.all():
         notes.append(f"Left out {np.sum(~answered)} of {len(target)} rows, which have no target.")
+    if read.unit and task.outcome != "class":
+        notes.append(f'Predictions of "{target.name}" are in {read.unit}.')
     task = task.bind(target.iloc[known], spec.positive)
     _require_used(spec, task)
     return task, target, notes

@@ -15,9 +15,13 @@ from outsample.stages.load import assemble
 QUICK = {"trials": 1, "workers": 0, "hypothesis": "linear"}
 SPELLINGS = [("No", "Yes"), ("false", "true"), ("N", "Y"), ("0", "1"), (0, 1), (False, True)]
 SPELLINGS += [("f", "t"), (0.0, 1.0), ("OFF", "ON")]
+CHECKBOXES = [(None, ticked) for ticked in (True, "TRUE", "Yes", "Y", 1)] + [(False, None)]
 
 
-@pytest.mark.parametrize("trained", [*SPELLINGS, ("no", "yes", "maybe"), ("No", "Yes", "N", "Y")])
+@pytest.mark.parametrize(
+    "trained",
+    [*SPELLINGS, ("no", "yes", "maybe"), ("No", "Yes", "N", "Y"), ("N", "Y", "U"), *CHECKBOXES],
+)
 def test_every_spelling_of_yes_and_no_gets_the_same_answer(trained):
     X = pd.DataFrame({"member": list(trained) * 40})
     model = AutoRegressor(**QUICK).fit(X, np.resize(np.arange(len(trained)) % 2 * 10.5, len(X)))

@@ -42,6 +42,40 @@ def test_one_at_each_end_does_not_hide_the_other(read, save, homes):
         Spec.of({"missing": "-200", "not_missing": -200})
 
 
+@pytest.mark.parametrize("rows", [120, 12_000])
+@pytest.mark.parametrize(
+    ("values", "sentinels", "outlier"),
+    [
+        (LEVELS, (-999, -998), 5),
+        (LEVELS, (-999, -888, 999), 5),
+        (LEVELS, (-200,), 150),
+        (LEVELS, (-200,), -5000),
+        ([1, 2, 3, 4, 5], (97, 98, 99), 5),
+    ],
+)
+def test_none_is_hidden_by_another_or_by_an_outlier(
+    read, save, homes, values, sentinels, outlier, rows
+):
+    price = np.resize(holding(values, *sentinels), rows)
+    price[1] = outlier
+    path = save(homes.iloc[np.arange(rows) % 120].assign(price=price))
+    flags = " ".join(f"--missing {each}" for each in sentinels)
+    with pytest.raises(InputError, match=f"Give {flags} if"):
+        read(path)
+    assert len(read(path, missing=list(map(str, sentinels))).rows) == rows * 5 // 6
+    assert len(read(path, not_missing=list(map(str, sentinels))).rows) == rows
+
+
+def test_a_column_of_float32_holds_the_number_that_was_typed(read, save, homes):
+    values = holding(LEVELS, -999.9).astype(np.float32)
+    path = save(homes.assign(price=values, ozone=np.roll(values, 1)), "t.parquet")
+    with pytest.raises(InputError, match=r"--missing -999\.9 if"):
+        read(path)
+    inputs = read(path, missing=-999.9).rows.inputs
+    assert (len(inputs), inputs["ozone"].count()) == (100, 80)
+    assert len(read(path, not_missing=-999.9).rows) == 120
+
+
 def test_an_estimator_refuses_it_too(homes):
     X, y = homes[["area"]], holding(LEVELS, -200)
     with pytest.raises(InputError, match="--missing -200"):
@@ -58,6 +92,8 @@ def test_an_estimator_refuses_it_too(homes):
         holding(LEVELS, -1),
         holding([9.99, 12.99], 199.99),
         holding([0], 5000),
+        holding([0, 1], 20, 50),
+        [*LEVELS[4:], 200, 200, 210, 215],
         [*LEVELS[1:], 1e6],
         RANDOM.lognormal(0, 3, 120).round(),
     ],

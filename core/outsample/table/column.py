@@ -56,7 +56,7 @@ class Column(BaseModel):
     digits: int = 0
     """The length of codes such as 00123, whose zeros a spreadsheet drops."""
     truths: tuple[str, str] | None = None
-    """The values that every spelling of no, and of yes, is read as."""
+    """The values that every spelling of no, and of yes, is read as. In a checkbox one is blank."""
 
     @property
     def read_from(self) -> str:
@@ -79,8 +79,12 @@ class Column(BaseModel):
         if self.kind == "text":
             return passages(*text_levels(values), self.missing)
         if self.kind == "boolean" and values.dtype.kind not in "fiub":
-            return self._booleans(values)
-        return self._parsed(values, self.kind)[0]
+            parsed = self._booleans(values)
+        else:
+            parsed = self._parsed(values, self.kind)[0]
+        if self.truths and "" in self.truths:
+            return np.where(parsed == self.truths.index(""), np.nan, parsed)
+        return parsed
 
     def _parsed(self, values: pd.Series, kind: str) -> tuple[Array, Array | None]:
         if kind == "date":

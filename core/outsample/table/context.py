@@ -15,6 +15,7 @@ from outsample.table.column import Column
 from outsample.table.numbers import (
     spelled_with,
 )
+from outsample.table.sentinels import in_both_precisions
 
 Parsed = tuple[Column, Array]
 
@@ -22,6 +23,9 @@ Parsed = tuple[Column, Array]
 class Context:
     def __init__(self, frame: pd.DataFrame, spec: DataSpec, separator: str | None = None) -> None:
         self.frame, self.spec, self.separator = frame, spec, separator
+        self.as_of: str | None = getattr(spec, "as_of", None)
+        """The earlier release whose run is being resumed or rebuilt."""
+        self.missing_numbers = spec.missing if self.as_of else in_both_precisions(spec.missing)
         self.beside: list[pd.Series] = []
         """Columns of the same file that are not in the frame: the target."""
         self.notes: list[str] = []

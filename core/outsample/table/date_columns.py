@@ -11,12 +11,13 @@ from outsample.table.cells import Text, as_text, matches
 from outsample.table.column import Column
 from outsample.table.context import Context, Parsed, are_common
 from outsample.table.names import match, mentions_a_date
+from outsample.table.release_0_3 import DATE, all_spelled_as
 
 
 def bare_date_parts(table: Context, name: str, values: pd.Series) -> list[Parsed]:
     """Numbers such as 20220629 are dates in a column that is said to hold dates."""
     said = mentions_a_date(name) or match(getattr(table.spec, "time", None) or "", [name])
-    if not said or not (cells.is_text(values) or values.dtype.kind in "fiu"):
+    if table.as_of or not said or not (cells.is_text(values) or values.dtype.kind in "fiu"):
         return []
     some = table.sample(
         values if cells.is_text(values) else values.dropna().iloc[:: 1 + len(values) // 100]
@@ -35,6 +36,8 @@ def bare_date_parts(table: Context, name: str, values: pd.Series) -> list[Parsed
 def date_parts(table: Context, name: str, values: pd.Series, some: Text) -> list[Parsed]:
     if not are_common(some, dates.look_like_dates(some)):
         return []
+    if table.as_of and not all_spelled_as(DATE, as_text(values), table.spec.missing):
+        return []
     text, missing = dates.separated(as_text(values)), table.spec.missing
     moments, wrong = dates.read_dates(text, table.spec.date_order, missing)
     orders: list[Any] = [table.spec.date_order]
@@ -43,7 +46,7 @@ def date_parts(table: Context, name: str, values: pd.Series, some: Text) -> list
         moments, wrong = dates.read_dates(text, orders[0], missing)
     # Dates in two orders are no words. Parsing them names the first that differs.
     worded = wrong & ~dates.dates_in_some_order(text) if wrong.any() else wrong
-    if worded.any() and table.among_labels(name, "dates", text, moments, worded):
+    if worded.any() and (table.as_of or table.among_labels(name, "dates", text, moments, worded)):
         return []
     column = Column(
         name=name,

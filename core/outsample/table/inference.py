@@ -14,11 +14,11 @@ from outsample.table.context import Context, Parsed, look_like_numbers
 from outsample.table.date_columns import bare_date_parts, date_parts
 from outsample.table.limits import LONGEST_CELL
 from outsample.table.names import names_a_code, names_a_date
-from outsample.table.number_columns import number_parts, with_truths
+from outsample.table.number_columns import number_parts
 from outsample.table.numbers import (
     has_padded_codes,
 )
-from outsample.table.truths import truth_levels
+from outsample.table.truths import truth_levels, truth_numbers
 from outsample.table.words import case_matters, is_prose, passages, text_levels
 
 
@@ -36,6 +36,8 @@ class Reader(Context):
         if plain and names_a_date(name) and dates.could_be_serials(parsed):
             column = column.model_copy(update={"kind": "date", "serial": True})
             return [(column, dates.from_serials(parsed))]
+        if (plain and not column.unit) or column.kind == "boolean":
+            return [(column.model_copy(update={"truths": truth_numbers(parsed)}), parsed)]
         return found
 
     def read(self, name: str, values: pd.Series, as_category: bool = False) -> Parsed:
@@ -67,11 +69,11 @@ class Reader(Context):
         return [self._words(name, values, prose=True)]
 
     def _typed(self, name: str, values: pd.Series, kind: Any) -> Parsed:
-        column = Column(name=name, kind=kind, missing=self.spec.missing)
+        column = Column(name=name, kind=kind, missing=self.missing_numbers)
         parsed = column.parse(values)
         if kind == "number" and (np.modf(parsed[:1000])[0] > 0).any():
             column = column.model_copy(update={"decimal": "."})
-        return with_truths(column, parsed), parsed
+        return column, parsed
 
     def _single(self, values: pd.Series, parts: list[Parsed]) -> Parsed:
         """The first part, unless the cells of the others would be lost."""
@@ -123,9 +125,12 @@ class Reader(Context):
             digits=lengths[0] if len(lengths) == 1 and has_padded_codes(numeric) else 0,
         )
         parsed = column.categories(words, codes)
-        if len(words) <= mixed.FEW_LEVELS and (truths := truth_levels(parsed.categories.tolist())):
-            column = column.model_copy(update={"truths": truths})
-            parsed = column.categories(words, codes)
+        if len(words) <= mixed.FEW_LEVELS and not self.as_of:
+            levels = parsed.categories.tolist()
+            blanks = len(levels) == 1 and parsed.codes.min() < 0
+            if truths := truth_levels(levels, blanks):
+                column = column.model_copy(update={"truths": truths})
+                parsed = column.categories(words, codes)
         return column, parsed
 
     def may_be_missing(self, word: str) -> bool:

@@ -18,7 +18,7 @@ from outsample.table.context import Parsed
 from outsample.table.frames import each_column, frame_of
 from outsample.table.inference import Reader
 from outsample.table.names import names_a_counter, names_an_id
-from outsample.table.sentinels import find_sentinel, written
+from outsample.table.sentinels import find_sentinels
 
 NEARLY_ALL = 0.95  # of an id's values differ: a file may repeat a few of its rows
 ROWS_FOR_AN_ID = 20  # in fewer, the labels of an ordinary category can all differ
@@ -88,11 +88,11 @@ def _notes(parts: list[Parsed], real: Collection[str]) -> Iterator[str]:
             f'"{column.name}" mixes {last.mixes}s with words ({listed(counts.index, 3)}) in '
             f'{counts.sum():,} of its rows. Kept both, the words as "{last.name}".'
         )
-    suspect = column.kind == "number" and find_sentinel(values[:: 1 + len(values) // 500], real)
-    if suspect and (found := find_sentinel(values, real)):
+    suspect = column.kind == "number" and find_sentinels(values[:: 1 + len(values) // 500], real)
+    if suspect and (found := find_sentinels(values, real)):
         yield (
-            f'"{column.name}" often holds {written(found[0])}, far outside its other values. '
-            f"Kept it. If it means no value, give --missing {written(found[0])}."
+            f'"{column.name}" often holds {found.named}, far outside its other values. '
+            f"Kept it. If it means no value, give {found.flags('--missing')}."
         )
 
 

@@ -23,6 +23,7 @@ from outsample.table.numbers import (
     wrong_mark,
 )
 from outsample.table.quantities import assign, choose_units, conversion, largest_share
+from outsample.table.release_0_3 import NUMBER, all_spelled_as
 
 HANDFUL = 8  # so few numbers beside an unknown word, as in "3 Series", are labels
 ONE_WAY = "numbers that can be read in one way only"
@@ -40,13 +41,17 @@ def number_parts(
         or (not cells.holds(some, b".,") and has_padded_codes(text))
     ):
         return []
+    if table.as_of and not forced and not all_spelled_as(NUMBER, text, table.spec.missing):
+        return []
     mark, read = _mark_and_numbers(table, name, values, text, marks_shown(point, comma))
-    if pairs := pairs_in(text, read, table.spec.missing):
+    if pairs := None if table.as_of else pairs_in(text, read, table.spec.missing):
         read = read_numbers(text, mark or ".", table.spec.missing, pairs)
     other = with_other_mark_only(text, read, mark or ".")
     if other.any() and np.array_equal(other, read.wrong):
         raise wrong_mark(name, mark, values, other)
-    chosen, numbers = choose_units(read, fixed=table.is_target(name)), read.values
+    written = [unit for unit in read.units if unit != units.CLOCK]
+    chosen = (*written, "")[:1] if table.as_of else choose_units(read, table.is_target(name))
+    numbers = read.values
     worded = np.zeros(len(text), bool) if read.wrong is None else read.wrong
     if read.units:
         places, numbers = assign(read, chosen)
@@ -57,12 +62,18 @@ def number_parts(
         worded = worded | (
             (read.unit_of_row < 0) & (np.abs(numbers) > largest) & np.isfinite(numbers)
         )
-    if not forced and _labelled(table, name, text, read.units, len(chosen), numbers, worded):
+    if table.as_of:
+        labels = worded.any() or len(written) > 1
+    else:
+        labels = not forced and _labelled(
+            table, name, text, read.units, len(chosen), numbers, worded
+        )
+    if labels and not forced:
         return []
     column = Column(
         name=name,
         kind="number",
-        missing=table.spec.missing,
+        missing=table.missing_numbers,
         decimal=mark,
         separator=table.separator,
         unit=chosen[0],
@@ -74,7 +85,6 @@ def number_parts(
     named = {unit: "plain" if unit == units.ONES else unit for unit in chosen[1:]}
     apart = (mixed.part_of(column, named[unit], table.frame.columns, unit=unit) for unit in named)
     parts = [(each, each.numbers(read, values)[0]) for each in (column, *apart)]
-    parts[0] = with_truths(*parts[0]), parts[0][1]
     table.notes += _conversions(name, read, chosen)
     if pairs == "minutes":
         table.notes.append(f'Read times of two parts in "{name}" as minutes and seconds.')
@@ -136,13 +146,3 @@ def is_usual(sign: str, separator: str | None) -> bool:
     They are, except in the kinds of file that are written where a comma is the decimal mark.
     """
     return separator in (None, ",") or (sign == "." and separator != ";")
-
-
-def with_truths(column: Column, parsed: Array) -> Column:
-    """Numbers that are all 0 or 1 may come as no and yes later."""
-    if column.kind != "number" or column.unit or column.mixes:
-        return column
-    for numbers in (parsed[:50], parsed):
-        if not ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all():
-            return column
-    return column.model_copy(update={"truths": ("0", "1")})

@@ -72,7 +72,7 @@ def other_mark(mark: str) -> Any:
 
 def spelled_with(text: Text, mark: str) -> Array:
     """Which values are numbers, given this decimal mark."""
-    return matches(_regular(text), f"{WRITTEN[mark]}|{CLOCK}|{COMPOUND}|{ZERO}|{INFINITY}")
+    return matches(regular(text), f"{WRITTEN[mark]}|{CLOCK}|{COMPOUND}|{ZERO}|{INFINITY}")
 
 
 def with_other_mark_only(text: Text, read: Numbers, mark: str) -> Array:
@@ -99,7 +99,7 @@ def read_numbers(
     if mark == "." and (plain := plain_numbers(text)) is not None:
         return Numbers(plain)
     words, codes = distinct(text)
-    words = _regular(without(words, MARKERS))
+    words = regular(without(words, MARKERS))
     # 0,000 is zero whichever the mark.
     words = pc.replace_substring_regex(words, rf"^0+(?:[{other_mark(mark)}]000)+(\D|$)", r"0\1")
     words = clocks.as_minutes(words) if pairs == "minutes" else words
@@ -133,7 +133,7 @@ def pairs_in(text: Text, read: Numbers, missing: Collection[str]) -> Pairs:
     """What a column makes of 48:13 and 3'07". `read` has them in the usual way."""
     if (not read.units and read.wrong is None) or not holds(text, b':"'):
         return None
-    return clocks.pairs_among(_regular(without(pc.unique(text), missing)))
+    return clocks.pairs_among(regular(without(pc.unique(text), missing)))
 
 
 def plain_numbers(text: Text) -> Array | None:
@@ -151,7 +151,7 @@ def plain_numbers(text: Text) -> Array | None:
     return cast(pc.if_else(pc.is_in(text, pa.array(USUAL_MARKERS, text.type)), None, text))
 
 
-def _regular(text: Text) -> Text:
+def regular(text: Text) -> Text:
     """With ordinary digits, spaces and minus signs."""
     if any(piece.max(initial=0) > 127 for piece in raw_bytes(text)):
         text = pc.replace_substring_regex(pc.utf8_normalize(text, "NFKC"), "[\u2212\u2013]", "-")

@@ -15,6 +15,7 @@ from outsample.table.frames import as_frame, frame_of
 from outsample.table.marks import refuse_doubts, with_other_mark
 from outsample.table.names import renaming
 from outsample.table.past import Past
+from outsample.table.sentinels import in_both_precisions
 
 __all__ = ["Column", "ColumnKind", "Schema", "amounts"]
 
@@ -94,7 +95,9 @@ class Schema(BaseModel):
                 "date_order": spec.date_order,
             }
             said = {key: value for key, value in said.items() if value}
-            return column.model_copy(update={**said, "missing": (*column.missing, *spec.missing)})
+            return column.model_copy(
+                update={**said, "missing": (*column.missing, *in_both_precisions(spec.missing))}
+            )
 
         held = {key: getattr(self, key) for key in ("columns", "read_by_loss", "read_by_past")}
         return self.model_copy(update={key: tuple(map(changed, held[key])) for key in held})

@@ -26,7 +26,7 @@ from outsample.table.inference import Reader
 from outsample.table.mixed import are_few
 from outsample.table.names import names_a_code
 from outsample.table.numbers import read_numbers
-from outsample.table.sentinels import find_sentinel, numbers_among, written
+from outsample.table.sentinels import find_sentinels, numbers_among
 from outsample.table.totals import total_rows
 from outsample.table.truths import truth_levels, truth_of
 from outsample.table.words import case_matters, key, levels_of, recoded, tidied
@@ -51,7 +51,7 @@ def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: b
     target = _target(values, reader, outcome, saved)
     if outcome == "number" and not saved:
         target = replace(target, values=_without_totals(target.values, reader))
-    if outcome != "class" and target.values.dtype.kind in "fiu":
+    if outcome != "class" and target.values.dtype.kind in "fiu" and not reader.as_of:
         _refuse_sentinel(target.values, reader.spec.not_missing)
     return target
 
@@ -70,13 +70,14 @@ def _without_totals(values: pd.Series, reader: Reader) -> pd.Series:
 
 def _refuse_sentinel(values: pd.Series, real: Collection[str]) -> None:
     numbers = values.to_numpy(np.float64, na_value=np.nan)
-    if found := find_sentinel(numbers, real):
-        value, rows = written(found[0]), numbers == found[0]
+    if found := find_sentinels(numbers, real):
+        rows = np.isin(numbers, found.values)
         raise CellError(
-            f'The target "{values.name}" is {value} in {rows.sum():,} rows, from',
+            f'The target "{values.name}" is {found.named} in {rows.sum():,} rows, from',
             int(rows.argmax()),
-            f"on, while its other values lie between {figure(found[1])} and {figure(found[2])}. "
-            f"Give --missing {value} if it means no value, or --not-missing {value} if it is real.",
+            f"on, while its usual values lie between {figure(found.low)} and {figure(found.high)}. "
+            f"Give {found.flags('--missing')} if it means no value, or "
+            f"{found.flags('--not-missing')} if it is real.",
         )
 
 
@@ -91,7 +92,7 @@ def _target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool)
         and (infinite := np.isinf(values.to_numpy(float, na_value=np.nan))).any()
     ):
         values = values.mask(infinite)
-    if values.dtype.kind in "fiu" and (missing := reader.spec.missing):
+    if values.dtype.kind in "fiu" and (missing := reader.missing_numbers):
         return Target(values.mask(values.isin(numbers_among(missing))))
     if isinstance(values.dtype, pd.CategoricalDtype) and is_text(values.dtype.categories):
         if outcome != "number" and not reader.spec.numeric_target:
@@ -175,7 +176,7 @@ def _labels(name: str, values: pd.Series, reader: Reader, saved: bool) -> pd.Ser
     folded = not names_a_code(name) and not case_matters(words)
     counts = np.bincount(codes.astype(np.intp) + 1, minlength=len(words) + 1)[1:].tolist()
     spelling: dict[str, str] = {}
-    truths = saved and truth_levels({key(word, folded) for word in words})
+    truths = saved and not reader.as_of and truth_levels({key(word, folded) for word in words})
 
     def meaning(word: str) -> str:
         truth = truth_of(word)

@@ -29,7 +29,7 @@ MULTIPLIERS = _sizes(
     | {"b bn billion": 1e9, "trillion": 1e12, "万": 1e4, "亿 億": 1e8}
 )
 HOURS = {f"s sec second {CLOCK}": 1, "ms": 1e-3, "min minute": 60, "h hr hour": 3600}
-DAYS = {"d day": DAY, "w wk week": 7 * DAY}
+DAYS: dict[str, float] = {"d day": DAY, "w wk week": 7 * DAY}
 YEARS = {"mo month": 30.4375 * DAY, "y yr year": 365.25 * DAY}
 # An m is minutes beside hours, months beside years, and either beside days.
 TIMES = [DAYS, HOURS | DAYS | {"m": 60}, YEARS | DAYS | {"m": 30.4375 * DAY}, HOURS | DAYS | YEARS]

@@ -43,7 +43,7 @@ def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
 
 def check_marks(table: Table, test: Table, needed: list[str], spec: Spec) -> None:
     """Raise InputError for a cell such as 150.000 to which the other file would lend its mark."""
-    if spec.decimal or not {table.separator, test.separator} - {None, ","}:
+    if spec.as_of or spec.decimal or not {table.separator, test.separator} - {None, ","}:
         return
     shown = [Reader(each.frame, spec).marks for each in (table, test)]
     if table.separator == test.separator or {","} == shown[0] == shown[1]:

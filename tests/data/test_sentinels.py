@@ -93,6 +93,7 @@ def test_an_estimator_refuses_it_too(homes):
         holding([9.99, 12.99], 199.99),
         holding([0], 5000),
         holding([0, 1], 20, 50),
+        holding(LEVELS, 36, 72),
         [*LEVELS[4:], 200, 200, 210, 215],
         [*LEVELS[1:], 1e6],
         RANDOM.lognormal(0, 3, 120).round(),

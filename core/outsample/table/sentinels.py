@@ -117,7 +117,10 @@ def _standing_out(ends: list[dict[float, int]], others: Array, allowed: list[flo
         # Among single values, a repeated one is part of a long tail.
         least = max(2, 5 * sum(end[value] == 1 for value in end if value in aside))
         suspects = [value for value in end if value and value in aside and end[value] >= least]
-        found += [value for value in suspects if _is_far(value, end[value], others)]
+        far = [value for value in suspects if _is_far(value, end[value], others)]
+        # A repeated value that is not far is real, and the next must be measured from it.
+        if all(value in far or value < 0 <= others[0] for value in suspects):
+            found += far
     # Beside a few values, several more are a list of prices or sizes, unless one is like 99.
     tiers = len(others) <= MANY and any(len(end.keys() & aside) > 1 for end in ends)
     return [] if tiers and not any(NINES.fullmatch(written(value)) for value in found) else found

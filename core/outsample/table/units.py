@@ -65,8 +65,8 @@ def canonical(unit: str) -> str:
     """
     if re.match("M[A-Z]", unit) and not is_listed(unit.lower()):
         return unit  # MW is not mW
-    if re.fullmatch("MM|[KMGT]b(ps|/s)?", unit):
-        return unit  # these may be millions and bits
+    if re.fullmatch("MM|[KMGT]b|[kKMGT]B(ps|/s)", unit):
+        return unit  # MM may be millions, and a bit is not a byte
     name = re.sub(r"[ .]", "", re.sub(r" ?\bper ", "/", unit.casefold())).replace("square", "sq")
     return name if is_listed(name) or len(name) < 3 or "/" in name else name.removesuffix("s")
 

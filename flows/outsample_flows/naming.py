@@ -6,6 +6,7 @@ import shlex
 
 from outsample.errors import InputError
 from outsample.spec import Spec
+from outsample.spec.secrets import MOVED
 
 RESERVED = re.compile(r"[/\\:@?#%\x00-\x1f]")  # these mean something in a model URI
 LONGEST = 200
@@ -16,6 +17,12 @@ NOT_FOR_A_FOLDER = re.compile(r'[<>"|*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(?=\
 
 def run_name(spec: Spec) -> str:
     if spec.name is None:
+        # One reference stands for every secret in that place, so it would name many models.
+        if MOVED in spec.stem and not spec.as_of:
+            raise InputError(
+                f"The name of the data in {spec.data} may be a secret, so it is concealed and "
+                "cannot name the model. Give --name."
+            )
         name = RESERVED.sub("_", spec.stem).strip()[:LONGEST]
         return re.sub(r"^\.(\.+|$)", "", name).strip() or "table"
     name = spec.name

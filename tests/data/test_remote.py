@@ -16,6 +16,8 @@ import zipfile
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from random import Random
+from string import ascii_letters, ascii_lowercase, digits
 from urllib.parse import quote
 
 import pytest
@@ -27,6 +29,7 @@ from outsample import InputError, Spec
 from outsample.errors import SourceUnavailableError
 from outsample.spec.data import without_secrets
 from outsample.spec.secrets import MOVED, concealed, revealed
+from outsample_flows.naming import run_name
 
 pytestmark = pytest.mark.xdist_group("remote")
 SECRET = "Zq7xWv9Kp2Lm"
@@ -198,6 +201,8 @@ def test_any_typed_password_is_concealed_and_comes_back(password):
         f"https://localhost/share/{TOKEN}/homes.csv",
         f"https://localhost/{TOKEN}.csv.gz",
         f"https://localhost/homes.csv?{TOKEN}",
+        f"webdav://localhost/{TOKEN}/homes.csv",
+        f"https://localhost/{SECRET}/K7xDqN4g/homes.csv",
         f"zip://a.csv::https://localhost/bot123:{TOKEN}/all.zip",
     ],
 )
@@ -217,6 +222,13 @@ def test_a_secret_in_a_path_or_in_doubt_is_concealed_and_comes_back(location):
         "https://localhost/npm/vega-datasets@2/data/cars.json",
         "https://localhost/machine-learning-databases/00360/AirQualityUCI.zip",
         "https://localhost:8080/trip-data/yellow_tripdata_2023-01.parquet",
+        *(
+            f"https://localhost/{name}.csv"
+            for name in (
+                *("HistoricalData2024", "covid19casesbycounty", "UKHousePriceIndexFullFile"),
+                *("export_20240131T120000Z", "Q1-2024-B2B-B2C-Q4"),
+            )
+        ),
         "s3://homes/part-00000-3f2504e0-4f89-11d3-9a0c-0305e82c3301.parquet",
         "sqlite:///C:/ann@home/homes.db",
         "C:\\ann@home\\homes.csv",
@@ -225,6 +237,30 @@ def test_a_secret_in_a_path_or_in_doubt_is_concealed_and_comes_back(location):
 def test_a_plain_location_and_a_query_are_recorded_as_written(location):
     settings = {"data": location, "query": "SELECT * FROM t WHERE url = 'http://a:1/b@c'"}
     assert without_secrets(settings) == settings
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "length"),
+    [(ascii_lowercase, 20), (f"{ascii_letters}{digits}-_", 16), (f"{ascii_letters}{digits}+/", 32)],
+)
+def test_nearly_every_random_token_is_concealed(alphabet, length, monkeypatch):
+    random, escaped = Random(0), 0
+    for _ in range(500):
+        monkeypatch.setattr("os.environ", {})
+        token = "".join(random.choices(alphabet, k=length))
+        escaped += token in Spec(data=f"https://localhost/{token}/homes.csv").data
+    assert escaped <= 10
+
+
+@pytest.mark.parametrize(
+    "location", [f"https://localhost/{TOKEN}.csv", f"postgresql://ann:12/{SECRET}@localhost/homes"]
+)
+def test_a_concealed_name_is_no_default_for_the_model(location):
+    with pytest.raises(InputError, match="Give --name") as caught:
+        run_name(Spec(data=location))
+    assert SECRET not in str(caught.value)
+    assert run_name(Spec(data=location, name="homes")) == "homes"
+    assert run_name(Spec(data=location, as_of="0.3"))
 
 
 def test_a_token_opens_an_archive_and_is_not_displaced_by_netrc(

@@ -8,10 +8,11 @@ import hashlib
 import os
 import re
 from contextlib import suppress
-from itertools import count
+from itertools import compress, count
 from urllib.parse import quote, unquote
 
 from outsample.errors import InputError
+from outsample.spec.tokens import TOKEN_LENGTH, tokens_among
 
 MOVED = "OUTSAMPLE_SECRET_"
 REFERENCE = re.compile(r"\$\{(\w+)\}")
@@ -27,11 +28,11 @@ LOGIN = re.compile(r"(?<!file)(?<!local)://(?!/)[^:]*:(?P<secret>.+)@", re.S)
 OPEN_ENDED = re.compile(rf"{SECRET_PARAMETER}(?P<secret>[^&#]*(?:#.+|&[^=&]+(?:&.*)?$))", re.I)
 # Such as "host=db password=x" and "ann:x@db/homes". No source opens these, yet they are recorded.
 CONNECTION_STRING = re.compile(r"(?i:password|pwd)\s*=|^(?![A-Za-z]:[/\\])[\w+.-]+:.*@")
-WEB_PATH = re.compile(r"(?:https?|ftps?)://[^/?#]*", re.I)
+HOST = re.compile(r"(?P<scheme>[\w+]+)://[^/?#:]+(?:::|[^/?#]*)")
+# In these, a path gives no access by itself, and programs put random names in it.
+STORE = re.compile(r"file|local|memory|zip|tar|s3a?|gc?s|az|abfss?|adl|hdfs|dbfs|hf", re.I)
 SEGMENT = re.compile(rf"{REFERENCE.pattern}|(?P<secret>[^/?&#;$]+?)(?:\.\w{{2,7}})*(?=[/?&#;$]|$)")
-CHANGE_OF_KIND = re.compile(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])")
 SHORT = 10
-TOKEN_LENGTH = 16  # a parameter this long is taken for a token, whatever its name
 
 
 def _spans(location: str) -> list[tuple[int, int]]:
@@ -51,28 +52,16 @@ def _spans(location: str) -> list[tuple[int, int]]:
 
 
 def _all_spans(location: str) -> list[tuple[int, int]]:
-    """Those, and the tokens in a web address's path."""
+    """Those, and the tokens in its path."""
     spans = _spans(location)
-    if host := WEB_PATH.search(location):
-        for match in SEGMENT.finditer(location, host.end()):
+    hosts = (each for each in HOST.finditer(location) if not STORE.fullmatch(each["scheme"]))
+    if host := next(hosts, None):
+        segments = list(SEGMENT.finditer(location, host.end()))
+        for match in compress(segments, tokens_among([m["secret"] or "" for m in segments])):
             start, end = match.span("secret")
-            if _is_token(match["secret"] or "") and all(end <= a or b <= start for a, b in spans):
+            if start < end and all(end <= a or b <= start for a, b in spans):
                 spans.append((start, end))
     return sorted(spans)
-
-
-def _is_token(segment: str) -> bool:
-    """Whether part of a path reads as random characters, and not as words and numbers.
-
-    >>> [_is_token(s) for s in ("yellow_tripdata_2023-01", "Zq7x-Wv9K_p2Lm-4hTn", "0" * 16)]
-    [False, True, True]
-    """
-    segment = unquote(segment)
-    runs = re.findall(rf"[A-Za-z\d]{{{TOKEN_LENGTH},}}", segment)
-    if any(len(run) >= 1.5 * TOKEN_LENGTH or not run.isalpha() for run in runs):
-        return True
-    changes = len(CHANGE_OF_KIND.findall(segment))
-    return len(segment) >= TOKEN_LENGTH and changes >= max(4, len(segment) / 6)
 
 
 def _doubtful_secret(location: str) -> str | None:

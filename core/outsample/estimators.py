@@ -83,6 +83,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         missing: str | Sequence[str] | None = None,
         not_missing: str | Sequence[str] | None = None,
         numeric_target: bool = False,
+        keep_rows: bool = False,
         decimal: str | None = None,
         date_order: str | None = None,
         random_state: int | np.random.RandomState | None = 0,
@@ -118,6 +119,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.missing = missing
         self.not_missing = not_missing
         self.numeric_target = numeric_target
+        self.keep_rows = keep_rows
         self.decimal = decimal
         self.date_order = date_order
         self.random_state = random_state

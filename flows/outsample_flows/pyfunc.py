@@ -59,7 +59,7 @@ def _read_csv(
 ) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as scratch, _as_a_bad_request():
         (path := Path(scratch, "request.csv")).write_text(csv_input.read(), "utf-8", newline="")
-        table = read_table(path, Spec(), registry)
+        table = read_table(path, Spec(keep_rows=True), registry)
         model.question.schema.check_file(table.frame, table.separator)
         return table.frame
 

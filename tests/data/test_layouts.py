@@ -23,21 +23,50 @@ def survey():
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
-@pytest.mark.parametrize("settings", [{}, {"header_row": 1}])
-def test_a_surveys_second_header_is_no_answer(name, settings, survey, read, save, stored, predict):
+def test_a_surveys_second_header_is_no_answer(name, survey, read, save, stored, predict):
     second = pd.DataFrame([[None, *["Response"] * 3, "Apples"]], columns=survey.columns)
     path = save(pd.concat([second, survey]), name)
-    dataset = read(path, "Question 0?", **settings)
+    dataset = read(path, "Question 0?")
     assert dataset.fingerprint == read(save(survey, "clean.csv"), "Question 0?").fingerprint
-    assert 'Read row 2 as part of the header: "Response", "Apples".' in dataset.notes
+    assert 'Read row 2 as part of the header: "Response", "Apples".' in dataset.notes[-1]
+    for obeyed in ({"header_row": 1}, {"data_row": 2}, {"keep_rows": True}, {"as_of": "0.3"}):
+        assert len(read(path, "Question 0?", **obeyed).rows) == 91
     stored(path, "Question 0?")
-    assert len(predict(path)) == 90
+    assert len(predict(path)) == 91
+    assert "give --data-row 3" in predict(path, "-o", f"{path}.out.csv")
+    assert len(predict(path, "--data-row", 3)) == 90
+    assert "below the header" in predict(path, "--data-row", 999, code=2)
+
+
+def test_a_first_row_of_one_answer_is_never_dropped(survey, read, save, stored, predict):
+    answers = survey.iloc[:, 1:4]
+    stored(save(answers), "Question 0?")
+    path = save(answers.to_csv(index=False).replace("\n", "\nDeclined,Declined,Declined\n", 1))
+    assert len(predict(path)) == len(predict(path, "--header-row", 1)) == 91
+    with pytest.raises(InputError, match=r'Row 2 .* "Declined"\. Give --data-row 2 if it is data'):
+        read(path, "Question 0?")
+    assert len(read(path, "Question 0?", header_row=1).rows) == 91
+
+
+@pytest.mark.parametrize(
+    "second", ["m²,1/s,,,1000 EUR", "1. Size?,2. Rooms?,3. Town?,4. When?,5. Price?"]
+)
+def test_a_second_header_may_start_with_digits(second, read, save, homes, clean):
+    path = save(homes.to_csv(index=False).replace("\n", f"\n{second}\n", 1))
+    assert read(path).fingerprint == clean
+
+
+def test_units_of_which_one_is_a_number_are_asked_about(read, save, homes, clean):
+    path = save(homes.to_csv(index=False).replace("\n", "\nm²,count,,,$000\n", 1))
+    with pytest.raises(InputError, match="--data-row 3 if it is part of the header"):
+        read(path)
+    assert read(path, data_row=3).fingerprint == clean
 
 
 def test_a_row_that_may_be_names_or_data_is_asked_about(survey, read, save):
     answers = survey.iloc[:, 1:4]
     path = save(answers.to_csv(index=False).replace("\n", "\nsmokes,drinks,gambles\n", 1))
-    with pytest.raises(InputError, match=r'Row 2 .* "smokes".* --header-row 1 .* --header-row 2 '):
+    with pytest.raises(InputError, match=r'Row 2 .* "smokes".* --data-row 2 .* --header-row 2 '):
         read(path, "Question 0?")
     assert len(read(path, "Question 0?", header_row=1).rows) == 91
     assert len(read(path, "smokes", header_row=2).rows) == 90
@@ -53,7 +82,7 @@ def test_an_odd_first_row_of_data_stays(first, registry, save, homes):
 @given(st.integers(0, 10**6), st.integers(2, 60), st.integers(1, 6), st.integers(2, 200))
 def test_random_labels_are_never_taken_for_a_header(seed, rows, columns, levels):
     drawn = np.random.default_rng(seed).zipf(1.5, (rows, columns)) % levels
-    assert not subheaders([[f"level {n}" for n in row] for row in drawn])[1]
+    assert not subheaders([[f"level {n}" for n in row] for row in drawn])[0]
 
 
 def test_the_header_row_counts_from_one_with_empty_rows(read, save, homes, clean, stored, predict):
@@ -91,6 +120,8 @@ def test_a_short_row_far_down_loses_and_repeats_no_row(stored, predict, save, ho
     long.insert(0, "home", long.index.astype(str))
     long.loc[[40_000, 47_000], "price"] = None
     assert predict(save(trimmed(long)))["home"].tolist() == long["home"].tolist()
+    path = save(trimmed(long))
+    assert "from line 40,002 on" in predict(path, "-o", f"{path}.parquet")
 
 
 @pytest.mark.parametrize(
@@ -100,6 +131,42 @@ def test_a_short_row_far_down_loses_and_repeats_no_row(stored, predict, save, ho
 def test_a_row_that_lost_a_field_or_was_cut_off_is_refused(end, read, save, homes):
     with pytest.raises(InputError, match=r"Line 122 .* but the header has 5"):
         read(save(homes.to_csv(index=False) + end))
+
+
+@pytest.mark.parametrize(
+    ("odd", "every", "cause"),
+    [
+        ("Source: ONS, Labour Force Survey", 120, "note"),
+        ("Oslo,pass,0.25,431877", 10, "fit later columns"),
+        ("Oslo,pa\nss,1200,0.25,431877", 10, "unlike"),
+        ("Oslo,pass,1200,0.25,431877\nand so on,in a word", 10, "rest of the line above"),
+    ],
+)
+def test_short_rows_that_do_not_fit_their_columns_are_refused(odd, every, cause, read, save):
+    lines = ["town,grade,area,share,price"]
+    for n in range(1, 121):
+        lines += [
+            f"{['Oslo', 'Bern'][n % 2]},{['pass', 'fail'][n % 3 > 0]},{1000 + n},0.{n},{10**5 + n}"
+        ]
+        lines += [odd.replace("so on", "o" * n).replace("word", "w" * n)] * (n % every == 0)
+    path = save("\n".join([*lines, "Copyright Acme, Inc." if every == 120 else "", ""]))
+    with pytest.raises(InputError, match=f"{cause}.*--pad-rows"):
+        read(path)
+    assert "as ending in empty fields" in read(path, "grade", pad_rows=True).notes[-1]
+
+
+def test_predict_pads_a_row_in_doubt_only_when_told(stored, predict, save, homes):
+    stored(save(homes))
+    path = save(homes.to_csv(index=False) + "1,2\n")
+    assert "--pad-rows" in predict(path, code=2)
+    assert len(predict(path, "--pad-rows")) == 121
+
+
+def test_a_footer_below_short_rows_is_refused(read, save, homes):
+    frame = homes[["town", "price"]].assign(remark=np.where(homes.index % 9, None, "quiet"))
+    assert "Read 106 of the rows of table.csv, from line 3" in read(save(trimmed(frame))).notes[-1]
+    with pytest.raises(InputError, match=r"Line 122 .* footer"):
+        read(save(trimmed(frame) + "Source: the registry\n"))
 
 
 @pytest.mark.parametrize(
@@ -119,6 +186,7 @@ def test_a_folder_that_keeps_deleted_rows_is_refused(log, kind, read, save, home
             with pytest.raises(InputError, match=f'{kind} table "homes".*Export'):
                 read(f"{scheme}{tmp_path}/{location}")
     assert read(part).fingerprint == clean
+    assert len(read(tmp_path / "lake/homes/year=2021", as_of="0.3").rows) == 120
 
 
 def test_the_cities_of_a_tour_are_put_in_order_of_their_numbers(registry, save):

@@ -26,6 +26,10 @@ def in_blocks(frame, label, cuts=(0, 1, 40, 43, 90, 120)):
     return stacked(*(part for block in blocks for part in (block, total(block, label))))
 
 
+def full(row, frame):
+    return frame[:1].assign(**row.iloc[0])
+
+
 WAYS = {
     "no label": lambda f: stacked(f, total(f)),
     "any label": lambda f: stacked(f, total(f, "Yhteensä")),
@@ -39,6 +43,12 @@ WAYS = {
     "an average below": lambda f: stacked(f, total(f), total(f, "Mean").assign(price=61234.5)),
     "an average above": lambda f: stacked(f, total(f, "Mean").assign(price=61234.5), total(f)),
     "on top": lambda f: stacked(total(f, "World"), f),
+    "sorted in": lambda f: stacked(f[:70], total(f, "World"), f[70:]),
+    "rows added below": lambda f: stacked(f[:90], full(total(f[:90], "All"), f), f[90:]),
+    "on top of subtotals": lambda f: stacked(total(f, "Total"), in_blocks(f, "Subtotal")),
+    "above each block": lambda f: in_blocks(f[::-1], "Oslo", (0, 30, 80, 120))[::-1],
+    "stale": lambda f: stacked(f, total(f[:-4], "Total")),
+    "a count above": lambda f: stacked(f, total(f, "Count").assign(price=120), total(f)),
 }
 
 
@@ -53,7 +63,11 @@ def test_totals_are_left_out_and_said(way, read, save, homes, clean):
 
 def test_totals_in_a_long_table_of_formatted_numbers(read, save, homes):
     long = stacked(*[homes] * 25)
-    for table in (stacked(long, total(long)), in_blocks(long, None, (0, 700, 3000))):
+    for table in (
+        stacked(long, total(long)),
+        in_blocks(long, None, (0, 700, 3000)),
+        in_blocks(long, None, (0, 2000, 3000))[:-1],
+    ):
         assert (
             len(read(save(table.assign(price=table["price"].map("${:,.2f}".format)))).rows) == 3000
         )
@@ -64,6 +78,31 @@ def test_an_estimator_leaves_a_total_out_too(homes):
     model = AutoRegressor(trials=1, workers=0).fit(X, X.pop("price"))
     assert "Took no target from row 121, where the table holds totals." in model.notes_
     assert model.predict(X).max() < 2 * homes["price"].max()
+
+
+def test_parts_that_each_start_with_a_total(read, save, homes, clean, tmp_path):
+    for at in (0, 40, 80):
+        part = homes[at : at + 40]
+        save(stacked(total(part, "Total"), part)[list(homes)], f"parts/{at}.csv")
+    assert read(tmp_path / "parts").fingerprint == clean
+
+
+def test_a_total_in_a_larger_unit(read, save, homes):
+    prices = [*(homes["price"] / 1e3).map("{:.0f}k".format), f"{homes['price'].sum() / 1e6:.1f}M"]
+    assert len(read(save(stacked(homes, total(homes, "Total")).assign(price=prices))).rows) == 120
+
+
+def test_rows_that_are_sums_can_be_kept(read, save, homes):
+    X = in_blocks(homes, "Payment")
+    assert "--keep-rows" in read(save(X)).notes[-1]
+    assert len(read(save(X), keep_rows=True).rows) == 125
+    model = AutoRegressor(trials=1, workers=0, keep_rows=True).fit(X, X.pop("price"))
+    assert "totals" not in " ".join(model.notes_)
+
+
+@pytest.mark.parametrize(("label", "rows"), [("Total", 120), (None, 121)])
+def test_a_run_of_0_3_loses_only_the_total_that_it_lost_then(label, rows, read, save, homes):
+    assert len(read(save(stacked(homes, total(homes, label))), as_of="0.3").rows) == rows
 
 
 def test_a_total_is_answered_at_prediction(stored, predict, save, homes):

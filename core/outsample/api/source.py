@@ -31,6 +31,8 @@ class Source(Part):
         """The table, with text left as written. Sentences in `attrs["notes"]` reach the user,
         and `attrs["target"]` may name the column that holds the answers.
 
+        With `spec.keep_rows`, as at prediction, it must leave out no row on a guess.
+
         Raises SourceUnavailableError if trying again may help, and otherwise InputError.
         """
 
@@ -39,7 +41,7 @@ class Source(Part):
         yield self.read(data, spec)
 
     def uses(self, data: Any, spec: DataSpec) -> Collection[str]:
-        """Which of query, sheet, token, encoding, separator and header_row it heeds for `data`.
+        """Which of `SOURCE_SETTINGS`, such as query, sheet and header_row, it heeds for `data`.
 
         A user who gives one of the others is told so.
         """

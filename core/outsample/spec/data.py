@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from outsample.spec.secrets import REFERENCE, URL, concealed, moved
-from outsample.spec.section import Names, Section, several
+from outsample.spec.section import Names, Versioned, several
 
 PACKED = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.I)
 
@@ -33,7 +33,16 @@ Cells = Annotated[tuple[str, ...], BeforeValidator(_as_written)]
 Location = Annotated[str | None, BeforeValidator(_location)]
 """A path or a URL. It never holds a secret, so it is safe to record: see `spec.secrets`."""
 
-SOURCE_SETTINGS = ("query", "sheet", "token", "encoding", "separator", "header_row")
+SOURCE_SETTINGS = (
+    "query",
+    "sheet",
+    "token",
+    "encoding",
+    "separator",
+    "header_row",
+    "data_row",
+    "pad_rows",
+)
 """Those that only some sources have a use for."""
 
 DateOrder = Literal["dmy", "mdy", "ymd"]
@@ -73,7 +82,7 @@ def anchored(location: str, folder: Path) -> str:
     return scheme + str(folder.absolute() / Path(path).expanduser())
 
 
-class DataSpec(Section):
+class DataSpec(Versioned):
     data: Location = None
     target: str | None = Field(default=None, description="The column to predict.")
     task: str | None = Field(
@@ -115,6 +124,15 @@ class DataSpec(Section):
     )
     header_row: int | None = Field(
         default=None, ge=1, description="The row that names the columns, counted from 1."
+    )
+    data_row: int | None = Field(
+        default=None, ge=2, description="The first row of data, below a header of several rows."
+    )
+    pad_rows: bool = Field(
+        default=False, description="Read every row that has too few fields as ending in empty ones."
+    )
+    keep_rows: bool = Field(
+        default=False, description="Leave out no row as a total, or as more of the header."
     )
     decimal: DecimalMark | None = Field(
         default=None, description="The decimal mark, '.' or ',', where it cannot be told."

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from outsample.spec.section import Names, Section
+from outsample.spec.section import Names, Versioned
 
 BLOCKING = ("leakage", "dependence", "no_signal")
 """The kinds of finding that keep a challenger from being promoted."""
@@ -20,7 +20,7 @@ def _acceptable(written: tuple[str, ...]) -> tuple[str, ...]:
     return written
 
 
-class RunSpec(Section):
+class RunSpec(Versioned):
     name: str | None = Field(
         default=None,
         description="Names the experiment and the model. The data file's stem by default.",
@@ -37,6 +37,3 @@ class RunSpec(Section):
     accept: Annotated[Names, AfterValidator(_acceptable)] = Field(
         default=(), description="A finding that may not block promotion: KIND:COLUMN. Repeatable."
     )
-    as_of: Literal["0.3"] | None = None
-    """Set on a run that this release recorded, to rebuild or resume it as it began: the rows are
-    split by their inputs alone, a lagged target has no level, and --refit keeps the encoders."""

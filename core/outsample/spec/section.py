@@ -1,7 +1,7 @@
 """What the sections of a spec share."""
 
 from collections.abc import Iterator, Sequence, Set, ValuesView
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict
 
@@ -32,3 +32,9 @@ PartNames: TypeAlias = Annotated[tuple[PartName, ...], BeforeValidator(several)]
 
 class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+
+class Versioned(Section):
+    as_of: Literal["0.3"] | None = None
+    """Set on a run that this release recorded, to rebuild or resume it as it began: the rows are
+    split by their inputs alone, a lagged target has no level, and --refit keeps the encoders."""

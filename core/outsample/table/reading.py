@@ -46,7 +46,8 @@ def read_table(data: object, spec: DataSpec, registry: Registry) -> Table:
 
 
 def read_batches(data: object, spec: DataSpec, registry: Registry) -> Iterator[Table]:
-    """The same rows, a part at a time where the source can do that. There is at least one."""
+    """Every row to answer, a part at a time where the source can do that. There is at least one."""
+    spec = spec.model_copy(update={"keep_rows": True})
     source, data = _source(data, spec, registry)
     if source is None:
         yield Table(as_frame(data))
@@ -58,7 +59,7 @@ def read_batches(data: object, spec: DataSpec, registry: Registry) -> Iterator[T
 
 def check_settings(locations: Sequence[str], spec: DataSpec, registry: Registry) -> None:
     """Raise InputError for a setting that the source of no location has a use for."""
-    unused = [name for name in SOURCE_SETTINGS if getattr(spec, name) is not None]
+    unused = [name for name in SOURCE_SETTINGS if getattr(spec, name) not in (None, False)]
     readers = []
     for location in locations if unused else ():
         source, data = _source(location, spec, registry)

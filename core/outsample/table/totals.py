@@ -2,6 +2,9 @@
 
 A row is one if it holds the sum of other rows, and that cannot be chance. Evidence is counted in
 powers of ten: 6 means that a row of data would match so well about once in a million.
+
+No constant here was fitted. `SURE` is the rate of error that we accept, and the others are round
+numbers, chosen by judgement and held by the two sides of tests/data/test_totals.py.
 """
 
 import re
@@ -14,12 +17,17 @@ import pyarrow.compute as pc
 from outsample.api.arrays import Array
 from outsample.table.cells import Text, as_text, flags, holds, is_text, sample, typed
 from outsample.table.numbers import plain_numbers, read_numbers, spelled_with
+from outsample.table.quantities import assign, choose_units
 
 LABEL = r"(?i)\b(?:sub-?|grand ?)?(?:totals?|sum|totaal|totale)\b"
 LABEL += "|summe|gesamt|合计|合計|小计|小計|итого"
 HEAD, FOOT = 1000, 5  # rows that show whether a long table is worth searching
 EDGE = 15  # columns at each side of a wide table
 SURE, LIKELY = 6, 3
+CLOSE = 1e-3  # the share by which a total that is rounded to 3 or 4 digits misses
+STALE = 0.2  # the same, for a row that looks like a total and is as large as MANY others
+MANY = 10
+LAST_LABEL = r"(?i)\s*(grand )?(totals?|sum|summe|gesamt|totaal|totale|合计|合計|итого):?\s*"
 
 
 def total_rows(frame: pd.DataFrame, target: str | None) -> Array:
@@ -28,20 +36,37 @@ def total_rows(frame: pd.DataFrame, target: str | None) -> Array:
     names = list(dict.fromkeys([*names[:EDGE], *names[-EDGE:], *filter(None, [target])]))
     if len(frame) < 3:
         return np.zeros(0, int)
-    summed = names if len(frame) <= 2 * HEAD else _worth_searching(frame, names)
+    summed = names if len(frame) <= 2 * HEAD else _worth_searching(frame, names, target)
     columns = [numbers for name in summed for numbers in _readings(_cells(frame[name]))]
-    if not (columns := [numbers for numbers in columns if not _doubles(numbers)]):
+    if not (columns := [each for each in columns if not (_doubles(each) or _doubles(each[::-1]))]):
         return np.zeros(0, int)
-    sums, looks = Sums(np.column_stack(columns)), _looks(frame[names])
-    found = _subtotals(sums, looks, looks > 0) or _subtotals(sums, looks, None)
-    return np.unique(np.array([*found, *_grand_total(sums, looks, found)], int))
+    values, (looks, marked) = np.column_stack(columns), _looks(frame[names])
+    overall = _overall(Sums(values, marked), looks)
+    rows = np.delete(np.arange(len(frame)), overall)
+    # Totals stand below their rows, or else above them.
+    below, above = (
+        order[_totals_below(Sums(values[order], marked[order]), looks[order])]
+        for order in (rows, rows[::-1])
+    )
+    return np.union1d(overall, max(below, above, key=len)).astype(int)
+
+
+def labelled_last_total(frame: pd.DataFrame) -> Array:
+    """The only row that release 0.3.0 left out, for the runs that it recorded."""
+    cells = frame.iloc[-1, :3] if len(frame) > 2 else ()
+    if any(isinstance(cell, str) and re.fullmatch(LAST_LABEL, cell) for cell in cells):
+        columns = (read_numbers(as_text(frame[n]), mark).values for n in frame for mark in ".,")
+        if any(v[-1] and np.isclose(np.nansum(v[:-1]), v[-1], rtol=CLOSE) for v in columns):
+            return np.array([len(frame) - 1])
+    return np.zeros(0, int)
 
 
 class Sums:
     """Some columns of numbers, with 0 for a cell that has none."""
 
-    def __init__(self, values: Array) -> None:
-        self.values = values
+    def __init__(self, values: Array, marked: Array) -> None:
+        self.values, self.marked = values, marked
+        """Whether each row looks so like a total that its sum may be stale."""
         moments = np.stack([values, values**2, values != 0], axis=1)
         self.above = np.concatenate([np.zeros_like(moments[:1]), np.cumsum(moments, axis=0)])
         """Above each row, and then in all: each column's sum, sum of squares and count of terms."""
@@ -58,7 +83,9 @@ class Sums:
         )
         miss, found = np.abs(cells - sums), np.full(cells.shape, -np.inf)
         rounding = np.where(self.steps < 1, self.steps, 0) * np.sqrt(np.abs(terms)) / 2
-        near = (cells != 0) & (miss <= 1e-3 * np.abs(cells) + rounding)
+        may_be_stale = self.marked[rows, None] & (sums**2 >= MANY * squares)
+        allowed = np.where(may_be_stale, STALE, CLOSE) * np.abs(cells) + rounding
+        near = (cells != 0) & (miss <= allowed)
         for column in np.flatnonzero(near.any(axis=0)):
             at, sizes = (near[:, column], column), self.sizes[:, column]
             size = np.abs(cells[at])
@@ -79,6 +106,23 @@ class Sums:
     def since(self, start: int, rows: Array) -> Array:
         """That each row holds the sum of those from `start` down to it."""
         return self.evidence(rows, self.above[rows] - self.above[start], searched=True)
+
+
+def _overall(sums: Sums, looks: Array) -> Array:
+    """A row anywhere that holds the sum of all the others, or of those that are not subtotals."""
+    count = len(looks)
+    rows = np.unique(np.abs(sums.values).argmax(axis=0))
+    rest = sums.above[-1] - (sums.above[rows + 1] - sums.above[rows])
+    each = np.maximum(sums.evidence(rows, rest), sums.evidence(rows, rest / 2)) + looks[rows]
+    each -= np.log10(count) * (rows > 0)  # some row has to be the largest
+    best = int(each.argmax())
+    # One at the foot is found with the rows that stand with it.
+    return rows[[best]] if each[best] >= SURE and rows[best] < count - FOOT else rows[:0]
+
+
+def _totals_below(sums: Sums, looks: Array) -> Array:
+    found = _subtotals(sums, looks, looks > 0) or _subtotals(sums, looks, None)
+    return np.unique(np.array([*found, *_grand_total(sums, looks, found)], int))
 
 
 def _subtotals(sums: Sums, looks: Array, candidates: Array | None) -> list[int]:
@@ -109,32 +153,38 @@ def _subtotals(sums: Sums, looks: Array, candidates: Array | None) -> list[int]:
         starts.append(kept)
     if found and found[-1] >= count - FOOT:
         return found if evidence + 2 >= SURE else []
-    # Rows that look like data and stop short of the end may be a payment of the bills above it.
-    return found if found and looks[found].min() >= 2 and evidence >= SURE else []
+    if evidence < SURE:
+        return []
+    # A row like others that sums a few, short of the end, may be a payment of the bills above it.
+    look = looks[found].min()
+    stand_out = look >= 2 and np.sum(looks >= look) <= MANY * len(found)
+    return found if stand_out or found[-1] >= 2 * MANY * len(found) else []
 
 
-def _grand_total(sums: Sums, looks: Array, subtotals: list[int]) -> Iterator[int]:
-    """The last rows, if one holds the sum of the table. Or else the first, if it does."""
-    count = len(looks)
+def _grand_total(sums: Sums, looks: Array, subtotals: list[int]) -> list[int]:
+    """The last rows, if one holds the sum of the table."""
+    count, best, found = len(looks), -np.inf, list[int]()
     for first in range(count - 1, max(1, count - FOOT - 1), -1):
         rows = np.array([row for row in subtotals if row < first], int)
         inner = (sums.above[rows + 1] - sums.above[rows]).sum(axis=0)
+        # A spreadsheet's formula may count the subtotals too.
+        both = np.array([sums.above[first], sums.above[first] - inner])
         for row in range(first, count):
-            # A spreadsheet's formula may count the subtotals too.
-            both = np.array([sums.above[first], sums.above[first] - inner])
-            if sums.evidence(np.array([row]), both).max() + looks[row] >= SURE:
-                yield from range(first, row + 1)
-                yield from (below for below in range(row + 1, count) if looks[below] >= 2)
-                return
+            evidence = sums.evidence(np.array([row]), both).max() + looks[row]
+            # To take one more row with it, the match must be ten times as good.
+            if evidence >= max(SURE, best + 1):
+                below = (at for at in range(row + 1, count) if looks[at] >= 2)
+                best, found = evidence, [*range(first, row + 1), *below]
             if looks[row] < 2:
                 break
-    rest = sums.above[-1] - sums.above[1]
-    if not subtotals and sums.evidence(np.array([0]), rest)[0] + looks[0] >= SURE:
-        yield 0
+    return found
 
 
-def _looks(frame: pd.DataFrame) -> Array:
-    """The evidence of a row's look: a label such as Total, and gaps where other rows have none."""
+def _looks(frame: pd.DataFrame) -> tuple[Array, Array]:
+    """The evidence of a row's look: a label such as Total, and gaps where other rows have none.
+
+    Also whether it is marked: by a label that few rows have, or by gaps in the first or last row.
+    """
     gaps, labelled = np.zeros(len(frame)), np.zeros(len(frame), bool)
     for _, values in frame.items():
         values = typed(values)
@@ -147,11 +197,16 @@ def _looks(frame: pd.DataFrame) -> Array:
             gaps -= empty * np.log10(empty.mean())
     alone = labelled[-1] and labelled.sum() == 1
     labels = labelled * LIKELY + (np.arange(len(frame)) == len(frame) - 1) * alone * LIKELY
-    return np.minimum(gaps, 4) + labels
+    marked = labelled & (labelled.mean() <= 1 / MANY)
+    marked[[0, -1]] |= gaps[[0, -1]] >= 2
+    return np.minimum(gaps, 4) + labels, marked
 
 
-def _worth_searching(frame: pd.DataFrame, names: list[str]) -> list[str]:
-    """The columns that have a sum among their first rows, or may have one among their last."""
+def _worth_searching(frame: pd.DataFrame, names: list[str], target: str | None) -> list[str]:
+    """The columns that have a sum among their first rows, or may have one among their last.
+
+    Only the target is read whole, for a total far from both ends.
+    """
     worth = []
     for name in names:
         if (cells := _cells(frame[name])) is None:
@@ -168,6 +223,8 @@ def _worth_searching(frame: pd.DataFrame, names: list[str]) -> list[str]:
             rest = np.abs(above[1:])
             if ends.max() > min(3 * rest.max(), 0.99 * rest.sum()) or _has_sum(above):
                 worth.append(name)
+        if name == target and name not in worth and any(map(_has_large_sum, _readings(cells))):
+            worth.append(name)
     return list(dict.fromkeys(worth))
 
 
@@ -178,7 +235,18 @@ def _has_label(cells: list[str | None]) -> bool:
 def _has_sum(numbers: Array) -> bool:
     if not _match_running_sum(numbers)[1:].any():
         return False
-    return bool(Sums(numbers[:, None]).since(0, np.arange(len(numbers))).max() >= LIKELY)
+    sums = Sums(numbers[:, None], np.zeros(len(numbers), bool))
+    return bool(sums.since(0, np.arange(len(numbers))).max() >= LIKELY)
+
+
+def _has_large_sum(numbers: Array) -> bool:
+    rows = np.flatnonzero(np.abs(numbers) > MANY * np.abs(numbers[:HEAD]).max())
+    if not len(rows):
+        return False
+    cells, above = numbers[rows], np.cumsum(numbers)[rows - 1]
+    below = numbers.sum() - above - cells
+    sums = np.array([above, below, above + below])
+    return bool((np.abs(cells - sums) <= STALE * np.abs(cells)).any())
 
 
 def _doubles(numbers: Array) -> bool:
@@ -188,7 +256,7 @@ def _doubles(numbers: Array) -> bool:
 
 
 def _match_running_sum(numbers: Array) -> Array:
-    return np.abs(numbers[1:] - np.cumsum(numbers[:-1])) < 1e-3 * np.abs(numbers[1:])
+    return np.abs(numbers[1:] - np.cumsum(numbers[:-1])) < CLOSE * np.abs(numbers[1:])
 
 
 def _cells(values: pd.Series) -> Array | Text | None:
@@ -210,7 +278,9 @@ def _readings(cells: Array | Text | None) -> Iterator[Array]:
     shares = {mark: spelled_with(some, mark).sum() for mark in marks}
     for mark, share in shares.items():
         if share == max(shares.values()) and 2 * share > len(some):
-            yield _finite(read_numbers(cells, mark).values)
+            read = read_numbers(cells, mark)
+            units = choose_units(read) if len(read.units) > 1 else ()
+            yield _finite(assign(read, units)[1] if units else read.values)
 
 
 def _finite(numbers: Array) -> Array:

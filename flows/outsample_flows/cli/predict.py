@@ -1,8 +1,9 @@
 """`outsample predict`."""
 
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +11,9 @@ from outsample.spec import Spec
 from outsample.spec.data import SOURCE_SETTINGS
 from outsample_flows.cli.conduct import command, installed_parts, say
 from outsample_flows.cli.flags import with_spec_flags
+
+if TYPE_CHECKING:
+    from outsample.table.reading import Table
 
 READING = (*SOURCE_SETTINGS, "format", "images")
 SPELLING = ("decimal", "date_order", "missing")
@@ -42,10 +46,8 @@ def predict(
             check_output(output, str(spec.data))
         registry, watch = installed_parts(), Watch()
         check_settings([str(spec.data)], spec, registry)
-        batches = read_batches(spec.data, spec, registry)
+        batches = _saying_notes(read_batches(spec.data, spec, registry))
         first = next(batches)  # a mistake in the file shows before the slower loading of the model
-        for note in first.notes:
-            say(note)
         opened = open_model(model)
         with watch.counting_unseen():
             written = write(answers(opened, chain([first], batches), spec, watch), output or stdout)
@@ -60,6 +62,16 @@ def predict(
             )
         if output:
             say(f"Wrote {written.rows:,} predictions to {output}.")
+
+
+def _saying_notes(batches: Iterator["Table"]) -> Iterator["Table"]:
+    said = set[str]()
+    for batch in batches:
+        for note in batch.notes:
+            if note not in said:
+                say(note)
+        said.update(batch.notes)
+        yield batch
 
 
 with_spec_flags(predict, only=READING + SPELLING)

@@ -16,6 +16,7 @@ from outsample.api import DataSpec, InputError
 from outsample_plugins.sources.files import FileSource, batch_rows
 from outsample_plugins.sources.header import column_names, find_header, rows_to_see
 from outsample_plugins.sources.lines import BLOCK, Layout, check_rows, is_filler, padded, rows_of
+from outsample_plugins.sources.short_rows import check_short_rows
 
 SEPARATORS = [",", ";", "\t", "|"]
 SNIFFED_LINES, SNIFFED_CHARACTERS = 25, 10_000
@@ -28,7 +29,7 @@ class CSV(FileSource):
 
     name = "csv"
     endings = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", "")
-    heeds = ("encoding", "separator", "header_row")
+    heeds = ("encoding", "separator", "header_row", "data_row", "pad_rows")
 
     def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
         layout = self._layout(path, name, spec)
@@ -57,7 +58,7 @@ class CSV(FileSource):
         names = column_names(layout.header)
         table = pa.Table.from_batches(blocks, _schema(layout)).select(range(len(names)))
         frame = self.frame(table.rename_columns(names))
-        frame.attrs = {"separator": layout.separator, "notes": layout.notes}
+        frame.attrs = {"separator": layout.separator, "notes": tuple(layout.notes)}
         return frame
 
     def _layout(self, path: Path, name: str, spec: DataSpec) -> Layout:
@@ -77,8 +78,9 @@ class CSV(FileSource):
             fields = len(header)
         length = max(1, fmean(len(row) + sum(map(len, row)) for row, _ in head[at:] if row))
         block = BLOCK + 64 * fields + 2 * sum(map(len, header))
+        names, notes = header[:fields], list(found.notes)
         return Layout(
-            path, name, separator, header[:fields], skipped, fields, block, length, found.notes
+            path, name, separator, names, skipped, fields, block, length, spec.pad_rows, notes
         )
 
 
@@ -169,6 +171,7 @@ def _all_blocks(layout: Layout, whole: bool) -> Iterator[Any]:
         with suppress(pa.ArrowInvalid):
             return (yield from rest(attempt))
     check_rows(layout)
+    layout.notes.extend(check_short_rows(layout))
     with tempfile.TemporaryDirectory(prefix="outsample-") as folder:
         yield from rest(padded(layout, Path(folder, "padded")))
 

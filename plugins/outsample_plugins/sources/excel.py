@@ -18,7 +18,7 @@ class Excel(FileSource):
 
     name = "excel"
     endings = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-    heeds = ("sheet", "header_row")
+    heeds = ("sheet", "header_row", "data_row")
 
     def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
         from python_calamine import CalamineWorkbook

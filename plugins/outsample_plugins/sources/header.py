@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from outsample.api import DataSpec, InputError, listed
-from outsample_plugins.sources.subheaders import Row, subheaders
+from outsample_plugins.sources.cells import Row, is_value
+from outsample_plugins.sources.subheaders import subheaders
 
 HEAD_ROWS = 60
-VALUE = re.compile(r"[-+(]?[$€£]?\d[-\d.,:/ T]*(e[-+]?\d+)?[%)]?", re.I)
 DATED = re.compile(r"(19|20)\d\d([-/].*)?")
 LONG_SERIES = 8
 UNNAMED = "Unnamed: {}"  # as pandas calls it, so that a file matches the frame made of it
@@ -25,7 +25,7 @@ class Header:
 
 
 def rows_to_see(spec: DataSpec) -> int:
-    return HEAD_ROWS + (spec.header_row or 0)
+    return HEAD_ROWS + max(spec.header_row or 0, spec.data_row or 0)
 
 
 def find_header(rows: Sequence[Row], name: str, spec: DataSpec) -> Header:
@@ -36,18 +36,37 @@ def find_header(rows: Sequence[Row], name: str, spec: DataSpec) -> Header:
             f"--header-row is {row + 1}, but {name} has nothing in that row. Rows count from 1, "
             "with the empty ones."
         )
+    if spec.data_row:
+        if not row + 1 < spec.data_row <= len(rows):
+            raise InputError(
+                f"--data-row is {spec.data_row}, but it must be a row of {name} below the header, "
+                f"which is row {row + 1}."
+            )
+        return Header(row, spec.data_row - 2, ())
     below = [at for at in range(row + 1, len(rows)) if _filled(rows[at])]
-    count, sure = subheaders([rows[at] for at in below])
-    if count and not sure and not spec.header_row:
-        number, cells = below[0] + 1, _quoted(rows[below[0]])
+    count, in_doubt = subheaders([rows[at] for at in below])
+    if spec.header_row or spec.keep_rows:
+        if not (unlike := below[: count + in_doubt]):
+            return Header(row, row, ())
+        note = (
+            f"Read row {unlike[0] + 1} as data, though it is unlike the rows below it: "
+            f"{_quoted(rows[unlike[0]])}. If it is part of the header, give "
+            f"--data-row {unlike[-1] + 2}."
+        )
+        return Header(row, row, (note,))
+    if in_doubt:
+        number, cells = below[count] + 1, _quoted(rows[below[count]])
         raise InputError(
             f"Row {number} of {name} is unlike the rows below it: it has {cells}. Give "
-            f"--header-row {row + 1} if it is data, or --header-row {number} if it names the "
-            "columns. Otherwise delete it."
+            f"--data-row {number} if it is data, --data-row {number + 1} if it is part of the "
+            f"header, or --header-row {number} if it names the columns."
         )
-    skipped = below[: count * sure]
-    notes = (f"Read row {at + 1} as part of the header: {_quoted(rows[at])}." for at in skipped)
-    return Header(row, max([row, *skipped]), tuple(notes))
+    notes = (
+        f"Read row {at + 1} as part of the header: {_quoted(rows[at])}. "
+        f"If it is data, give --data-row {at + 1}."
+        for at in below[:count]
+    )
+    return Header(row, max([row, *below[:count]]), tuple(notes))
 
 
 def _row_of_names(rows: Sequence[Row], name: str) -> int:
@@ -98,7 +117,7 @@ def _alone(rows: Sequence[Row], at: int) -> bool:
 
 
 def _values(row: Row) -> int:
-    return sum(1 for cell in row if VALUE.fullmatch(cell.strip()))
+    return sum(map(is_value, row))
 
 
 def _all_differ(row: Row) -> bool:

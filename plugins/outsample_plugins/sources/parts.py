@@ -81,7 +81,8 @@ def _files(data: str, spec: DataSpec) -> list[tuple[str, PurePosixPath, FileSour
             p for p, about in system.glob(root, detail=True).items() if about["type"] != "directory"
         ]
         root = WILDCARD.split(root)[0].rpartition("/")[0]
-    refuse_versioned(system, root, paths, data)
+    if not spec.as_of:
+        refuse_versioned(system, root, paths, data)
     found: list[tuple[str, PurePosixPath, FileSource]] = []
     for path in sorted(paths, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path)):
         below = PurePosixPath(path.removeprefix(root).lstrip("/"))

@@ -32,7 +32,7 @@ class TSPLIB(Source):
         paths = sorted(root.glob("[!.]*.tsp")) if root.is_dir() else [root]
         encoding = spec.encoding or "utf-8-sig"
         frame = pd.DataFrame({"name": [path.stem for path in paths]})
-        cities = [_cities(path, encoding) for path in paths]
+        cities = [_cities(path, encoding, spec) for path in paths]
         frame["points"] = [list(each.values()) for each in cities]
         tours = [path.with_suffix(".opt.tour") for path in paths]
         if all(map(Path.exists, tours)):
@@ -43,7 +43,7 @@ class TSPLIB(Source):
         return frame
 
 
-def _cities(path: Path, encoding: str) -> dict[int, list[float]]:
+def _cities(path: Path, encoding: str, spec: DataSpec) -> dict[int, list[float]]:
     """Each city's point by its number, in the order of the numbers."""
     from vrplib.parse import parse_vrplib
 
@@ -58,7 +58,8 @@ def _cities(path: Path, encoding: str) -> dict[int, list[float]]:
         raise InputError(f"{path.name} must give x and y for each city of its DIMENSION, {stated}.")
     # vrplib drops the numbers, and keeps the order of the lines.
     lines = re.findall(r"^\s*(\d+)\s", text.partition("NODE_COORD_SECTION")[2], re.M)
-    cities = dict(zip(map(int, lines), np.asarray(points, np.float64).tolist(), strict=False))
+    numbers = range(1, stated + 1) if spec.as_of else map(int, lines)
+    cities = dict(zip(numbers, np.asarray(points, np.float64).tolist(), strict=False))
     if len(cities) != stated:
         raise InputError(f"{path.name} must give each of its {stated} cities its own number.")
     return dict(sorted(cities.items()))

@@ -17,23 +17,28 @@ from outsample.table.items import anchored, names_images
 from outsample.table.marks import refuse_doubts
 from outsample.table.names import match
 from outsample.table.reading import Table, check_settings, read_table, title
-from outsample.table.totals import total_rows
+from outsample.table.totals import labelled_last_total, total_rows
 
 
 def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
     """`Table.row_in_file` gives the number by which a message must call one of its rows."""
-    if not spec.as_of:
+    if spec.as_of:
+        table = read_table(location, spec.model_copy(update={"keep_rows": True}), registry)
+    else:
         check_settings(list(filter(None, [spec.data, spec.test])), spec, registry)
-    table = read_table(location, spec, registry)
+        table = read_table(location, spec, registry)
     if not len(table.frame):
         raise InputError(f"{title(location)} has no rows.")
-    table = _without(table, _repeated_headers(table.frame), location, "the header again")
-    target = spec.target and match(spec.target, table.frame.columns.tolist())
-    table = _without(table, total_rows(table.frame, target), location, "totals")
+    if spec.as_of:
+        table = _without(table, labelled_last_total(table.frame), location, "totals")
+    elif not spec.keep_rows:
+        table = _without(table, _repeated_headers(table.frame), location, "the header again")
+        target = spec.target and match(spec.target, table.frame.columns.tolist())
+        table = _without(table, total_rows(table.frame, target), location, "totals")
     aside = filter(None, [spec.target, spec.id, *spec.roles.values(), *spec.category])
     worded = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
     names = set(worded) - {match(name, worded) for name in aside}
-    if spec.images and not any(names_images(table.frame[name]) for name in names):
+    if spec.sets("images") and not any(names_images(table.frame[name]) for name in names):
         raise InputError(
             f"--images does not apply: no input of {title(location)} holds the paths of images. "
             "Leave it out."
@@ -78,7 +83,10 @@ def _without(table: Table, rows: Array, location: str, held: str) -> Table:
         return table
     last = rows.tolist() == [len(table.frame) - 1]
     which = "the last row" if last else numbered([table.row_in_file(row) for row in rows])
-    note = f"Left out {which} of {title(location)}, which hold{'s' * (len(rows) == 1)} {held}."
+    note = (
+        f"Left out {which} of {title(location)}, which hold{'s' * (len(rows) == 1)} {held}. "
+        "--keep-rows keeps such rows."
+    )
     kept = np.delete(np.arange(len(table.frame)), rows)
     return replace(
         table,

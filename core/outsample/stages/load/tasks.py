@@ -46,7 +46,9 @@ def set_task(
         read = Target(pd.Series(items.arrays(name, values), name=name))
     else:
         outcome = "class" if values.name in spec.category else named.outcome if named else None
-        read = read_target(values, reader, outcome, saved=spec.data is not None)
+        # Only a number that is not `saved` is searched for totals there.
+        saved = spec.data is not None or (outcome == "number" and spec.keep_rows)
+        read = read_target(values, reader, outcome, saved)
     target, answered = read.values, read.values.notna().to_numpy()
     if not answered.any():
         where = title(spec.data)

@@ -13,6 +13,7 @@ from outsample.data.parsing.column import Column, ColumnKind
 from outsample.data.parsing.frames import as_frame, frame_of
 from outsample.data.parsing.marks import refuse_doubts, with_other_mark
 from outsample.data.parsing.names import renaming
+from outsample.data.parsing.sentinels import in_both_precisions
 from outsample.data.time.past import Past
 from outsample.errors import InputError, listed
 
@@ -94,7 +95,9 @@ class Schema(BaseModel):
                 "date_order": spec.date_order,
             }
             said = {key: value for key, value in said.items() if value}
-            return column.model_copy(update={**said, "missing": (*column.missing, *spec.missing)})
+            return column.model_copy(
+                update={**said, "missing": (*column.missing, *in_both_precisions(spec.missing))}
+            )
 
         held = {key: getattr(self, key) for key in ("columns", "read_by_loss", "read_by_past")}
         return self.model_copy(update={key: tuple(map(changed, held[key])) for key in held})

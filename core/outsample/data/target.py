@@ -1,26 +1,31 @@
 """Reads the target: its missing values, and whether it holds labels or numbers."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from outsample.api import Array
+from outsample.data.parsing import units
 from outsample.data.parsing.cells import (
     CellError,
     as_text,
     is_text,
+    matches,
     numbered,
     raw_bytes,
+    sample,
     typed,
     wrong_cell,
 )
+from outsample.data.parsing.clocks import CLOCK
+from outsample.data.parsing.column import Column
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.mixed import are_few
 from outsample.data.parsing.names import names_a_code
 from outsample.data.parsing.numbers import read_numbers
-from outsample.data.parsing.sentinels import find_sentinel, numbers_among, written
+from outsample.data.parsing.sentinels import find_sentinels, numbers_among
 from outsample.data.parsing.truths import truth_levels, truth_of
 from outsample.data.parsing.words import case_matters, key, levels_of, recoded, tidied
 from outsample.data.totals import total_rows
@@ -34,6 +39,8 @@ class Target:
     values: pd.Series
     labels: pd.Series | None = None
     """For numbers that were stored as text: that text, by which a class is to be called."""
+    unit: str = ""
+    """What to call the unit of such numbers, if they had one."""
 
 
 def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool) -> Target:
@@ -42,34 +49,35 @@ def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: b
     Labels that a program passed in memory are never taken for numbers or for missing values.
     """
     target = _target(values, reader, outcome, saved)
-    if outcome == "number" and not saved:
-        target = _without_totals(target.values, reader)
-    if outcome != "class" and target.values.dtype.kind in "fiu":
+    if outcome == "number" and not saved and not reader.spec.keep_rows:
+        target = replace(target, values=_without_totals(target.values, reader))
+    if outcome != "class" and target.values.dtype.kind in "fiu" and not reader.as_of:
         _refuse_sentinel(target.values, reader.spec.not_missing)
     return target
 
 
-def _without_totals(values: pd.Series, reader: Reader) -> Target:
+def _without_totals(values: pd.Series, reader: Reader) -> pd.Series:
     """A file has lost such rows already. A table in memory keeps its length."""
     name = str(values.name)
     table = pd.concat(
         [reader.frame.drop(columns=name, errors="ignore"), values.rename(name)], axis=1
     )
     if not len(rows := total_rows(table, name)):
-        return Target(values)
+        return values
     reader.notes.append(f"Took no target from {numbered(rows)}, where the table holds totals.")
-    return Target(values.mask(np.isin(np.arange(len(values)), rows)))
+    return values.mask(np.isin(np.arange(len(values)), rows))
 
 
 def _refuse_sentinel(values: pd.Series, real: Collection[str]) -> None:
     numbers = values.to_numpy(np.float64, na_value=np.nan)
-    if found := find_sentinel(numbers, real):
-        value, rows = written(found[0]), numbers == found[0]
+    if found := find_sentinels(numbers, real):
+        rows = np.isin(numbers, found.values)
         raise CellError(
-            f'The target "{values.name}" is {value} in {rows.sum():,} rows, from',
+            f'The target "{values.name}" is {found.named} in {rows.sum():,} rows, from',
             int(rows.argmax()),
-            f"on, while its other values lie between {figure(found[1])} and {figure(found[2])}. "
-            f"Give --missing {value} if it means no value, or --not-missing {value} if it is real.",
+            f"on, while its usual values lie between {figure(found.low)} and {figure(found.high)}. "
+            f"Give {found.flags('--missing')} if it means no value, or "
+            f"{found.flags('--not-missing')} if it is real.",
         )
 
 
@@ -84,7 +92,7 @@ def _target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool)
         and (infinite := np.isinf(values.to_numpy(float, na_value=np.nan))).any()
     ):
         values = values.mask(infinite)
-    if values.dtype.kind in "fiu" and (missing := reader.spec.missing):
+    if values.dtype.kind in "fiu" and (missing := reader.missing_numbers):
         return Target(values.mask(values.isin(numbers_among(missing))))
     if isinstance(values.dtype, pd.CategoricalDtype) and is_text(values.dtype.categories):
         if outcome != "number" and not reader.spec.numeric_target:
@@ -92,10 +100,14 @@ def _target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool)
         values = values.astype("str")
     if not is_text(values):
         return Target(values)
-    if outcome == "number":
-        return Target(pd.Series(reader.number(name, values)[1], name=name))
-    if reader.spec.numeric_target:
-        return _numbers(name, values, reader.number(name, values)[1], reader)
+    if outcome == "number" or reader.spec.numeric_target:
+        column, numbers = reader.number(name, values)
+        read = (
+            Target(pd.Series(numbers, name=name))
+            if outcome == "number"
+            else _numbers(name, values, numbers, reader)
+        )
+        return replace(read, unit=_unit(column, values))
     try:
         found = reader.numbers_in(name, values) if saved else None
     except CellError:
@@ -103,11 +115,18 @@ def _target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool)
             raise
         found = None
     if found and not (found[0].unit and _are_named_sizes(values, found[1], found[0].unit)):
-        return _numbers(name, values, found[1], reader)
+        return replace(_numbers(name, values, found[1], reader), unit=_unit(found[0], values))
     labels = _labels(name, values, reader, saved)
     if reader.separator and labels.dtype.categories.tolist() == ["False", "True"]:
         labels = labels.cat.rename_categories([False, True])
     return Target(labels)
+
+
+def _unit(column: Column, values: pd.Series) -> str:
+    if column.unit:
+        said = {"%": "fractions", "s": "seconds", "d": "days", "mo": "months"}
+        return said.get(column.unit) or units.shown(column.unit)
+    return "seconds" if matches(sample(as_text(values)), CLOCK).any() else ""
 
 
 def _are_named_sizes(values: pd.Series, numbers: Array, unit: str) -> bool:
@@ -157,7 +176,7 @@ def _labels(name: str, values: pd.Series, reader: Reader, saved: bool) -> pd.Ser
     folded = not names_a_code(name) and not case_matters(words)
     counts = np.bincount(codes.astype(np.intp) + 1, minlength=len(words) + 1)[1:].tolist()
     spelling: dict[str, str] = {}
-    truths = saved and truth_levels({key(word, folded) for word in words})
+    truths = saved and not reader.as_of and truth_levels({key(word, folded) for word in words})
 
     def meaning(word: str) -> str:
         truth = truth_of(word)

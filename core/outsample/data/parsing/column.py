@@ -9,11 +9,12 @@ from pydantic import BaseModel, ConfigDict
 from outsample.api import Array
 from outsample.data.parsing import dates, items
 from outsample.data.parsing.cells import MARKERS, as_text, matches, typed, wrong_cell
+from outsample.data.parsing.clocks import Pairs
 from outsample.data.parsing.numbers import Numbers, read_numbers, with_other_mark_only, wrong_mark
 from outsample.data.parsing.quantities import assign
 from outsample.data.parsing.sentinels import numbers_among
 from outsample.data.parsing.truths import truth_of
-from outsample.data.parsing.units import is_currency
+from outsample.data.parsing.units import ONES, PAIR, is_currency
 from outsample.data.parsing.words import (
     LONGEST_LEVEL,
     key,
@@ -53,6 +54,7 @@ class Column(BaseModel):
     """What the table's column holds among words. A cell is missing in the part that it is not."""
     largest_share: float | None = None
     """In a column of percentages, above which a bare number cannot be a fraction."""
+    pairs: Pairs = None
     date_order: DateOrder | None = None
     serial: bool = False
     """Whether dates may come as a spreadsheet's counts of days."""
@@ -61,7 +63,7 @@ class Column(BaseModel):
     digits: int = 0
     """The length of codes such as 00123, whose zeros a spreadsheet drops."""
     truths: tuple[str, str] | None = None
-    """The values that every spelling of no, and of yes, is read as."""
+    """The values that every spelling of no, and of yes, is read as. In a checkbox one is blank."""
 
     @property
     def read_from(self) -> str:
@@ -84,15 +86,19 @@ class Column(BaseModel):
         if self.kind == "text":
             return passages(*text_levels(values), self.missing)
         if self.kind == "boolean" and values.dtype.kind not in "fiub":
-            return self._booleans(values)
-        return self._parsed(values, self.kind)[0]
+            parsed = self._booleans(values)
+        else:
+            parsed = self._parsed(values, self.kind)[0]
+        if self.truths and "" in self.truths:
+            return np.where(parsed == self.truths.index(""), np.nan, parsed)
+        return parsed
 
     def _parsed(self, values: pd.Series, kind: str) -> tuple[Array, Array | None]:
         if kind == "date":
             return self._dates(values)
         if values.dtype.kind in "fiub":
             return self.numbers(Numbers(_floats(values)), values)
-        read = read_numbers(as_text(values), self.decimal or ".", self.missing)
+        read = read_numbers(as_text(values), self.decimal or ".", self.missing, self.pairs)
         if self.truths and self.kind == "number" and read.wrong is not None:
             truths: Array = np.where(read.wrong, self._truths(values), read.values)
             wrong = read.wrong & ~(truths >= 0)
@@ -135,24 +141,29 @@ class Column(BaseModel):
         units = self.units or (self.unit,)
         if read.units:
             places, numbers = assign(read, units)
-            if units == ("",) and not self.mixes:  # a spreadsheet may add a currency's sign
+            if units in (("",), (ONES,)):  # a spreadsheet may add a currency's sign
                 places[np.array([*map(is_currency, read.units), False])[read.unit_of_row]] = 0
             if (foreign := places < 0).any():
                 if not self.mixes:
-                    named = " or ".join(f'"{unit}"' for unit in units if unit)
+                    named = " or ".join(f'"{unit}"' for unit in units if unit not in ("", ONES))
                     wanted = f"numbers in {named}" if named else "plain numbers"
+                    if read.units[read.unit_of_row[foreign.argmax()]] == PAIR:
+                        wanted = "hours, minutes and seconds, such as 0:48:13"
                     raise wrong_cell(name, wanted, values, foreign)
                 worded = foreign if worded is None else worded | foreign
             numbers = np.where(places == units.index(self.unit), numbers, np.nan)
         elif self.unit != units[0]:
             numbers = np.full(len(numbers), np.nan)
-        if self.largest_share is not None:
-            bare = True if read.unit_of_row is None else read.unit_of_row < 0
-            if (wrong := bare & (np.abs(numbers) > self.largest_share)).any():
-                raise wrong_cell(name, "shares, such as 45% or 0.45", values, wrong)
         void = np.isinf(numbers)
         if self.missing:
             void |= np.isin(read.values, numbers_among(self.missing))
+        if self.largest_share is not None:
+            bare = True if read.unit_of_row is None else read.unit_of_row < 0
+            if (wrong := bare & ~void & (np.abs(read.values) > self.largest_share)).any():
+                if not self.mixes:
+                    raise wrong_cell(name, "shares, such as 45% or 0.45", values, wrong)
+                worded = wrong if worded is None else worded | wrong
+                numbers = np.where(wrong, np.nan, numbers)
         return np.where(void, np.nan, numbers) if void.any() else numbers, worded
 
     def _truths(self, values: pd.Series) -> Array:

@@ -10,19 +10,22 @@ import pyarrow.compute as pc
 
 from outsample.api import Array, DataSpec
 from outsample.data.parsing import cells, mixed
-from outsample.data.parsing.cells import Text, as_text, sample
+from outsample.data.parsing.cells import MOSTLY, Text, as_text, sample
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.numbers import (
     spelled_with,
 )
+from outsample.data.parsing.sentinels import in_both_precisions
 
 Parsed = tuple[Column, Array]
-MOSTLY = 0.8  # the share of numbers from which a column is evidence about the others
 
 
 class Context:
     def __init__(self, frame: pd.DataFrame, spec: DataSpec, separator: str | None = None) -> None:
         self.frame, self.spec, self.separator = frame, spec, separator
+        self.as_of: str | None = getattr(spec, "as_of", None)
+        """The earlier release whose run is being resumed or rebuilt."""
+        self.missing_numbers = spec.missing if self.as_of else in_both_precisions(spec.missing)
         self.beside: list[pd.Series] = []
         """Columns of the same file that are not in the frame: the target."""
         self.notes: list[str] = []
@@ -35,6 +38,9 @@ class Context:
         for _, some in self._number_columns():
             shown.update(marks_shown(spelled_with(some, "."), spelled_with(some, ",")))
         return shown
+
+    def is_target(self, name: str) -> bool:
+        return name not in self.frame.columns
 
     def among_numbers(self, word: str) -> bool:
         """Whether a column of numbers has this word in place of a value."""

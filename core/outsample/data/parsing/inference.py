@@ -7,20 +7,19 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from outsample.api import DataSpec
-from outsample.data.parsing import cells, dates, mixed
+from outsample.data.parsing import cells, dates, mixed, units
 from outsample.data.parsing.cells import NOT_AVAILABLE, Text, as_text, matches, wrong_cell
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.context import Context, Parsed, look_like_numbers
 from outsample.data.parsing.date_columns import bare_date_parts, date_parts
 from outsample.data.parsing.limits import LONGEST_CELL
 from outsample.data.parsing.names import names_a_code, names_a_date
-from outsample.data.parsing.number_columns import number_parts, with_truths
+from outsample.data.parsing.number_columns import number_parts
 from outsample.data.parsing.numbers import (
     has_padded_codes,
 )
-from outsample.data.parsing.truths import truth_levels
+from outsample.data.parsing.truths import truth_levels, truth_numbers
 from outsample.data.parsing.words import case_matters, is_prose, passages, text_levels
-from outsample.errors import listed
 
 
 class Reader(Context):
@@ -37,6 +36,8 @@ class Reader(Context):
         if plain and names_a_date(name) and dates.could_be_serials(parsed):
             column = column.model_copy(update={"kind": "date", "serial": True})
             return [(column, dates.from_serials(parsed))]
+        if (plain and not column.unit) or column.kind == "boolean":
+            return [(column.model_copy(update={"truths": truth_numbers(parsed)}), parsed)]
         return found
 
     def read(self, name: str, values: pd.Series, as_category: bool = False) -> Parsed:
@@ -68,20 +69,21 @@ class Reader(Context):
         return [self._words(name, values, prose=True)]
 
     def _typed(self, name: str, values: pd.Series, kind: Any) -> Parsed:
-        column = Column(name=name, kind=kind, missing=self.spec.missing)
+        column = Column(name=name, kind=kind, missing=self.missing_numbers)
         parsed = column.parse(values)
         if kind == "number" and (np.modf(parsed[:1000])[0] > 0).any():
             column = column.model_copy(update={"decimal": "."})
-        return with_truths(column, parsed), parsed
+        return column, parsed
 
     def _single(self, values: pd.Series, parts: list[Parsed]) -> Parsed:
         """The first part, unless the cells of the others would be lost."""
         column, parsed = parts[0]
         if len(column.units) > 1:
             other = ~np.isnan(parts[1][1])
-            fix = f"It has {listed(column.units)}, which do not convert. Write all in one."
+            held = ", ".join(map(units.shown, column.units))
+            fix = f"It has {held}, which do not convert. Write all in one."
             raise wrong_cell(column.name, "numbers in one unit", values, other, fix)
-        is_target = column.name not in self.frame.columns and column.kind == "number"
+        is_target = self.is_target(column.name) and column.kind == "number"
         if column.mixes and not (is_target and self.spec.numeric_target):
             worded, flag = parts[-1][1].codes >= 0, "--numeric-target" * is_target
             raise mixed.refusal(column.name, f"{column.kind}s", values, worded, flag)
@@ -123,9 +125,12 @@ class Reader(Context):
             digits=lengths[0] if len(lengths) == 1 and has_padded_codes(numeric) else 0,
         )
         parsed = column.categories(words, codes)
-        if len(words) <= mixed.FEW_LEVELS and (truths := truth_levels(parsed.categories.tolist())):
-            column = column.model_copy(update={"truths": truths})
-            parsed = column.categories(words, codes)
+        if len(words) <= mixed.FEW_LEVELS and not self.as_of:
+            levels = parsed.categories.tolist()
+            blanks = len(levels) == 1 and parsed.codes.min() < 0
+            if truths := truth_levels(levels, blanks):
+                column = column.model_copy(update={"truths": truths})
+                parsed = column.categories(words, codes)
         return column, parsed
 
     def may_be_missing(self, word: str) -> bool:

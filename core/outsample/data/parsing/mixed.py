@@ -7,13 +7,12 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from outsample.api import Array
-from outsample.data.parsing.cells import CellError, Text, as_text, matches, wrong_cell
+from outsample.data.parsing.cells import MOSTLY, CellError, Text, as_text, matches, wrong_cell
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.names import names_a_code
 from outsample.errors import listed
 
 FEW_LEVELS = 20  # so few numbers, with a word among them such as "5+", are categories
-MOSTLY = 0.8
 CODE = r"[A-Za-z]{1,4}[-_]?\d[-\w.]*"
 MOST_NAMED = 3
 

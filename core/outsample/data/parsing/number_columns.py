@@ -1,5 +1,6 @@
 """Decides whether a column of text holds numbers, with which decimal mark and in which units."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,14 @@ from outsample.data.parsing.names import names_a_code
 from outsample.data.parsing.numbers import (
     Numbers,
     has_padded_codes,
+    pairs_in,
     read_numbers,
     spelled_with,
     with_other_mark_only,
     wrong_mark,
 )
-from outsample.data.parsing.quantities import assign, choose_units
+from outsample.data.parsing.quantities import assign, choose_units, conversion, largest_share
+from outsample.data.parsing.release_0_3 import NUMBER, all_spelled_as
 from outsample.errors import listed
 
 HANDFUL = 8  # so few numbers beside an unknown word, as in "3 Series", are labels
@@ -38,41 +41,61 @@ def number_parts(
         or (not cells.holds(some, b".,") and has_padded_codes(text))
     ):
         return []
+    if table.as_of and not forced and not all_spelled_as(NUMBER, text, table.spec.missing):
+        return []
     mark, read = _mark_and_numbers(table, name, values, text, marks_shown(point, comma))
+    if pairs := None if table.as_of else pairs_in(text, read, table.spec.missing):
+        read = read_numbers(text, mark or ".", table.spec.missing, pairs)
     other = with_other_mark_only(text, read, mark or ".")
     if other.any() and np.array_equal(other, read.wrong):
         raise wrong_mark(name, mark, values, other)
-    chosen, numbers = choose_units(read), read.values
+    written = [unit for unit in read.units if unit != units.CLOCK]
+    chosen = (*written, "")[:1] if table.as_of else choose_units(read, table.is_target(name))
+    numbers = read.values
     worded = np.zeros(len(text), bool) if read.wrong is None else read.wrong
     if read.units:
         places, numbers = assign(read, chosen)
         worded, numbers = worded | (places < 0), np.where(places < 0, np.nan, numbers)
-    if not forced and _labelled(table, name, text, read.units, len(chosen), numbers, worded):
-        return []
     largest = None
     if chosen[0] == "%":
-        shares = read.values[read.unit_of_row == read.units.index("%")]
-        largest = max(1.0, 2 * float(np.abs(shares).max()))
+        largest = largest_share(read.values[read.unit_of_row == read.units.index("%")])
+        worded = worded | (
+            (read.unit_of_row < 0) & (np.abs(numbers) > largest) & np.isfinite(numbers)
+        )
+    if table.as_of:
+        labels = worded.any() or len(written) > 1
+    else:
+        labels = not forced and _labelled(
+            table, name, text, read.units, len(chosen), numbers, worded
+        )
+    if labels and not forced:
+        return []
     column = Column(
         name=name,
         kind="number",
-        missing=table.spec.missing,
+        missing=table.missing_numbers,
         decimal=mark,
         separator=table.separator,
         unit=chosen[0],
         units=chosen if len(chosen) > 1 else (),
         mixes="number" if worded.any() else None,
         largest_share=largest,
+        pairs=pairs,
     )
-    apart = (mixed.part_of(column, unit, table.frame.columns, unit=unit) for unit in chosen[1:])
+    named = {unit: "plain" if unit == units.ONES else unit for unit in chosen[1:]}
+    apart = (mixed.part_of(column, named[unit], table.frame.columns, unit=unit) for unit in named)
     parts = [(each, each.numbers(read, values)[0]) for each in (column, *apart)]
-    parts[0] = with_truths(*parts[0]), parts[0][1]
-    for unit in chosen:
-        sizes = {each: units.factor(each, unit) for each in read.units}
-        if converted := [each for each, size in sizes.items() if size not in (None, 1)]:
-            into = "plain numbers" if unit == units.ONES else f'"{unit}"'
-            table.notes.append(f'Converted {listed(converted)} in "{name}" to {into}.')
+    table.notes += _conversions(name, read, chosen)
+    if pairs == "minutes":
+        table.notes.append(f'Read times of two parts in "{name}" as minutes and seconds.')
     return parts + table.word_part(column, values, worded)
+
+
+def _conversions(name: str, read: Numbers, chosen: tuple[str, ...]) -> Iterator[str]:
+    for place, unit in enumerate(chosen):
+        found = {each: conversion(each, chosen) for each in read.units}
+        if converted := [each for each, (at, size) in found.items() if at == place and size != 1]:
+            yield f'Converted {listed(converted)} in "{name}" to {units.shown(unit)}.'
 
 
 def _labelled(
@@ -123,13 +146,3 @@ def is_usual(sign: str, separator: str | None) -> bool:
     They are, except in the kinds of file that are written where a comma is the decimal mark.
     """
     return separator in (None, ",") or (sign == "." and separator != ";")
-
-
-def with_truths(column: Column, parsed: Array) -> Column:
-    """Numbers that are all 0 or 1 may come as no and yes later."""
-    if column.kind != "number" or column.unit or column.mixes:
-        return column
-    for numbers in (parsed[:50], parsed):
-        if not ((numbers == 0) | (numbers == 1) | np.isnan(numbers)).all():
-            return column
-    return column.model_copy(update={"truths": ("0", "1")})

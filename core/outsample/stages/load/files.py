@@ -14,7 +14,7 @@ from outsample.data.parsing.items import anchored, names_images
 from outsample.data.parsing.marks import refuse_doubts
 from outsample.data.parsing.names import match
 from outsample.data.reading import Table, check_settings, read_table, title
-from outsample.data.totals import total_rows
+from outsample.data.totals import labelled_last_total, total_rows
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
@@ -22,18 +22,23 @@ from outsample.spec import Spec
 
 def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
     """`Table.row_in_file` gives the number by which a message must call one of its rows."""
-    if not spec.as_of:
+    if spec.as_of:
+        table = read_table(location, spec.model_copy(update={"keep_rows": True}), registry)
+    else:
         check_settings(list(filter(None, [spec.data, spec.test])), spec, registry)
-    table = read_table(location, spec, registry)
+        table = read_table(location, spec, registry)
     if not len(table.frame):
         raise InputError(f"{title(location)} has no rows.")
-    table = _without(table, _repeated_headers(table.frame), location, "the header again")
-    target = spec.target and match(spec.target, table.frame.columns.tolist())
-    table = _without(table, total_rows(table.frame, target), location, "totals")
+    if spec.as_of:
+        table = _without(table, labelled_last_total(table.frame), location, "totals")
+    elif not spec.keep_rows:
+        table = _without(table, _repeated_headers(table.frame), location, "the header again")
+        target = spec.target and match(spec.target, table.frame.columns.tolist())
+        table = _without(table, total_rows(table.frame, target), location, "totals")
     aside = filter(None, [spec.target, spec.id, *spec.roles.values(), *spec.category])
     worded = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
     names = set(worded) - {match(name, worded) for name in aside}
-    if spec.images and not any(names_images(table.frame[name]) for name in names):
+    if spec.sets("images") and not any(names_images(table.frame[name]) for name in names):
         raise InputError(
             f"--images does not apply: no input of {title(location)} holds the paths of images. "
             "Leave it out."
@@ -43,7 +48,7 @@ def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
 
 def check_marks(table: Table, test: Table, needed: list[str], spec: Spec) -> None:
     """Raise InputError for a cell such as 150.000 to which the other file would lend its mark."""
-    if spec.decimal or not {table.separator, test.separator} - {None, ","}:
+    if spec.as_of or spec.decimal or not {table.separator, test.separator} - {None, ","}:
         return
     shown = [Reader(each.frame, spec).marks for each in (table, test)]
     if table.separator == test.separator or {","} == shown[0] == shown[1]:
@@ -78,7 +83,10 @@ def _without(table: Table, rows: Array, location: str, held: str) -> Table:
         return table
     last = rows.tolist() == [len(table.frame) - 1]
     which = "the last row" if last else numbered([table.row_in_file(row) for row in rows])
-    note = f"Left out {which} of {title(location)}, which hold{'s' * (len(rows) == 1)} {held}."
+    note = (
+        f"Left out {which} of {title(location)}, which hold{'s' * (len(rows) == 1)} {held}. "
+        "--keep-rows keeps such rows."
+    )
     kept = np.delete(np.arange(len(table.frame)), rows)
     return replace(
         table,

@@ -46,7 +46,9 @@ def set_task(
         read = Target(pd.Series(items.arrays(name, values), name=name))
     else:
         outcome = "class" if values.name in spec.category else named.outcome if named else None
-        read = read_target(values, reader, outcome, saved=spec.data is not None)
+        # Only a number that is not `saved` is searched for totals there.
+        saved = spec.data is not None
+        read = read_target(values, reader, outcome, saved)
     target, answered = read.values, read.values.notna().to_numpy()
     if not answered.any():
         where = title(spec.data)
@@ -59,6 +61,8 @@ def set_task(
     notes = [f"Task: {task.name}, because {reason}."]
     if not answered.all():
         notes.append(f"Left out {np.sum(~answered)} of {len(target)} rows, which have no target.")
+    if read.unit and task.outcome != "class":
+        notes.append(f'Predictions of "{target.name}" are in {read.unit}.')
     task = task.bind(target.iloc[known], spec.positive)
     _require_used(spec, task)
     return task, target, notes

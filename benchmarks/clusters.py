@@ -6,15 +6,9 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from outsample import Spec
-from outsample.execution.inline import InlineExecutor
+from outsample import Spec, pipeline
 from outsample.registry import Registry
-from outsample.stages.evaluate import Inquiry, evaluate
-from outsample.stages.fit import fit
 from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.split import split
-from outsample.training.budget import Clock
 
 CLOUDS = {
     "round": lambda random, size: random.normal(size=size),
@@ -47,17 +41,9 @@ def right(kind, seed):
     random = np.random.default_rng(seed)
     size = random.choice([300, 600, 1200]), random.choice([2, 3, 5, 10])
     points, count = mixture(random, size) if kind == "mixture" else (CLOUDS[kind](random, size), 1)
-    spec, registry, clock = (
-        Spec(task="clustering", trials=20, no_report=True),
-        Registry(),
-        Clock(None),
-    )
-    dataset = assemble(pd.DataFrame(points).add_prefix("x"), None, spec, registry)
-    sides = split(dataset, spec)
-    searched = search(sides.train, spec, registry, InlineExecutor(), clock)
-    measured = evaluate(
-        fit(searched, spec), sides, Inquiry(searched, spec, registry, clock, dataset)
-    )
+    spec = Spec(task="clustering", trials=20, workers=0, no_report=True)
+    dataset = assemble(pd.DataFrame(points).add_prefix("x"), None, spec, Registry())
+    measured = pipeline.run(spec, dataset).evaluation
     assert not measured.failures, measured.failures
     doubted = any(finding.kind == "no_clusters" for finding in measured.findings)
     if not (

@@ -25,9 +25,8 @@ def main(data: str, target: str) -> None:
 
         from outsample import Spec
         from outsample.execution.cluster import ClusterExecutor
-        from outsample_flows import train
-        from outsample_flows.foreground import FOREGROUND, Foreground
-        from outsample_flows.journal import Journal
+        from outsample.stages.search.events import Listener
+        from outsample_flows.training import Training
 
         jobs, marks, submit = [], [], ClusterExecutor.submit
         ClusterExecutor.submit = lambda *arguments: jobs.append(1) or submit(*arguments)
@@ -48,13 +47,12 @@ def main(data: str, target: str) -> None:
                 cluster=address,
             )
 
-            def mark(_: object) -> None:
-                marks.append((len(jobs), time.process_time(), sum(cluster[0].cpu_times()[:2])))
+            class Marks(Listener):
+                def trial_ended(self, trial: object) -> None:
+                    marks.append((len(jobs), time.process_time(), sum(cluster[0].cpu_times()[:2])))
 
-            with server.in_use(set()), Journal.begin(spec.stem, spec) as journal:
-                journal.listeners.append(mark)
-                FOREGROUND.set(Foreground(journal=journal))
-                train(spec)
+            with server.in_use(set()):
+                Training(listeners=[Marks()]).in_a_flow(spec)
         finally:
             for process in cluster:
                 process.kill()

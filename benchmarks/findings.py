@@ -9,22 +9,7 @@ import argparse
 import json
 from pathlib import Path
 
-from outsample import Spec
-from outsample.execution.inline import InlineExecutor
-from outsample.registry import Registry
-from outsample.stages.evaluate import Inquiry, evaluate
-from outsample.stages.fit import fit
-from outsample.stages.load import load
-from outsample.stages.search import search
-from outsample.stages.split import split
-from outsample.training.budget import Clock
-
-
-def measure(spec, registry):
-    dataset, clock = load(spec, registry), Clock(None)
-    sides = split(dataset, spec)
-    searched = search(sides.train, spec, registry, InlineExecutor(), clock)
-    return evaluate(fit(searched, spec), sides, Inquiry(searched, spec, registry, clock, dataset))
+from outsample import Spec, pipeline
 
 
 def main():
@@ -33,7 +18,7 @@ def main():
     parser.add_argument("names", nargs="*")
     parser.add_argument("--trials", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
-    options, registry = parser.parse_args(), Registry()
+    options = parser.parse_args()
     for table in json.loads((options.folder / "manifest.json").read_text()):
         if options.names and table["name"] not in options.names:
             continue
@@ -43,9 +28,10 @@ def main():
             task="regression" if table.get("task") == "regression" else None,
             trials=options.trials,
             seed=options.seed,
+            workers=0,
             no_report=True,
         )
-        measured = measure(spec, registry)
+        measured = pipeline.run(spec).evaluation
         lines = [f"{finding.kind}: {finding.message}" for finding in measured.findings]
         print(
             table["name"], *(lines + measured.failures or ["no findings"]), sep="\n  ", flush=True

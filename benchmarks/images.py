@@ -11,10 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from outsample import Spec
+from outsample import Spec, pipeline
 from outsample.registry import Registry
-from outsample.stages.load import load
-from outsample.stages.split import split
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("table", help="with the columns path, label and track")
@@ -28,7 +26,7 @@ result, _ = trained(
 print(f"ours: {1 - result['metrics']['accuracy']:.2%} wrong of {result['test_rows']}")
 
 spec = Spec(data=arguments.table, **settings)
-sides = split(load(spec, Registry()), spec)
+sides = pipeline.prepare(spec, Registry()).split
 for cell in (4, 5, 6):
     train, test = (
         (

@@ -54,24 +54,24 @@ def doomed_run(kill: int) -> None:
 
         return call
 
-    from outsample_flows import cli, journal
-    from outsample_flows.cli import interrupts as attending
+    from outsample_flows import cli
+    from outsample_flows.cli import training as terminal
+    from outsample_flows.journal.writer import TrialWriter
 
-    def ended(self, trial, tell=journal.Journal.trial_ended):
+    def ended(self, trial, tell=TrialWriter.trial_ended):
         print(json.dumps({trial.number: trial.seconds}), file=sys.__stdout__, flush=True)
         tell(self, trial)
         if stage == "search" and not timer.is_alive():  # only now is there work to lose
             timer.start()
 
-    def in_use(self, task_runs, plain=attending.PrefectService.in_use):
-        from outsample_flows import training
-        from outsample_flows.runs import outbox  # only now may Prefect be imported
+    def in_use(self, task_runs, plain=terminal.PrefectService.in_use):
+        from outsample_flows.orchestration.tasks import Tasks  # only now may Prefect be imported
+        from outsample_flows.runs import outbox
 
-        def staged(function, done=None, plain=training.stage):
-            task = plain(function, done)
-            return fatal(task) if function.__name__ == stage else task
+        def staged(self, name, work, plain=Tasks.__call__):
+            return (fatal(plain) if name == stage else plain)(self, name, work)
 
-        training.stage = staged
+        Tasks.__call__ = staged
         places = {
             "package": (outbox.Outbox, "put_model"),
             "deliver": (outbox.Outbox, "deliver"),
@@ -81,9 +81,9 @@ def doomed_run(kill: int) -> None:
             setattr(*places[stage], fatal(getattr(*places[stage])))
         return plain(self, task_runs)
 
-    journal.Journal.trial_ended, attending.PrefectService.in_use = ended, in_use
+    TrialWriter.trial_ended, terminal.PrefectService.in_use = ended, in_use
     if stage == "start":
-        attending.attend = fatal(attending.attend)
+        terminal.train_in_terminal = fatal(terminal.train_in_terminal)
     flags = f"--target species --budget {BUDGET} --seed {kill} --workers 1 --json"
     quick = "--hypothesis linear --hypothesis knn --hypothesis decision_tree"  # for many trials
     cli.app(["run", str(DATA), *flags.split(), *quick.split()])

@@ -16,16 +16,12 @@ import numpy as np
 import pandas as pd
 import worlds
 
-from outsample import Spec
+from outsample import Spec, pipeline
 from outsample.api import Truth
 from outsample.execution.inline import InlineExecutor
 from outsample.registry import Registry
-from outsample.stages.evaluate import Inquiry, evaluate
-from outsample.stages.fit import fit
 from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.split import develop, split
-from outsample.training.budget import Clock
+from outsample.training.budget import Budget
 
 FRESH_ROWS = 10_000  # on which a model's true risk is measured
 LINEAR = "linear:curves=false,interactions=false,penalty=2"
@@ -79,10 +75,10 @@ def repeat(name, seed, registry):
     spec = Spec.of(FEW | case.settings | {"seed": seed, "no_report": True})
     dataset = assemble(frame.drop(columns="y"), frame["y"], spec, registry)
     # Optimism is measured as the estimators meet it, with no test rows.
-    sides, clock = None if name.startswith("optimism") else split(dataset, spec), Clock(None)
-    development = sides.train if sides else develop(dataset, spec)
-    searched = search(development, spec, registry, InlineExecutor(), clock)
-    fitted = fit(searched, spec)
+    seals = not name.startswith("optimism")
+    prepared = pipeline.prepare(spec, registry, examples=dataset, seals=seals)
+    run = pipeline.train(prepared, registry, InlineExecutor(), Budget(None))
+    fitted, measured, development = run.fitted, run.evaluation, run.split.train
     row = {
         "case": name,
         "seed": seed,
@@ -105,8 +101,7 @@ def repeat(name, seed, registry):
             for rows in (truth, development.held_out_truth)
         )
         row["luck"] = usual - seen
-    if sides:
-        measured = evaluate(fitted, sides, Inquiry(searched, spec, registry, clock, dataset))
+    if seals:
         assert not measured.failures, measured.failures
         row["low"], row["high"] = measured.test_interval
         row["kinds"] = sorted({finding.kind for finding in measured.findings})

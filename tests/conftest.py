@@ -17,7 +17,12 @@ import pytest
 from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
+from outsample import Spec, pipeline
+from outsample.execution import executor_for
 from outsample.registry import Registry
+from outsample.stages.load import assemble
+from outsample.stages.search.events import Listener
+from outsample.training.budget import Budget
 
 ROOT = Path(__file__).parent.parent
 
@@ -156,3 +161,28 @@ def install(tmp_path, monkeypatch):
         return site
 
     return install
+
+
+@pytest.fixture(scope="session")
+def train_on():
+    """The pipeline, with no test rows. `settings` are the spec's."""
+
+    def train_on(X, y, settings, budget=None, **options):
+        spec, registry = Spec.of({"workers": 0, "no_report": True} | settings), Registry()
+        examples = assemble(X, y.rename("y"), spec, registry)
+        prepared = pipeline.prepare(spec, registry, examples=examples, seals=False)
+        with executor_for(spec) as executor:
+            budget = budget or Budget(spec.seconds)
+            return pipeline.train(prepared, registry, executor, budget, **options)
+
+    return train_on
+
+
+@pytest.fixture(scope="session")
+def on_each_trial():
+    def on_each_trial(function):
+        listener = Listener()
+        listener.trial_ended = function
+        return listener
+
+    return on_each_trial

@@ -18,11 +18,6 @@ from distributed import Client
 from outsample.errors import InputError
 from outsample.execution import JobError, executor_for
 from outsample.spec import Spec
-from outsample.stages.fit import fit
-from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.split import develop
-from outsample.training.budget import Clock
 
 pytestmark = pytest.mark.xdist_group("cluster")
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -82,23 +77,20 @@ def job():
     return Call
 
 
-def trained(line, registry, listeners=(), **settings):
-    spec = Spec.of({"trials": 10, "hypothesis": ["linear", "network"]} | settings)
-    development = develop(assemble(line[0], line[1].rename("y"), spec, registry), spec)
-    with executor_for(spec) as executor:
-        searched = search(development, spec, registry, executor, Clock(None), listeners)
-        return searched.trials, fit(searched, spec).model.predict(line[0])
-
-
-def test_a_killed_worker_costs_nothing_and_the_model_is_the_local_one(cluster, line, registry):
+def test_a_killed_worker_costs_nothing_and_the_model_is_the_local_one(
+    cluster, line, train_on, on_each_trial
+):
     def kill_one(trial):
         if trial.number == 2:
             cluster.workers[0].kill()
             cluster.add_worker()
 
-    trials, remote = trained(line, registry, [kill_one], cluster=cluster.address)
-    assert "failed" not in {trial.state for trial in trials}
-    np.testing.assert_array_equal(remote, trained(line, registry, workers=1)[1])
+    settings = {"trials": 10, "hypothesis": ["linear", "network"], "workers": None}
+    listeners = [on_each_trial(kill_one)]
+    remote = train_on(*line, settings | {"cluster": cluster.address}, listeners=listeners)
+    assert "failed" not in {trial.state for trial in remote.search.trials}
+    local = train_on(*line, settings | {"workers": 1})
+    np.testing.assert_array_equal(remote.model.predict(line[0]), local.model.predict(line[0]))
 
 
 def test_a_new_worker_is_used_and_gets_the_data_once(cluster, job):

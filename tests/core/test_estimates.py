@@ -5,18 +5,16 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from outsample.training.blending import Scorer, greedy_weights, mix
 
-from outsample import AutoClassifier, AutoRegressor, Spec, load_model
-from outsample.api import GroupedLoss, Loss, Truth
+from outsample import AutoClassifier, AutoRegressor, Spec, load_model, pipeline
+from outsample.api import Ensembler, GroupedLoss, Loss, Scorer, Truth, weighted_mean
 from outsample.data.dataset import units_of
 from outsample.stages.load import assemble
-from outsample.stages.split import develop, split
 from outsample.statistics.intervals import interval
 from outsample.statistics.optimism import optimism
 
 
-def tally(values):
+def grouped(values):
     return GroupedLoss(values, np.ones(len(values)))
 
 
@@ -24,14 +22,14 @@ def tally(values):
 def test_the_interval_covers_the_mean_of_skewed_losses(units, least):
     random = np.random.default_rng(0)
     ends = [
-        interval(tally(random.chisquare(1, units)), tally(random.chisquare(1, 4 * units)))
+        interval(grouped(random.chisquare(1, units)), grouped(random.chisquare(1, 4 * units)))
         for _ in range(150)
     ]
     assert least <= np.mean([low <= 1 <= high for low, high in ends]) <= 0.99
 
 
 @given(st.integers(0, 1000), st.sampled_from(["log_loss", "auc"]))
-def test_a_tally_keeps_the_loss_and_copies_add_no_certainty(registry, seed, name):
+def test_a_grouped_loss_keeps_the_loss_and_copies_add_no_certainty(registry, seed, name):
     random, loss = np.random.default_rng(seed), registry.get(Loss, name)
     chances = random.uniform(0.1, 0.9, 30)
     predictions = np.c_[1 - chances, chances]
@@ -56,23 +54,27 @@ def test_units_are_rows_or_groups_or_blocks_of_time(registry, settings, fewest, 
         pd.DataFrame({"x": x, "g": np.arange(600) % 60, "t": np.arange(600)}),
         Spec(**settings),
     )
-    test = split(assemble(frame, pd.Series(x, name="y"), spec, registry), spec).test
+    examples = assemble(frame, pd.Series(x, name="y"), spec, registry)
+    test = pipeline.prepare(spec, registry, examples=examples).split.test
     assert fewest <= len(set(units_of(test))) <= most
 
 
-def test_the_correction_removes_the_luck_of_the_best_of_many_coin_tossers(registry):
+@pytest.mark.parametrize("name", ["greedy", "best"])
+def test_the_correction_removes_the_luck_of_the_best_of_many_coin_tossers(registry, name):
+    ensembler = registry.get(Ensembler, name)
     random, spec, raw, corrected = np.random.default_rng(0), Spec(loss="zero_one"), [], []
     for _ in range(12):
         frame, y = (
             pd.DataFrame({"x": random.normal(size=100)}),
             pd.Series(random.random(100) < 0.5, name="y"),
         )
-        development = develop(assemble(frame, y, spec, registry), spec)
+        dataset = assemble(frame, y, spec, registry)
         guesses = list(np.eye(2)[random.integers(2, size=(40, 100))])
-        scorer = Scorer(development.problem.loss, development.held_out_truth)
-        blend = mix(guesses, greedy_weights(guesses, scorer))
-        raw.append(scorer(blend))
-        corrected.append(raw[-1] + optimism(guesses, blend, development, None))
+        scorer = Scorer(dataset.problem.loss, dataset.rows.truth)
+        chosen = weighted_mean(guesses, ensembler.weights(guesses, scorer))
+        raw.append(scorer(chosen))
+        luck = optimism(guesses, chosen, np.arange(100), dataset.problem.task, scorer, ensembler)
+        corrected.append(raw[-1] + luck)
     assert np.mean(raw) < 0.41
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.04)
 

@@ -1,6 +1,8 @@
 import logging
+import re
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import optuna
@@ -12,7 +14,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from outsample import AutoClassifier, AutoRegressor, InputError, SearchError, load_model
+from outsample import (
+    AutoClassifier,
+    AutoRegressor,
+    FindingWarning,
+    InputError,
+    SearchError,
+    load_model,
+)
 
 NOT_REPEATED_ROWS = dict.fromkeys(
     [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
@@ -141,3 +150,36 @@ def test_a_few_separable_rows_never_give_certainty():
 def test_a_column_of_negative_zeros_trains(line):
     X, y = line
     assert AutoRegressor(trials=2, workers=0).fit(X.assign(zero=-0.0), y).risk_ < 1
+
+
+def test_a_target_among_the_inputs_is_warned_of_and_kept_with_the_model(line, tmp_path):
+    table = line[0].assign(price=line[1])
+    model = AutoRegressor(hypothesis="linear", trials=1, workers=0)
+    with pytest.warns(FindingWarning, match='leakage: "price" nearly gives the target away'):
+        model.fit(table, table["price"])
+    assert [(each.kind, each.columns) for each in model.findings_] == [("leakage", ["price"])]
+    model.save(tmp_path / "model")
+    assert list(load_model(tmp_path / "model").findings) == model.findings_
+    with warnings.catch_warnings(action="error"):
+        assert model.set_params(accept="leakage:price").fit(table, table["price"]).findings_
+
+
+@pytest.mark.parametrize("settings", [{}, {"time": "day"}, {"group": "shop"}])
+def test_noise_is_found_to_have_no_signal_and_a_plane_gives_no_finding(line, settings):
+    X, y = (
+        line[0].assign(day=range(200), shop=np.arange(200) % 50)[
+            ["a", "b", "c", *settings.values()]
+        ],
+        line[1],
+    )
+    model = AutoRegressor(hypothesis=["linear", "knn"], trials=4, workers=0, **settings)
+    assert not model.fit(X, y).findings_
+    assert not any("did not run" in note for note in model.notes_)
+    with pytest.warns(FindingWarning, match="no_signal"):
+        model.fit(X, np.random.default_rng(1).normal(size=200))
+
+
+def test_help_describes_every_parameter():
+    for name in AutoClassifier().get_params():
+        assert re.search(rf"(?m)^{name} : default=.*\n    \w", AutoClassifier.__doc__), name
+    assert "--" not in AutoRegressor.__doc__.replace("---", "").replace("--\n", "")

@@ -2,14 +2,9 @@
 
 import pytest
 
-from outsample import AutoRegressor, Spec
-from outsample.execution import executor_for
+from outsample import AutoRegressor, Spec, pipeline
 from outsample.registry import Registry
-from outsample.stages.fit import fit
 from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.split import develop
-from outsample.training.budget import Clock
 
 FAULTY = """
     import os, time
@@ -25,12 +20,10 @@ SOUND = {"suggest": "pass", "fit": "return {}", "predict": "np.zeros((len(featur
 
 
 def trials_of(line, **settings):
-    spec, registry = Spec(**settings), Registry()
-    development = develop(assemble(*line, spec, registry), spec)
-    with executor_for(spec) as executor:
-        searched = search(development, spec, registry, executor, Clock(spec.seconds))
-        assert fit(searched, spec).validation_loss < 0.2
-    return searched.trials
+    spec = Spec(no_report=True, **settings)
+    run = pipeline.run(spec, assemble(*line, spec, Registry()))
+    assert run.fitted.validation_loss < 0.2
+    return run.search.trials
 
 
 @pytest.mark.parametrize(

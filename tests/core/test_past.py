@@ -6,10 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outsample import AutoRegressor, InputError, Spec, load_model
+from outsample import AutoRegressor, InputError, Spec, load_model, pipeline
 from outsample.api import Bars, Labeler
 from outsample.stages.load import load
-from outsample.stages.split import split
 from outsample_flows.prediction.batches import answers
 
 
@@ -87,9 +86,9 @@ def test_a_stored_model_forecasts_from_lags_in_any_batches_and_asks_for_history(
         stored.predict(frame.tail(1))
 
 
-def test_a_labeler_purges_unasked_and_keeps_raw_prices_out(loaded):
+def test_a_labeler_purges_unasked_and_keeps_raw_prices_out(loaded, registry):
     dataset, spec = loaded(bars(), labeler="return:horizon=7")
-    parts = split(dataset, spec)
+    parts = pipeline.prepare(spec, registry, examples=dataset).split
     assert dataset.problem.task.name == "regression"
     assert parts.train.rows.roles["label_end"].max() < parts.test.roles["time"].min()
     assert parts.purged >= 14

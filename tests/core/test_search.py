@@ -1,92 +1,119 @@
 """How the search spends its time: what it proposes next, and what it ships."""
 
+import time
 from dataclasses import replace
 
 import numpy as np
 import optuna
 import pytest
-from outsample.stages.search.proposals import Proposer
-from outsample.stages.search.replay import replay
 
+from outsample import Spec, pipeline
+from outsample.api import HypothesisClass
 from outsample.execution.inline import InlineExecutor
-from outsample.spec import Spec
-from outsample.stages.fit import fit
 from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.search.sampler import TPEByClass, quiet_study
-from outsample.stages.split import develop
-from outsample.training.budget import Clock
+from outsample.stages.search.ensemble import RunningEnsemble
+from outsample.stages.search.recorded import RecordedMember
+from outsample.stages.search.study import Study
+from outsample.stages.search.tpe import TPEByClass, quiet_study
+from outsample.training.budget import Budget
 from outsample.training.trials import TrialRecord
-from outsample.training.triples import searchable
-
-
-@pytest.fixture
-def developing(line, registry):
-    def developing(**settings):
-        spec = Spec.of({"task": "regression", "workers": 0, **settings}, "the test")
-        return develop(assemble(line[0], line[1].rename("y"), spec, registry), spec), spec
-
-    return developing
-
-
-@pytest.fixture
-def searching(developing, registry):
-    def searching(**settings):
-        development, spec = developing(**settings)
-        return search(development, spec, registry, InlineExecutor(), Clock(spec.seconds)), spec
-
-    return searching
-
 
 NETWORK = {"hypothesis": "network:hidden=8", "optimizer": "shampoo:epochs=10", "trials": 1}
 
 
-def test_spare_time_goes_to_more_seeds_which_a_replay_repeats(searching, line, registry):
-    searched, spec = searching(budget=600, **NETWORK)
-    fitted = fit(searched, spec)
-    (seeds,) = fitted.seeds.values()
-    assert (
-        len({member.state["parameters"].tobytes() for member in fitted.model.members}) == seeds > 1
-    )
-    assert fitted.model.shares == {"network": pytest.approx(1)}
+def test_spare_time_goes_to_more_seeds_which_a_replay_repeats(line, train_on):
+    run = train_on(*line, NETWORK | {"budget": 600})
+    (trial,), (seeds,) = run.search.trials, run.fitted.seeds.values()
+    assert len({member.state["parameters"].tobytes() for member in run.model.members}) == seeds > 1
+    assert run.model.shares == {"network": pytest.approx(1)}
 
-    recorded = [(t.config, [fold.readings for fold in t.fits]) for t in searched.trials]
-    again = replay(recorded, searched.runner.development, spec, registry, InlineExecutor())
-    repeated = fit(again, spec, [1.0], [seeds]).model
-    np.testing.assert_array_equal(repeated.predict(line[0]), fitted.model.predict(line[0]))
+    recorded = [RecordedMember(trial.config, [fold.readings for fold in trial.fits], 1.0, seeds)]
+    repeated = train_on(*line, NETWORK, recorded=recorded).model
+    np.testing.assert_array_equal(repeated.predict(line[0]), run.model.predict(line[0]))
 
 
 @pytest.mark.parametrize("settings", [{}, {"budget": 600, "max_latency": 5000}])
-def test_one_seed_ships_without_a_budget_or_under_a_latency_limit(searching, settings):
-    assert len(fit(*searching(**NETWORK, **settings)).model.members) == 1
+def test_one_seed_ships_without_a_budget_or_under_a_latency_limit(line, train_on, settings):
+    assert len(train_on(*line, NETWORK | settings).model.members) == 1
 
 
-def test_a_blend_that_there_is_no_time_to_refit_loses_members(searching):
-    classes = ["lightgbm", "knn", "extra_trees:trees=5"]
-    searched, spec = searching(budget=600, hypothesis=classes, tuning="none")
-    assert len(fit(searched, spec).weights) > 1
-    assert len(fit(replace(searched, seconds_to_ship=-1), spec).model.members) == 1
+def test_an_ensemble_that_there_is_no_time_to_refit_loses_members(line, train_on):
+    settings = {"hypothesis": ["lightgbm", "knn", "extra_trees"], "tuning": "none", "trials": 5}
+    assert len(train_on(*line, settings, Budget(600)).fitted.weights) > 1
+    now = [0.0]
+
+    def stage(name, work):
+        now[0] = 601.0 * (name != "search")
+        return work()
+
+    late = Budget(600, clock=lambda: now[0] + time.process_time())
+    assert len(train_on(*line, settings, late, stage=stage).model.members) == 1
 
 
-def test_a_large_table_starts_on_samples_and_then_grows_the_blends_members(developing, registry):
-    development, spec = developing()
-    shape = replace(development.shape, rows=2_000_000)
-    proposer = Proposer(searchable(development, spec, registry), shape, spec, False, 1)
-    plans = []
-    while not any(config.triple == plans[0].triple for config in plans[1:]):
-        plans.append(proposer.propose(len(plans), 30, {0: 1.0} if plans else {}))
-        proposer.tell(TrialRecord(plans[-1], "complete", "", 1, 0, 1, 1), 1, len(plans) == 1)
-    assert 5 < len(plans) < 30
-    assert (plans[-1].rows or shape.rows) > 5 * plans[0].rows
+SECONDS = [0.0]
+
+
+class Iterative(HypothesisClass):
+    """A thousand steps, each of which moves the test's clock on and lowers the loss."""
+
+    name, bias, varies = "iterative", "None.", True
+    step_seconds: float = 0.01
+
+    def suggest(self, trial):
+        trial.suggest_float("step_seconds", 0.001, 0.1, log=True)
+
+    def fit(self, problem):
+        for step in range(1, 1001):
+            SECONDS[0] += self.step_seconds
+            if problem.stopping.after(step, None if problem.held_out is None else 1 / step):
+                break
+        matrix, answers = problem.train.features.matrix, problem.train.truth.values
+        noise = np.random.default_rng(problem.seed).normal(0, 0.3, (matrix.shape[1], 1))
+        slopes = np.linalg.lstsq(matrix, answers - problem.constant)[0] + noise
+        return {"slopes": slopes, "constant": problem.constant}
+
+    def predict(self, state, features):
+        return state["constant"] + features.matrix @ state["slopes"]
+
+
+@pytest.mark.parametrize("seconds", [3, 20, 300])
+def test_a_run_ends_within_its_budget_and_uses_most_of_it(line, registry, seconds):
+    spec, registry = Spec(hypothesis="iterative", workers=0), registry.including([Iterative()])
+    prepared = pipeline.prepare(spec, registry, examples=assemble(*line, spec, registry))
+    budget = Budget(seconds, clock=lambda: SECONDS[0])
+    run = pipeline.train(prepared, registry, InlineExecutor(), budget)
+    assert 0.5 * seconds < budget.elapsed() <= seconds
+    assert run.evaluation.test_loss < run.evaluation.baseline_loss
+    assert set(budget.reservations) == {"drawing"}
+
+
+def test_a_large_table_starts_on_samples_and_then_grows_the_members(line, registry):
+    spec = Spec()
+    prepared = pipeline.prepare(spec, registry, examples=assemble(*line, spec, registry))
+    train = prepared.split.train
+    vars(train)["shape"] = replace(train.shape, rows=2_000_000)
+    study, configs = Study(train, prepared.parts, spec, timed=False, cores=1), []
+    while not any(config.triple == configs[0].triple for config in configs[1:]):
+        ensemble = RunningEnsemble(None, None, {0: 1.0} if configs else {})
+        configs.append(study.ask(len(configs), 30, ensemble)[0])
+        study.tell(TrialRecord(configs[-1], "complete", "", 1, 0, 1, 1), 1, len(configs) == 1)
+    assert 5 < len(configs) < 30
+    assert (configs[-1].rows or train.shape.rows) > 5 * configs[0].rows
 
 
 def test_each_class_is_searched_near_its_own_best_trials():
-    study, best, drawn = quiet_study(TPEByClass(0)), {"good": 0.15, "poor": 0.85}, {}
+    tpe, best, drawn = TPEByClass(0, 4, 60), {"good": 0.15, "poor": 0.85}, {}
+
+    class Sampler(optuna.samplers.RandomSampler):
+        def sample_independent(self, study, trial, name, distribution):
+            return tpe.sample(trial, name, distribution)
+
+    study = quiet_study(sampler=Sampler())
     for name in list(best) * 50:
         study.enqueue_trial({"hypothesis": name})
         trial = study.ask()
         trial.suggest_categorical("hypothesis", list(best))
         miss = abs(trial.suggest_float(f"{name}.x", 0, 1) - best[name])
         drawn.setdefault(name, []).append(miss)
-        study.tell(trial, miss + (name == "poor"), optuna.trial.TrialState.COMPLETE)
+        tpe.observe(study.tell(trial, 0), miss + (name == "poor"))
     assert all(np.median(misses[20:]) < 0.15 for misses in drawn.values())

@@ -7,12 +7,10 @@ from sklearn import metrics
 from sklearn.ensemble import RandomForestRegressor
 from typer.testing import CliRunner
 
-from outsample import AutoClassifier, AutoRegressor, InputError, Spec
+from outsample import AutoClassifier, AutoRegressor, InputError, Spec, pipeline
 from outsample.execution import executor_for
 from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.split import develop
-from outsample.training.budget import Clock
+from outsample.training.budget import Budget
 from outsample_flows.cli import app
 from outsample_plugins.hypotheses.knn import NearestNeighbours
 from outsample_plugins.losses.residuals import Quantile
@@ -122,9 +120,11 @@ def test_a_spec_refuses_one_key_in_two_spellings_and_a_flag_overrides_either(tmp
 @pytest.mark.parametrize("workers", [0, 1])
 def test_a_second_search_on_one_executor_trains_on_its_own_rows(line, registry, workers):
     X, y = line
-    spec = Spec(hypothesis="linear", trials=1, workers=workers)
+    spec = Spec(hypothesis="linear", trials=1, workers=workers, no_report=True)
     with executor_for(spec) as executor:
         for target in (y, -y):
-            development = develop(assemble(X, target, spec, registry), spec)
-            (trial,) = search(development, spec, registry, executor, Clock(None)).trials
+            prepared = pipeline.prepare(
+                spec, registry, examples=assemble(X, target, spec, registry)
+            )
+            (trial,) = pipeline.train(prepared, registry, executor, Budget(None)).search.trials
             assert trial.validation_loss < 0.2

@@ -4,13 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outsample import InputError, Spec
-from outsample.execution import executor_for
-from outsample.stages.fit import fit
+from outsample import InputError, Spec, pipeline
 from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.split import split
-from outsample.training.budget import Clock
 
 seeds = st.integers(0, 10_000)
 
@@ -30,7 +25,7 @@ def table(seed, rows):
 def sides(frame, target, registry, **settings):
     spec = Spec(**settings)
     frame, target = frame.reset_index(drop=True), target.reset_index(drop=True)
-    return split(assemble(frame, target, spec, registry), spec)
+    return pipeline.prepare(spec, registry, examples=assemble(frame, target, spec, registry)).split
 
 
 @given(seeds, st.integers(60, 300))
@@ -92,14 +87,12 @@ def test_too_few_rows_say_how_many_are_needed(registry):
 @pytest.mark.parametrize("seed", [0, 1])
 def test_permuting_the_test_targets_changes_no_trial_and_no_prediction(registry, seed):
     frame, target = table(seed, 200)
-    spec = Spec(trials=6, workers=0, seed=seed)
+    spec = Spec(trials=6, workers=0, seed=seed, no_report=True)
 
     def train(target):
-        development = sides(frame, target, registry, seed=seed).train
-        with executor_for(spec) as executor:
-            searched = search(development, spec, registry, executor, Clock(None))
-            trials = [(t.config, t.state, t.validation_loss) for t in searched.trials]
-            return trials, fit(searched, spec).model.predict_proba(frame).tolist()
+        run = pipeline.run(spec, assemble(frame, target, spec, registry))
+        trials = [(t.config, t.state, t.validation_loss) for t in run.search.trials]
+        return trials, run.model.predict_proba(frame).tolist()
 
     sealed = frame["x"].isin(sides(frame, target, registry, seed=seed).test.inputs["x"])
     permuted = target.copy()

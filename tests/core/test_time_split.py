@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from outsample import InputError, Spec
+from outsample import InputError, Spec, pipeline
 from outsample.data.time.periods import blocks, uniqueness
-from outsample.stages.load import assemble, load
-from outsample.stages.split import split
+from outsample.stages.load import assemble
 
 seeds = st.integers(0, 10_000)
 
@@ -28,7 +27,8 @@ def panel(seed, days=150, shops=3, span=6):
 
 def sides(frame, registry, **settings):
     spec = Spec.of(settings)
-    return split(assemble(frame, frame["x"].rename("y") * 2, spec, registry), spec)
+    examples = assemble(frame, frame["x"].rename("y") * 2, spec, registry)
+    return pipeline.prepare(spec, registry, examples=examples).split
 
 
 @given(seeds)
@@ -110,4 +110,4 @@ def test_a_test_file_must_keep_the_promise_of_the_flag(registry, tmp_path, setti
     panel(0)[300:].to_csv(tmp_path / "b.csv", index=False)
     spec = Spec(data=tmp_path / "a.csv", test=tmp_path / "b.csv", target="x", **settings)
     with pytest.raises(InputError, match=message):
-        split(load(spec, registry), spec)
+        pipeline.prepare(spec, registry)

@@ -7,14 +7,8 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from outsample import Spec, load_model
-from outsample.execution import executor_for
-from outsample.stages.evaluate import evaluate
-from outsample.stages.fit import fit
+from outsample import Spec, load_model, pipeline
 from outsample.stages.load import load
-from outsample.stages.search import search
-from outsample.stages.split import split
-from outsample.training.budget import Clock
 from outsample_flows.cli import app
 
 
@@ -79,16 +73,13 @@ def parsed(read, save):
 
 
 @pytest.fixture
-def run(registry):
+def run():
     """All five stages, with one trial."""
 
     def run(data, target="price", **settings):
-        spec = Spec(data=data, target=target, trials=1, workers=0, **settings)
-        dataset = load(spec, registry)
-        sides = split(dataset, spec)
-        with executor_for(spec) as executor:
-            fitted = fit(search(sides.train, spec, registry, executor, Clock(None)), spec)
-        return SimpleNamespace(model=fitted.model, measured=evaluate(fitted, sides))
+        spec = Spec(data=data, target=target, trials=1, workers=0, no_report=True, **settings)
+        done = pipeline.run(spec)
+        return SimpleNamespace(model=done.model, measured=done.evaluation)
 
     return run
 

@@ -64,17 +64,14 @@ def spec(tmp_path, relay, working_in, plane, request):
 
 def trained(spec, listener=lambda trial: None):
     from outsample import Spec
-    from outsample_flows import train
-    from outsample_flows.foreground import FOREGROUND, Foreground
+    from outsample.stages.search.events import Listener
     from outsample_flows.journal import Journal
+    from outsample_flows.training import Training
 
+    told = Listener()
+    told.trial_ended = listener
     with Journal.begin(spec["name"], Spec.of(spec)) as journal:
-        journal.listeners.append(listener)
-        token = FOREGROUND.set(Foreground(journal=journal))
-        try:
-            return train(spec)
-        finally:
-            FOREGROUND.reset(token)
+        return Training(journal, listeners=[told]).in_a_flow(Spec.of(spec))
 
 
 def recorded(run_id):

@@ -6,17 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from outsample import pipeline
 from outsample.api import Finding, Loss, Truth
 from outsample.errors import InputError
-from outsample.execution import executor_for
 from outsample.spec import Spec
-from outsample.stages.evaluate import evaluate
 from outsample.stages.evaluate.blocking import objections
-from outsample.stages.fit import fit, refit
 from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.split import split
-from outsample.training.budget import Clock
 from outsample_flows.promotion.champion import Champion, Unfair
 from outsample_flows.promotion.comparison import Comparison, Contest, Meeting, compare, meet, paired
 from outsample_flows.promotion.record import Record
@@ -52,15 +47,14 @@ class Trained:
 @pytest.fixture(scope="module")
 def learn(registry):
     def learn(table, **settings):
-        spec = Spec.of({"workers": 0, "trials": 1, "hypothesis": "linear"} | settings)
+        spec = Spec.of(
+            {"workers": 0, "trials": 1, "hypothesis": "linear", "no_report": True} | settings
+        )
         dataset = assemble(table.drop(columns="y"), table["y"], spec, registry)
-        sides = split(dataset, spec)
-        searched = search(sides.train, spec, registry, executor_for(spec), Clock(None))
-        fitted = fit(searched, spec)
-        shipped = refit(fitted, searched, dataset.rows, spec, registry) if spec.refit else fitted
-        trained = dataset.rows if spec.refit else sides.train.rows
-        record = Record.of(dataset, trained, evaluate(fitted, sides), spec, registry)
-        return Trained(Contest(dataset, sides.test, fitted.model, record), shipped.model)
+        run = pipeline.run(spec, dataset)
+        trained = dataset.rows if spec.refit else run.split.train.rows
+        record = Record.of(dataset, trained, run.evaluation, spec, registry)
+        return Trained(Contest(dataset, run.split.test, run.fitted.model, record), run.model)
 
     return learn
 

@@ -6,15 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from outsample import Spec
-from outsample.execution.inline import InlineExecutor
+from outsample import Spec, pipeline
 from outsample.registry import Registry
-from outsample.stages.evaluate import Inquiry, evaluate
-from outsample.stages.fit import fit
 from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.split import split
-from outsample.training.budget import Clock
 from outsample_flows.prediction.batches import answers
 from outsample_flows.prediction.drift import Watch
 
@@ -33,14 +27,14 @@ def table(**changes):
 
 
 def run(frame, target="y", given_test=0, **settings):
-    spec = Spec.of({"trials": 1, "hypothesis": "linear", "no_report": True, **settings})
-    registry, clock = Registry(), Clock(None)
+    spec = Spec.of(
+        {"trials": 1, "hypothesis": "linear", "no_report": True, "workers": 0, **settings}
+    )
     inputs = frame.drop(columns=target)
-    dataset = assemble(inputs, frame[target], spec, registry, given_test=given_test)
-    sides = split(dataset, spec)
-    searched = search(sides.train, spec, registry, InlineExecutor(), clock)
-    fitted = fit(searched, spec)
-    return fitted.model, evaluate(fitted, sides, Inquiry(searched, spec, registry, clock, dataset))
+    done = pipeline.run(
+        spec, assemble(inputs, frame[target], spec, Registry(), given_test=given_test)
+    )
+    return done.model, done.evaluation
 
 
 def findings(frame, **settings):

@@ -5,10 +5,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from outsample import InputError, Spec
+from outsample import InputError, Spec, pipeline
 from outsample.api import HypothesisClass, Picture
-from outsample.stages.load import load
-from outsample.stages.split import split
 from outsample_flows.prediction.batches import answers
 
 
@@ -69,10 +67,9 @@ def test_an_image_keeps_its_side_when_it_moves_and_its_copies_go_with_it(
     folder, registry, tmp_path
 ):
     def tested(path):
-        dataset = load(spec := Spec(data=path), registry)
-        return dataset.fingerprint, sorted(
-            p.digest for p in split(dataset, spec).test.inputs["image"]
-        )
+        prepared = pipeline.prepare(Spec(data=path), registry)
+        digests = sorted(picture.digest for picture in prepared.split.test.inputs["image"])
+        return prepared.dataset.fingerprint, digests
 
     before = tested(folder)
     moved = folder.rename(tmp_path / "moved")

@@ -1,6 +1,7 @@
 """What a search is made of, found by name before any time is spent."""
 
 import json
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 from inspect import isabstract, signature
@@ -8,6 +9,7 @@ from types import ModuleType
 from typing import Any
 
 import optuna
+from optuna.exceptions import ExperimentalWarning
 from optuna.pruners import BasePruner
 from optuna.samplers import BaseSampler
 
@@ -67,7 +69,8 @@ def _optuna(module: ModuleType, base: type, written: PartName | None, seed: int)
         raise InputError(f'No {kind} named "{name}". {nearest(name, classes)}')
     seeded = {"seed": seed} if "seed" in signature(found).parameters else {}
     try:
-        return found(**seeded | {key: _typed(value) for key, value in given.items()})
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            return found(**seeded | {key: _typed(value) for key, value in given.items()})
     except (TypeError, ValueError, ImportError) as error:
         raise InputError(f'Cannot set up the {kind} "{name}": {error}') from None
 

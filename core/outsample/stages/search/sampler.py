@@ -11,7 +11,7 @@ import optuna
 from optuna.distributions import BaseDistribution
 from optuna.trial import FrozenTrial, TrialState
 
-from outsample.api import Offer
+from outsample.api import Offer, Part
 from outsample.spec import Spec
 from outsample.stages.search.costs import CostModel
 from outsample.stages.search.space import Candidate, SearchSpace
@@ -57,6 +57,7 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
         self._space, self._costs, self._shape = space, costs, costs.shape
         self._starts = starting_points(space.allowed, costs.shape, spec)
         self._tuning, self._named = spec.tuning, bool(spec.hypothesis)
+        self._counted = spec.trials is not None
         self._tpe = TPEByClass(spec.seed, TPE_CANDIDATES, TPE_TRIALS)
         self._random = np.random.default_rng(spec.seed)
         self._chosen: dict[str, Any] = {}
@@ -173,7 +174,18 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
             for family, base in bases.items()
             if self._costs.affordable(base.triple, allowance, allowance)
         }
+        varying = {family: claim for family, claim in claims.items() if self._varies(bases[family])}
+        claims = claims if self._counted and not varying else varying
         return bases[max(claims, key=claims.__getitem__)] if claims else None
+
+    def _varies(self, candidate: Candidate) -> bool:
+        """Whether another trial of its class could be anything but the same one again."""
+        hypothesis, usable = candidate.origin.hypothesis, self._space.usable
+        if hypothesis.varies or any(
+            part.overrides(Part, "suggest") for *_, part in candidate.scopes()
+        ):
+            return True
+        return sum(triple.hypothesis is hypothesis for triple in usable) > 1
 
     def _explore(self, base: Candidate) -> Candidate:
         """Change the loss or the optimizer, favouring those with the fewest setbacks."""

@@ -49,8 +49,8 @@ class Study:
         self._space, self.costs = SearchSpace(parts.triples), CostModel(development.shape, timed)
         self._cores = cores if timed else 1  # sums depend on how many threads share them
         self._ours = None if parts.sampler else PortfolioSampler(self._space, self.costs, spec)
-        pruner = deepcopy(parts.pruner) or EnsemblePruner()
-        self._study = quiet_study(sampler=self._ours or deepcopy(parts.sampler), pruner=pruner)
+        pruner = _copied(parts.pruner) or EnsemblePruner()
+        self._study = quiet_study(sampler=self._ours or _copied(parts.sampler), pruner=pruner)
         self._asked: dict[int, Asked] = {}
         self._told: dict[int, FrozenTrial] = {}
         self._exhausted = False
@@ -159,6 +159,13 @@ class Study:
         )
         study.add_trials(self._told.get(number, lost) for number in range(trials[-1].number + 1))
         return study
+
+
+def _copied(given: Any) -> Any:
+    """So that a second search begins as the first did. One that holds a lock is used as it is."""
+    with suppress(TypeError):
+        return deepcopy(given)
+    return given
 
 
 def _attributes(record: TrialRecord, folds: int, helped: bool) -> dict[str, Any]:

@@ -1,43 +1,46 @@
 """The report of each task and split holds its charts, and users' text stays text."""
 
 import re
+from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import f1_score
 
-from outsample import Spec
+from outsample import Spec, pipeline
 from outsample.execution.inline import InlineExecutor
-from outsample.report import Run, render
+from outsample.report import render
 from outsample.report.charts import PERIODS, by_group
-from outsample.stages.evaluate import Inquiry, evaluate
-from outsample.stages.fit import fit
 from outsample.stages.load import assemble
-from outsample.stages.search import search
-from outsample.stages.split import split
-from outsample.training.budget import Clock
+from outsample.training.budget import Budget
 
 HOSTILE = "<img src=x>$\\frac$"
 SHARED = {"Permutation importance", "Learning curve", "Training against validation"}
 SHARED |= {"Loss over search time", "By hypothesis class", "By training loss", "By optimizer"}
 
 
-def report(registry, classes, afterwards=None, **settings):
+def report(registry, classes, late=False, **settings):
     random = np.random.default_rng(1)
     x, who = random.normal(size=400), [f"{HOSTILE}{row % 40}" for row in range(400)]
     frame = pd.DataFrame({HOSTILE: x, "who": who, "day": pd.date_range("2020", periods=400)})
     y = pd.Series(x + random.normal(size=400), name=HOSTILE + "y")
     y = (y > 0).map({True: HOSTILE, False: "no"}) if classes else y
     spec = Spec.of({"trials": 2, "hypothesis": ["decision_tree", "lightgbm"], **settings})
-    dataset, clock = assemble(frame, y, spec, registry), Clock(None)
-    sides = split(dataset, spec)
-    searched = search(sides.train, spec, registry, InlineExecutor(), clock)
-    fitted = fit(searched, spec)
-    inquiry = Inquiry(searched, spec, registry, afterwards or clock, dataset)
-    measured = evaluate(fitted, sides, inquiry)
-    assert not measured.failures
-    return render(Run(HOSTILE, sides, searched.trials, fitted, measured, [HOSTILE])), measured
+    budget = Budget(None)
+
+    def stage(name, work):
+        if name == "evaluate" and late:
+            vars(budget).update(vars(Budget(10, spent=10)))
+        return work()
+
+    prepared = pipeline.prepare(spec, registry, examples=assemble(frame, y, spec, registry))
+    run = pipeline.train(prepared, registry, InlineExecutor(), budget, stage=stage)
+    assert not run.evaluation.failures
+    assert not run.diagnostics.failures
+    measured = SimpleNamespace(**vars(run.evaluation) | vars(run.diagnostics))
+    return render(replace(run, remarks=(HOSTILE,)), HOSTILE), measured
 
 
 @pytest.mark.parametrize(
@@ -62,7 +65,7 @@ def test_every_chart_is_drawn_and_text_stays_text(registry, classes, settings, c
 
 
 def test_with_the_budget_spent_the_findings_still_run_and_the_rest_is_said_to_be_skipped(registry):
-    page, measured = report(registry, False, Clock(10, spent=10), drop=HOSTILE)
+    page, measured = report(registry, False, late=True, drop=HOSTILE)
     assert "no_signal" in {finding.kind for finding in measured.findings}
     assert "Left out: the complexity slider, the learning curve, permutation importance" in page
 

@@ -14,6 +14,7 @@ QUICK = {"hypothesis": ["linear", "knn", "decision_tree"], "workers": 0}
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED}
 
 
+@pytest.mark.filterwarnings("ignore:Some regimes")
 def test_the_study_holds_each_trial_with_its_true_loss_and_its_folds(line):
     model = AutoRegressor(trials=16, **QUICK).fit(*line)
     study, board = model.study_, model.leaderboard_.set_index("trial")

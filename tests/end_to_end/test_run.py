@@ -10,9 +10,11 @@ from contextlib import closing
 
 import httpx
 import numpy as np
+import optuna
 import pandas as pd
 import psutil
 import pytest
+from optuna.storages.journal import JournalFileBackend, JournalStorage
 
 pytestmark = pytest.mark.xdist_group("run")
 
@@ -75,6 +77,52 @@ def test_prefect_has_five_completed_tasks_in_its_own_database(trained):
         assert [(name.split("-")[0], state) for name, state in tasks] == [
             (stage, "COMPLETED") for stage in ("load", "split", "search", "fit", "evaluate")
         ]
+
+
+def test_each_tasks_time_is_its_stages_though_the_command_loads_before_the_flow(
+    tmp_path, install, working_in, inline, prefect, eventually
+):
+    install("""
+        import time, pandas as pd
+        class Slow(Source):
+            name = "slow"
+            def accepts(self, data): return str(data) == "slow:rows"
+            def read(self, data, spec):
+                time.sleep(2)
+                return pd.DataFrame({"x": np.arange(99) % 50 / 7, "y": np.arange(99) / 3})
+        @hookimpl
+        def outsample_sources(): return [Slow()]
+    """)
+    flags = "--target y --hypothesis linear --trials 1 --workers 0 --no-report --name slow --json"
+    with working_in(tmp_path):
+        from outsample_flows.tracking.store import open_store
+
+        result = json.loads(inline("run", "slow:rows", *flags.split()).stdout)
+        flow_run = open_store().get_run(result["run_id"]).data.tags["prefect.flow_run_id"]
+
+    def ended():
+        runs = prefect("/task_runs/filter", flow_runs={"id": {"any_": [flow_run]}})
+        return [run["state_type"] for run in runs] == ["COMPLETED"] * 5 and runs
+
+    tasks = {run["name"].split("-")[0]: run for run in eventually(ended)}
+    assert tasks["load"]["total_run_time"] >= 2
+    assert tasks["load"]["end_time"] <= tasks["split"]["start_time"] < tasks["search"]["start_time"]
+
+
+@pytest.mark.filterwarnings("ignore:Some regimes")
+def test_the_study_is_an_artifact_that_optuna_opens(trained, tmp_path):
+    outsample, result, _ = trained
+    path = outsample.mlflow.download_artifacts(result["run_id"], "study.log", tmp_path)
+    study = optuna.load_study(
+        study_name="penguins", storage=JournalStorage(JournalFileBackend(path))
+    )
+    board = pd.read_csv(
+        outsample.mlflow.download_artifacts(result["run_id"], "leaderboard.csv", tmp_path)
+    )
+    losses = board.sort_values("trial")["validation_loss"].tolist()
+    assert [trial.value for trial in study.trials] == pytest.approx(losses)
+    assert study.best_params["hypothesis"] == board["hypothesis"][0]
+    assert "hypothesis" in optuna.importance.get_param_importances(study)
 
 
 def test_pyfunc_answers_as_predict_does_with_missing_values(trained, root):

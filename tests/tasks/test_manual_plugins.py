@@ -1,4 +1,4 @@
-"""The plugins that docs/plugins.md shows, installed as a stranger's."""
+"""The plugins that docs/reference/plugins.md shows, installed as a stranger's."""
 
 import re
 
@@ -12,7 +12,7 @@ from outsample.testing import check_part
 
 @pytest.fixture
 def registry(install, root):
-    page = (root / "docs" / "plugins.md").read_text(encoding="utf-8")
+    page = (root / "docs" / "reference" / "plugins.md").read_text(encoding="utf-8")
     for number, source in enumerate(re.findall(r"```python\n(.*?)```", page, re.DOTALL)):
         if "@hookimpl" in source:
             install(source, f"example{number}")

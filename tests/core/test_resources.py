@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import pytest
 
 from outsample import AutoRegressor, SearchError, Spec
-from outsample.execution import JobError, executor_for, resources
+from outsample.api import resources
+from outsample.execution import JobError, executor_for
 
 MB = 2**20
 

@@ -8,7 +8,7 @@ import pytest
 from scipy import sparse
 
 from outsample import AutoRegressor, InputError
-from outsample.data.parsing.limits import LONGEST_CELL, MOST_COLUMNS
+from outsample.api.tables.limits import LONGEST_CELL, MOST_COLUMNS
 
 
 def test_too_many_columns(read, save):

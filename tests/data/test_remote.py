@@ -29,7 +29,7 @@ from outsample import InputError, Spec
 from outsample.errors import SourceUnavailableError
 from outsample.spec.data import without_secrets
 from outsample.spec.secrets import MOVED, concealed, revealed
-from outsample_flows.home.naming import run_name
+from outsample_flows.home.naming import data_stem, run_name
 
 pytestmark = pytest.mark.xdist_group("remote")
 SECRET = "Zq7xWv9Kp2Lm"
@@ -208,7 +208,7 @@ def test_any_typed_password_is_concealed_and_comes_back(password):
 )
 def test_a_secret_in_a_path_or_in_doubt_is_concealed_and_comes_back(location):
     spec = Spec(data=location, test=location)
-    assert SECRET not in spec.model_dump_json() + spec.stem + str(
+    assert SECRET not in spec.model_dump_json() + data_stem(spec) + str(
         without_secrets({"data": location})
     )
     assert (concealed(spec.data), revealed(spec.data)) == (spec.data, location)

@@ -3,6 +3,7 @@
 from outsample.api.arrays import Array, Arrays, as_numbers, namespace, padded
 from outsample.api.chart import Chart, Grid, Marks, Panel
 from outsample.api.check import Check, Evidence, Observed, Scored
+from outsample.api.data_spec import DataSpec
 from outsample.api.encoder import Encoder, Features
 from outsample.api.ensembler import Ensembler, Scorer, weighted_mean
 from outsample.api.family import Family
@@ -25,7 +26,6 @@ from outsample.api.splitter import SplitRows, Splitter
 from outsample.api.task import Calibration, Claim, Task
 from outsample.api.truth import Cases, Label, Truth
 from outsample.errors import InputError, SourceUnavailableError, figure, listed, nearest
-from outsample.spec.data import DataSpec
 
 __all__ = [
     "API_VERSION",

@@ -4,9 +4,10 @@ from abc import abstractmethod
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
+from outsample.api.data_spec import DataSpec, file_name
 from outsample.api.part import Part
-from outsample.data.parsing import limits
-from outsample.spec.data import SOURCE_SETTINGS, DataSpec, file_name
+from outsample.api.tables import limits
+from outsample.api.tables.markers import MARKERS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,23 +42,21 @@ class Source(Part):
         yield self.read(data, spec)
 
     def uses(self, data: Any, spec: DataSpec) -> Collection[str]:
-        """Which of `SOURCE_SETTINGS`, such as query, sheet and header_row, it heeds for `data`.
+        """Which of the settings, such as query, sheet and header_row, it heeds for `data`.
 
         A user who gives one of the others is told so.
         """
-        return SOURCE_SETTINGS
+        return tuple(DataSpec.model_fields)
 
     @staticmethod
     def means_no_value(cell: str) -> bool:
         """Whether a cell is empty, or holds one of the usual words for that, such as N/A."""
-        from outsample.data.parsing.cells import MARKERS
-
         return cell.strip().lower() in MARKERS
 
     @staticmethod
     def frame(table: Any) -> "pd.DataFrame":
         """An Arrow table as a frame, with no whole number turned into a float."""
-        from outsample.data.parsing.frames import as_frame
+        from outsample.api.tables.frames import as_frame  # pandas is slow to import
 
         return as_frame(table)
 

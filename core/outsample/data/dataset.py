@@ -13,6 +13,7 @@ from outsample.api import Array, Loss, Shape, Task, Truth
 from outsample.data.identity import Cells, Identity, cells_of, copies
 from outsample.data.schema import Schema
 from outsample.data.time.periods import blocks
+from outsample.statistics.sampling import draw
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,6 @@ class Rows:
     def sample(self, most: int) -> "Rows":
         """At most `most` rows, always the same ones, in order."""
         return self if len(self) <= most else self.take(draw(np.arange(len(self)), most))
-
-
-def draw(rows: Array, most: int | None, seed: int = 0) -> Array:
-    """At most `most` of these positions, chosen at random, in order."""
-    if most is None or len(rows) <= most:
-        return rows
-    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 import xxhash
 
 from outsample.api import Array, Truth
+from outsample.api.tables.dtypes import typed
 from outsample.data.identity import digests
-from outsample.data.parsing.cells import as_text, raw_bytes, typed
+from outsample.data.parsing.cells import as_text, raw_bytes
 
 
 def fingerprint(inputs: pd.DataFrame, truth: Truth, roles: Iterable[pd.Series]) -> str:

@@ -16,7 +16,9 @@ import xxhash
 from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array
-from outsample.data.parsing.cells import MARKERS, Text, as_text, matches, typed
+from outsample.api.tables.dtypes import typed
+from outsample.api.tables.markers import MARKERS
+from outsample.data.parsing.cells import Text, as_text, matches
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.names import names_a_counter, names_an_id, signature
 from outsample.data.parsing.words import key, levels_of, text_levels, tidied

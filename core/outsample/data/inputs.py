@@ -10,11 +10,13 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from outsample.api import Array, Task
+from outsample.api.tables.dtypes import typed
+from outsample.api.tables.frames import each_column, frame_of
+from outsample.api.tables.markers import NOT_AVAILABLE
 from outsample.data.parsing import items
-from outsample.data.parsing.cells import NOT_AVAILABLE, as_text, is_text, matches, typed
+from outsample.data.parsing.cells import as_text, is_text, matches
 from outsample.data.parsing.column import Column, ColumnKind
 from outsample.data.parsing.context import Parsed
-from outsample.data.parsing.frames import each_column, frame_of
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import names_a_counter, names_an_id
 from outsample.data.parsing.sentinels import find_sentinels

@@ -9,13 +9,14 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from outsample.api import Array, DataSpec, Source
+from outsample.api.data_spec import file_name
+from outsample.api.tables.frames import as_frame
 from outsample.data.parsing.cells import as_text
-from outsample.data.parsing.frames import as_frame
 from outsample.data.parsing.inference import are_words
 from outsample.data.parsing.names import find_column, renaming
 from outsample.errors import InputError, SourceUnavailableError
 from outsample.registry import Registry
-from outsample.spec.data import SOURCE_SETTINGS, file_name
+from outsample.spec.data import SOURCE_SETTINGS, TableSpec
 from outsample.spec.secrets import concealed, revealed, scrubbed
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ class Table:
         return row if self.positions is None else int(self.positions[row])
 
 
-def read_table(data: object, spec: DataSpec, registry: Registry) -> Table:
+def read_table(data: object, spec: TableSpec, registry: Registry) -> Table:
     """The table at a location or in an object."""
     source, data = _source(data, spec, registry)
     if source is None:
@@ -45,7 +46,7 @@ def read_table(data: object, spec: DataSpec, registry: Registry) -> Table:
     return _guarded(lambda: _table(source.read(*_opened(data, spec))), data, spec)
 
 
-def read_batches(data: object, spec: DataSpec, registry: Registry) -> Iterator[Table]:
+def read_batches(data: object, spec: TableSpec, registry: Registry) -> Iterator[Table]:
     """Every row to answer, a part at a time where the source can do that. There is at least one."""
     spec = spec.model_copy(update={"keep_rows": True})
     source, data = _source(data, spec, registry)
@@ -57,7 +58,7 @@ def read_batches(data: object, spec: DataSpec, registry: Registry) -> Iterator[T
         yield table
 
 
-def check_settings(locations: Sequence[str], spec: DataSpec, registry: Registry) -> None:
+def check_settings(locations: Sequence[str], spec: TableSpec, registry: Registry) -> None:
     """Raise InputError for a setting that the source of no location has a use for."""
     unused = [name for name in SOURCE_SETTINGS if getattr(spec, name) not in (None, False)]
     readers = []
@@ -91,7 +92,7 @@ def title(data: object) -> str:
     return (file_name(data) or data) if isinstance(data, str) else "the table"
 
 
-def _source(data: object, spec: DataSpec, registry: Registry) -> tuple[Source | None, object]:
+def _source(data: object, spec: TableSpec, registry: Registry) -> tuple[Source | None, object]:
     if isinstance(data, str | os.PathLike):
         data = concealed(os.fspath(data))
         if spec.format:
@@ -106,10 +107,10 @@ def _source(data: object, spec: DataSpec, registry: Registry) -> tuple[Source | 
     return source, data
 
 
-def _opened(data: object, spec: DataSpec) -> tuple[object, DataSpec]:
-    if spec.token:
-        spec = spec.model_copy(update={"token": revealed(spec.token)})
-    return revealed(data) if isinstance(data, str) else data, spec
+def _opened(data: object, spec: TableSpec) -> tuple[object, DataSpec]:
+    """What a source is given: the location and the settings, with their secrets filled in."""
+    settings = dict(spec) | {"token": spec.token and revealed(spec.token)}
+    return revealed(data) if isinstance(data, str) else data, DataSpec.model_validate(settings)
 
 
 def _table(read: Any) -> Table:
@@ -125,7 +126,7 @@ def _table(read: Any) -> Table:
     return Table(frame, said.get("separator"), tuple(said.get("notes", ())), said.get("target"))
 
 
-def _guarded(work: Callable[[], T], data: object, spec: DataSpec) -> T:
+def _guarded(work: Callable[[], T], data: object, spec: TableSpec) -> T:
     kind, where = InputError, title(data)
     try:
         return work()

@@ -6,16 +6,17 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from outsample.api import Array, DataSpec
+from outsample.api import Array
+from outsample.api.tables.frames import as_frame, frame_of
 from outsample.data.parsing import items
 from outsample.data.parsing.cells import CellError, wrong_cell
 from outsample.data.parsing.column import Column, ColumnKind
-from outsample.data.parsing.frames import as_frame, frame_of
 from outsample.data.parsing.marks import refuse_doubts, with_other_mark
 from outsample.data.parsing.names import renaming
 from outsample.data.parsing.sentinels import in_both_precisions
 from outsample.data.time.past import Past
 from outsample.errors import InputError, listed
+from outsample.spec.data import TableSpec
 
 __all__ = ["Column", "ColumnKind", "Schema", "amounts"]
 
@@ -85,7 +86,7 @@ class Schema(BaseModel):
         parsed = parse_columns(self.read_by_loss, frame)
         return {name: amounts(numbers, frame[name]) for name, numbers in parsed.items()}
 
-    def spelled(self, spec: DataSpec) -> Self:
+    def spelled(self, spec: TableSpec) -> Self:
         """For a file that the user says is spelled otherwise than the training data was."""
 
         def changed(column: Column) -> Column:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array
+from outsample.api.tables.dtypes import typed
 from outsample.data.parsing import units
 from outsample.data.parsing.cells import (
     CellError,
@@ -16,7 +17,6 @@ from outsample.data.parsing.cells import (
     numbered,
     raw_bytes,
     sample,
-    typed,
     wrong_cell,
 )
 from outsample.data.parsing.clocks import CLOCK

@@ -15,7 +15,8 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from outsample.api.arrays import Array
-from outsample.data.parsing.cells import Text, as_text, flags, holds, is_text, sample, typed
+from outsample.api.tables.dtypes import typed
+from outsample.data.parsing.cells import Text, as_text, flags, holds, is_text, sample
 from outsample.data.parsing.numbers import plain_numbers, read_numbers, spelled_with
 from outsample.data.parsing.quantities import assign, choose_units
 

@@ -21,7 +21,7 @@ from sklearn.utils.validation import (
 
 from outsample import pipeline
 from outsample.api import Array, Ensembler, Label, Labeler, Loss, Part, Splitter
-from outsample.data.parsing.frames import as_frame, has_names
+from outsample.api.tables.frames import as_frame, has_names
 from outsample.data.parsing.names import find_column
 from outsample.data.reading import read_table
 from outsample.errors import FindingWarning, InputError

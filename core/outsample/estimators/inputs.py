@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from sklearn.utils.validation import column_or_1d
 
-from outsample.data.parsing.cells import series_of
+from outsample.api.tables.dtypes import series_of
 
 
 def as_column(values: Any, name: str) -> pd.Series:

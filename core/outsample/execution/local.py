@@ -21,8 +21,8 @@ from typing import Any
 import cloudpickle
 import psutil
 
+from outsample.api.resources import usable_cores, usable_memory
 from outsample.execution.executor import Executor, Job, JobError, T
-from outsample.execution.resources import usable_cores, usable_memory
 
 SECONDS_TO_START = 120.0
 ROOMY = 400 * 2**20  # bytes; a worker that holds more drops its other data before it takes new

@@ -13,7 +13,7 @@ from outsample.api import (
     Array,
     Part,
 )
-from outsample.data.parsing.frames import frame_of
+from outsample.api.tables.frames import frame_of
 from outsample.data.schema import parse_columns
 from outsample.errors import InputError, UnseenValueWarning
 from outsample.model import storage

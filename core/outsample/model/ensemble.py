@@ -21,9 +21,9 @@ from outsample.api import (
     Truth,
     padded,
 )
+from outsample.api.resources import thread_pools, usable_cores
 from outsample.data.dataset import ProblemSpec
 from outsample.data.time.levels import Levels
-from outsample.execution.resources import thread_pools, usable_cores
 from outsample.model.encoding import Encoding
 
 BLOCK_ROWS = 4096  # predicted at a time, which bounds memory

@@ -11,14 +11,14 @@ from typing import Any, Self
 from pydantic import ValidationError, model_validator
 
 from outsample.errors import InputError, refusal
-from outsample.spec.data import DataSpec, anchored
+from outsample.spec.data import TableSpec, anchored
 from outsample.spec.estimates import EstimatesSpec
 from outsample.spec.past import PastSpec
 from outsample.spec.run import RunSpec
 from outsample.spec.search import SearchSpec
 
 
-class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, DataSpec):
+class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, TableSpec):
     """Everything that a user can say about a run. Keys are the flags' names.
 
     >>> Spec.of({"data": "homes.csv", "target": "price", "test-size": 0.3}).test_size

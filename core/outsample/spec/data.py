@@ -1,7 +1,6 @@
 """Settings that say where the table is, how it is spelled, and what its columns are for."""
 
 import os
-import re
 from collections.abc import Mapping
 from numbers import Real
 from pathlib import Path
@@ -11,8 +10,6 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from outsample.spec.secrets import REFERENCE, URL, concealed, moved
 from outsample.spec.section import Names, Versioned, several
-
-PACKED = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.I)
 
 
 def _location(value: Any) -> Any:
@@ -62,17 +59,6 @@ def without_secrets(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {key: safe(key, value) for key, value in settings.items()}
 
 
-def file_name(location: str) -> str:
-    """The last part of a path or a URL, without its query.
-
-    >>> file_name("https://example.org/files/homes.csv.gz?raw=1")
-    'homes.csv.gz'
-    """
-    if "://" in location:
-        location = re.split(r"::|\?(?=[^/?]*=)|#", location)[0].rpartition("@")[2]
-    return re.split(r"[/\\]", location.rstrip("/\\"))[-1]
-
-
 def anchored(location: str, folder: Path) -> str:
     """The location with a relative path in it, also that of an SQLite file, taken from `folder`."""
     scheme = "sqlite:///" if location.startswith("sqlite:///") else ""
@@ -82,7 +68,7 @@ def anchored(location: str, folder: Path) -> str:
     return scheme + str(folder.absolute() / Path(path).expanduser())
 
 
-class DataSpec(Versioned):
+class TableSpec(Versioned):
     data: Location = None
     target: str | None = Field(default=None, description="The column to predict.")
     task: str | None = Field(
@@ -153,10 +139,3 @@ class DataSpec(Versioned):
         if both := sorted(set(self.missing) & set(self.not_missing)):
             raise ValueError(f'"{both[0]}" is both --missing and --not-missing. Keep one.')
         return self
-
-    @property
-    def stem(self) -> str:
-        """What to call the data: its file's or its folder's name, with no ending."""
-        location = re.sub(r"[/\\][^/\\]*\*.*", "", self.data or "")
-        name = PACKED.sub("", file_name(location))
-        return REFERENCE.sub(r"\1", name.rpartition(".")[0] or name).replace("*", "")

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from outsample.api import Array, Ensembler, Loss, Scorer, Task, weighted_mean
-from outsample.data.dataset import draw
+from outsample.statistics.sampling import draw
 
 DRAWS = 24
 FEWEST_DRAWS = 3

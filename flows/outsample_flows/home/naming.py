@@ -4,10 +4,12 @@ import hashlib
 import re
 import shlex
 
+from outsample.api import Source
 from outsample.errors import InputError
 from outsample.spec import Spec
-from outsample.spec.secrets import MOVED
+from outsample.spec.secrets import MOVED, REFERENCE
 
+PACKED = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.I)
 RESERVED = re.compile(r"[/\\:@?#%\x00-\x1f]")  # these mean something in a model URI
 LONGEST = 200
 LONGEST_FOLDER = 100  # bytes
@@ -18,12 +20,12 @@ NOT_FOR_A_FOLDER = re.compile(r'[<>"|*]|[. ]$|^(con|prn|aux|nul|com\d|lpt\d)(?=\
 def run_name(spec: Spec) -> str:
     if spec.name is None:
         # One reference stands for every secret in that place, so it would name many models.
-        if MOVED in spec.stem and not spec.as_of:
+        if MOVED in data_stem(spec) and not spec.as_of:
             raise InputError(
                 f"The name of the data in {spec.data} may be a secret, so it is concealed and "
                 "cannot name the model. Give --name."
             )
-        name = RESERVED.sub("_", spec.stem).strip()[:LONGEST]
+        name = RESERVED.sub("_", data_stem(spec)).strip()[:LONGEST]
         return re.sub(r"^\.(\.+|$)", "", name).strip() or "table"
     name = spec.name
     fits = 0 < len(name.strip(". ").strip()) <= len(name) <= LONGEST
@@ -43,3 +45,10 @@ def folder_name(name: str) -> str:
 
 def promote_command(name: str, version: str | int) -> str:
     return f"outsample promote {shlex.quote(name)} {version}"
+
+
+def data_stem(spec: Spec) -> str:
+    """What to call the data: its file's or its folder's name, with no ending."""
+    location = re.sub(r"[/\\][^/\\]*\*.*", "", spec.data or "")
+    name = PACKED.sub("", Source.file_name(location))
+    return REFERENCE.sub(r"\1", name.rpartition(".")[0] or name).replace("*", "")

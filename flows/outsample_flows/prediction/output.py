@@ -17,7 +17,8 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from outsample.data.parsing.cells import as_text, holds, typed
+from outsample.api.tables.dtypes import typed
+from outsample.data.parsing.cells import as_text, holds
 from outsample.errors import InputError, listed
 from outsample.spec.secrets import revealed
 from outsample_flows.prediction.formulas import without_formulas

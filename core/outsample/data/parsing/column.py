@@ -7,8 +7,10 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array
+from outsample.api.tables.dtypes import typed
+from outsample.api.tables.markers import MARKERS
 from outsample.data.parsing import dates, items
-from outsample.data.parsing.cells import MARKERS, as_text, matches, typed, wrong_cell
+from outsample.data.parsing.cells import as_text, matches, wrong_cell
 from outsample.data.parsing.clocks import Pairs
 from outsample.data.parsing.numbers import Numbers, read_numbers, with_other_mark_only, wrong_mark
 from outsample.data.parsing.quantities import assign

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from outsample.api import Array, DataSpec
+from outsample.api import Array
+from outsample.api.tables.dtypes import typed
 from outsample.data.parsing import cells, mixed
 from outsample.data.parsing.cells import MOSTLY, Text, as_text, sample
 from outsample.data.parsing.column import Column
@@ -16,12 +17,13 @@ from outsample.data.parsing.numbers import (
     spelled_with,
 )
 from outsample.data.parsing.sentinels import in_both_precisions
+from outsample.spec.data import TableSpec
 
 Parsed = tuple[Column, Array]
 
 
 class Context:
-    def __init__(self, frame: pd.DataFrame, spec: DataSpec, separator: str | None = None) -> None:
+    def __init__(self, frame: pd.DataFrame, spec: TableSpec, separator: str | None = None) -> None:
         self.frame, self.spec, self.separator = frame, spec, separator
         self.as_of: str | None = getattr(spec, "as_of", None)
         """The earlier release whose run is being resumed or rebuilt."""
@@ -50,7 +52,7 @@ class Context:
         )
 
     def _number_columns(self) -> Iterator[tuple[Text, Text]]:
-        for values in map(cells.typed, chain(self.beside, map(self.frame.get, self.frame))):
+        for values in map(typed, chain(self.beside, map(self.frame.get, self.frame))):
             if cells.is_text(values):
                 some = self.sample(values)
                 if len(some) and look_like_numbers(some).mean() >= MOSTLY:

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.api.arrays import Array
+from outsample.api.tables.markers import MARKERS
 from outsample.data.parsing import zones
-from outsample.data.parsing.cells import MARKERS, Text, distinct, flags, matches, without
+from outsample.data.parsing.cells import Text, distinct, flags, matches, without
 
 MONTH = (
     r"(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"

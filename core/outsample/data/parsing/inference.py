@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from outsample.api import DataSpec
+from outsample.api.tables.dtypes import typed
+from outsample.api.tables.limits import LONGEST_CELL
+from outsample.api.tables.markers import MARKERS, NOT_AVAILABLE
 from outsample.data.parsing import cells, dates, mixed, units
-from outsample.data.parsing.cells import NOT_AVAILABLE, Text, as_text, matches, wrong_cell
+from outsample.data.parsing.cells import Text, as_text, matches, wrong_cell
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.context import Context, Parsed, look_like_numbers
 from outsample.data.parsing.date_columns import bare_date_parts, date_parts
-from outsample.data.parsing.limits import LONGEST_CELL
 from outsample.data.parsing.names import names_a_code, names_a_date
 from outsample.data.parsing.number_columns import number_parts
 from outsample.data.parsing.numbers import (
@@ -20,6 +21,7 @@ from outsample.data.parsing.numbers import (
 )
 from outsample.data.parsing.truths import truth_levels, truth_numbers
 from outsample.data.parsing.words import case_matters, is_prose, passages, text_levels
+from outsample.spec.data import TableSpec
 
 
 class Reader(Context):
@@ -27,7 +29,7 @@ class Reader(Context):
 
     def parts(self, name: str, values: pd.Series, as_category: bool = False) -> list[Parsed]:
         """The inputs that a column makes. The first has its name, and any words come last."""
-        values = cells.typed(values)
+        values = typed(values)
         if as_category:
             return [self._words(name, values, prose=False)]
         found = bare_date_parts(self, name, values) or self._read(name, values)
@@ -46,7 +48,7 @@ class Reader(Context):
 
     def number(self, name: str, values: pd.Series) -> Parsed:
         """Read a column that has to hold numbers."""
-        values = cells.typed(values)
+        values = typed(values)
         if values.dtype.kind in "fiub":
             return self._typed(name, values, "number")
         values = values if cells.is_text(values) else as_text(values).to_pandas()
@@ -138,14 +140,14 @@ class Reader(Context):
         return bool(word) and word.lower() in NOT_AVAILABLE and word not in self.spec.not_missing
 
 
-def infer_column(name: str, values: pd.Series, spec: DataSpec | None = None) -> Column:
+def infer_column(name: str, values: pd.Series, spec: TableSpec | None = None) -> Column:
     """What one column is, judged alone."""
-    return Reader(pd.DataFrame(), spec or DataSpec()).read(name, values)[0]
+    return Reader(pd.DataFrame(), spec or TableSpec()).read(name, values)[0]
 
 
 def are_words(levels: pd.Index) -> bool:
     """Whether text with these values can only be labels or prose, however often each occurs."""
-    text = cells.without(as_text(pd.Series(levels)), cells.MARKERS).drop_null()
+    text = cells.without(as_text(pd.Series(levels)), MARKERS).drop_null()
     others = (
         look_like_numbers(text) | dates.look_like_dates(text) | matches(text, "(?i:true|false)")
     )

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, ArrayItem, DataSpec, Item, Picture
+from outsample.api import Array, ArrayItem, Item, Picture
 from outsample.api.items import IMAGE_ENDINGS, INLINE
+from outsample.api.resources import usable_cores
 from outsample.data.parsing.cells import as_text, is_text, wrong_cell
-from outsample.execution.resources import usable_cores
+from outsample.spec.data import TableSpec
 
 KINDS = ("image", "array")
 SOURCE_NAMES = {"image": "image", "array": "points"}
@@ -47,7 +48,7 @@ def hold_arrays(values: pd.Series) -> bool:
 
 
 def anchored(
-    frame: pd.DataFrame, names: Iterable[str], location: str | None, spec: DataSpec
+    frame: pd.DataFrame, names: Iterable[str], location: str | None, spec: TableSpec
 ) -> pd.DataFrame:
     """With full paths in those of the named columns whose images are there.
 

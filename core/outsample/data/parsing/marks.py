@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, DataSpec
-from outsample.data.parsing.cells import CellError, as_text, holds, matches, typed, wrong_cell
+from outsample.api import Array
+from outsample.api.tables.dtypes import typed
+from outsample.data.parsing.cells import CellError, as_text, holds, matches, wrong_cell
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.context import Context
 from outsample.data.parsing.number_columns import ONE_WAY, SETTLE_MARK, is_usual
 from outsample.data.parsing.numbers import other_mark, read_numbers
+from outsample.spec.data import TableSpec
 
 THREE_DIGITS = r"\D*[1-9]\d?\d?{}\d\d\d(?:[^\d.,].*)?"
 
@@ -49,7 +51,7 @@ def refuse_doubts(
         for sign in other_mark(mark) if trusted else ".,":
             if not (doubted := _two_ways(values, sign)).any():
                 continue
-            context = context or Context(frame, DataSpec())
+            context = context or Context(frame, TableSpec())
             shown = context.marks
             asked = mark == "." and not is_usual(sign, separator) and "." not in shown
             if asked or mark in disproved or (not column.decimal and "," in shown):

@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from outsample.api.arrays import Array
+from outsample.api.tables.markers import MARKERS
 from outsample.data.parsing import clocks, units
 from outsample.data.parsing.cells import (
-    MARKERS,
     CellError,
     Text,
     distinct,

@@ -2,8 +2,9 @@
 
 import pyarrow.compute as pc
 
+from outsample.api.tables.markers import MARKERS
 from outsample.data.parsing import dates
-from outsample.data.parsing.cells import MARKERS, Text, matches, without
+from outsample.data.parsing.cells import Text, matches, without
 from outsample.data.parsing.clocks import CLOCK
 from outsample.data.parsing.numbers import INFINITY, regular
 from outsample.data.parsing.units import SIGNS

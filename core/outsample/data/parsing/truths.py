@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from outsample.api.arrays import Array
-from outsample.data.parsing.cells import MARKERS
+from outsample.api.tables.markers import MARKERS
 
 PAIRS = (("no", "yes"), ("false", "true"), ("off", "on"), ("n", "y"), ("f", "t"), ("0", "1"))
 TRUTHS = {word: truth for pair in PAIRS for truth, word in enumerate(pair)}

@@ -13,7 +13,8 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from outsample.api.arrays import Array
-from outsample.data.parsing.cells import Text, as_text, distinct, holds, is_text, typed, without
+from outsample.api.tables.dtypes import typed
+from outsample.data.parsing.cells import Text, as_text, distinct, holds, is_text, without
 
 LONGEST_LEVEL = 200  # characters that tell one category from another
 WORD = re.compile(r"(?<!\S)(?:[^\W\d_]{3}\D*|no|on|ok|s[ií]|ja)\.?(?!\S)", re.I)

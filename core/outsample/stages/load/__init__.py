@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Loss, Task, Truth
+from outsample.api.tables.dtypes import typed
+from outsample.api.tables.limits import check_size
 from outsample.data.dataset import Dataset, ProblemSpec, Rows, given_cells, taken
 from outsample.data.fingerprint import fingerprint
 from outsample.data.identity import Identity
 from outsample.data.inputs import read_inputs
-from outsample.data.parsing.cells import CellError, is_text, typed
+from outsample.data.parsing.cells import CellError, is_text
 from outsample.data.parsing.inference import Reader
-from outsample.data.parsing.limits import check_size
 from outsample.data.parsing.names import find_column, match
 from outsample.data.reading import Table, appended, title
 from outsample.data.schema import Schema, amounts

@@ -7,8 +7,6 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-import psutil
-
 MEMBERSHIP, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 MEMORY_LIMITS = ("memory.max", "memory.high", "memory.limit_in_bytes")
 
@@ -34,6 +32,8 @@ def usable_cores() -> int:
 
 def usable_memory() -> int:
     """In bytes."""
+    import psutil
+
     files = [group / name for group in _cgroups("memory") for name in MEMORY_LIMITS]
     return min([psutil.virtual_memory().total, *(n for file in files for n in _numbers(file))])
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from outsample.data.parsing.cells import series_of
-from outsample.data.parsing.limits import check_columns, check_size
+from outsample.api.tables.dtypes import series_of
+from outsample.api.tables.limits import check_columns, check_size
 from outsample.errors import InputError
 
 T = TypeVar("T")

@@ -3,6 +3,7 @@
 import sys
 from functools import cache
 
+from outsample.api.resources import usable_memory
 from outsample.errors import InputError
 
 MOST_COLUMNS = 100_000
@@ -31,8 +32,6 @@ def check_size(size: float, what: str) -> None:
 
 @cache
 def _machine() -> int:
-    from outsample.execution.resources import usable_memory
-
     return usable_memory()
 
 

@@ -1,0 +1,1 @@
+"""What sources and the readers of columns share: plain frames, and the limits on their size."""

@@ -21,7 +21,7 @@ from outsample.api.parametric import Parametric, Pullback, RiskObjective
 from outsample.api.part import Part, Trial
 from outsample.api.problem import Problem, Sample, Stopping
 from outsample.api.scikit import ScikitLearnClass
-from outsample.api.source import Source
+from outsample.api.source import Source, Table
 from outsample.api.splitter import SplitRows, Splitter
 from outsample.api.task import Calibration, Claim, Task
 from outsample.api.truth import Cases, Label, Truth
@@ -81,6 +81,7 @@ __all__ = [
     "Splitter",
     "Start",
     "Stopping",
+    "Table",
     "Task",
     "Trial",
     "Truth",

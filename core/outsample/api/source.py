@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from outsample.api.data_spec import DataSpec, file_name
@@ -11,6 +12,21 @@ from outsample.api.tables.markers import MARKERS
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows that a source read, and what it knows about them."""
+
+    frame: "pd.DataFrame"
+    notes: tuple[str, ...] = ()
+    """Sentences for the user, such as which sheet was chosen."""
+    target: str | None = None
+    """The column that holds the answers, unless the user names another."""
+    separator: str | None = None
+    """Between the fields of delimited text. It is evidence of the decimal mark."""
+    coded_text: tuple[str, ...] = ()
+    """Text columns that are categoricals only to save time, and so may hold numbers or dates."""
 
 
 class Source(Part):
@@ -28,16 +44,15 @@ class Source(Part):
         """Whether `data`, a location or an object in memory, is for this source."""
 
     @abstractmethod
-    def read(self, data: Any, spec: DataSpec) -> "pd.DataFrame":
-        """The table, with text left as written. Sentences in `attrs["notes"]` reach the user,
-        and `attrs["target"]` may name the column that holds the answers.
+    def read(self, data: Any, spec: DataSpec) -> "Table | pd.DataFrame":
+        """The table, with text left as written. A plain frame does where there is no more to say.
 
         With `spec.keep_rows`, as at prediction, it must leave out no row on a guess.
 
         Raises SourceUnavailableError if trying again may help, and otherwise InputError.
         """
 
-    def batches(self, data: Any, spec: DataSpec) -> Iterator["pd.DataFrame"]:
+    def batches(self, data: Any, spec: DataSpec) -> Iterator["Table | pd.DataFrame"]:
         """The same rows in at least one part. Override it to predict in bounded memory."""
         yield self.read(data, spec)
 

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import pandas as pd
 
-from outsample.api import Array, DataSpec, Source
+from outsample.api import DataSpec, Source, Table
 from outsample.api.data_spec import file_name
 from outsample.api.tables.frames import as_frame
 from outsample.data.parsing.cells import as_text
@@ -20,22 +20,6 @@ from outsample.spec.data import SOURCE_SETTINGS, TableSpec
 from outsample.spec.secrets import concealed, revealed, scrubbed
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Table:
-    frame: pd.DataFrame
-    """With text names and a plain index."""
-    separator: str | None = None
-    """Between the fields, if it came as delimited text."""
-    notes: tuple[str, ...] = ()
-    target: str | None = None
-    """The column that the source itself knows to hold the answers."""
-    positions: Array = None
-    """Where each row stood, if some were left out."""
-
-    def row_in_file(self, row: int) -> int:
-        return row if self.positions is None else int(self.positions[row])
 
 
 def read_table(data: object, spec: TableSpec, registry: Registry) -> Table:
@@ -113,17 +97,17 @@ def _opened(data: object, spec: TableSpec) -> tuple[object, DataSpec]:
     return revealed(data) if isinstance(data, str) else data, DataSpec.model_validate(settings)
 
 
-def _table(read: Any) -> Table:
-    frame = as_frame(read)
-    said = dict(frame.attrs)
-    if said:
-        frame = frame.copy(deep=False)
-        frame.attrs = {}
-    # A source may hand text over as categories, which is quicker. Only words can stay so.
-    for name in said.get("text", ()):
+def _table(read: Table | pd.DataFrame) -> Table:
+    """With text names and a plain index."""
+    if not isinstance(read, Table):
+        said = getattr(read, "attrs", {})  # where a source for release 0.3 says these
+        read = Table(read, tuple(said.get("notes", ())), said.get("target"))
+    frame = as_frame(read.frame).copy(deep=False)
+    frame.attrs = {}  # or pandas would copy them at every step
+    for name in read.coded_text:
         if frame[name].dtype == "category" and not are_words(frame[name].dtype.categories):
             frame[name] = as_text(frame[name]).to_pandas()
-    return Table(frame, said.get("separator"), tuple(said.get("notes", ())), said.get("target"))
+    return replace(read, frame=frame, coded_text=())
 
 
 def _guarded(work: Callable[[], T], data: object, spec: TableSpec) -> T:

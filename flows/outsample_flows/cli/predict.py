@@ -13,7 +13,7 @@ from outsample_flows.cli.errors import command, installed_parts, say
 from outsample_flows.cli.flags import with_spec_flags
 
 if TYPE_CHECKING:
-    from outsample.data.reading import Table
+    from outsample.api import Table
 
 READING = (*SOURCE_SETTINGS, "format", "images")
 SPELLING = ("decimal", "date_order", "missing")

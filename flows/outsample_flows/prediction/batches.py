@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
+from outsample.api import Table
 from outsample.data.parsing.cells import CellError
 from outsample.data.parsing.items import anchored
-from outsample.data.reading import Table
 from outsample.errors import InputError
 from outsample.model import Model
 from outsample.spec import Spec

@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from outsample.api import IMAGE_ENDINGS, DataSpec, InputError, Source, listed
+from outsample.api import IMAGE_ENDINGS, DataSpec, InputError, Source, Table, listed
 
 TABLES = (".csv", ".tsv", ".parquet", ".xlsx", ".jsonl")
 SIDES = {"train", "training", "test", "testing", "val", "valid", "validation"}
@@ -31,7 +32,7 @@ class Images(Source):
     def uses(self, data: str, spec: DataSpec) -> Collection[str]:
         return ()
 
-    def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
+    def read(self, data: str, spec: DataSpec) -> Table:
         root = Path(data).expanduser().absolute()
         files = sorted(_files(root)) if root.is_dir() else [root][: root.exists()]
         if not (images := [path for path in files if _is_image(path)]):
@@ -47,15 +48,14 @@ class Images(Source):
             )
         if any(folders):
             frame["label"] = pd.Categorical([each[0] if each else None for each in folders])
-            frame.attrs["target"] = "label"
         if others := [path.name for path in files if not _is_image(path)]:
             notes.append(f"Left out {listed(others, 3)}: not a kind of image that is read.")
-        frame.attrs["notes"] = notes
-        return frame
+        return Table(frame, tuple(notes), target="label" if any(folders) else None)
 
-    def batches(self, data: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
-        frame = self.read(data, spec)
-        return (frame[at : at + BATCH_ROWS] for at in range(0, len(frame), BATCH_ROWS))
+    def batches(self, data: str, spec: DataSpec) -> Iterator[Table]:
+        table = self.read(data, spec)
+        starts = range(0, len(table.frame), BATCH_ROWS)
+        return (replace(table, frame=table.frame[at : at + BATCH_ROWS]) for at in starts)
 
 
 def _is_image(path: Path) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import DataSpec, InputError, Source
+from outsample.api import DataSpec, InputError, Source, Table
 
 IN_THE_PLANE = ("EUC_2D", "CEIL_2D", "ATT")
 
@@ -27,7 +27,7 @@ class TSPLIB(Source):
     def uses(self, data: str, spec: DataSpec) -> Collection[str]:
         return ("encoding",)
 
-    def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
+    def read(self, data: str, spec: DataSpec) -> Table:
         root = Path(data).expanduser()
         paths = sorted(root.glob("[!.]*.tsp")) if root.is_dir() else [root]
         encoding = spec.encoding or "utf-8-sig"
@@ -39,8 +39,7 @@ class TSPLIB(Source):
             frame["tour"] = [
                 _tour(path, encoding, list(each)) for path, each in zip(tours, cities, strict=True)
             ]
-            frame.attrs["target"] = "tour"
-        return frame
+        return Table(frame, target="tour" if "tour" in frame else None)
 
 
 def _cities(path: Path, encoding: str, spec: DataSpec) -> dict[int, list[float]]:

@@ -10,9 +10,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-import pandas as pd
-
-from outsample.api import DataSpec, InputError
+from outsample.api import DataSpec, InputError, Table
 from outsample_plugins.sources.files import FileSource, batch_rows
 from outsample_plugins.sources.header import column_names, find_header, rows_to_see
 from outsample_plugins.sources.lines import BLOCK, Layout, check_rows, is_filler, padded, rows_of
@@ -31,35 +29,35 @@ class CSV(FileSource):
     endings = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data", "")
     heeds = ("encoding", "separator", "header_row", "data_row", "pad_rows")
 
-    def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
+    def parse(self, path: Path, name: str, spec: DataSpec) -> Table:
         layout = self._layout(path, name, spec)
         size = path.stat().st_size
         self.check_size(name, size + BYTES_FOR_A_CELL * layout.fields * size / layout.row_length)
-        frame = self._frame(list(_without_blank_end(_all_blocks(layout, whole=True))), layout)
+        table = self._table(list(_without_blank_end(_all_blocks(layout, whole=True))), layout)
+        frame = table.frame
         if blank := [at for at, cell in enumerate(layout.header) if not cell.strip()]:
             frame = frame.drop(
                 columns=[frame.columns[at] for at in blank if not frame.iloc[:, at].count()]
             )
-        return frame
+        return replace(table, frame=frame)
 
-    def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
+    def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[Table]:
         layout = self._layout(path, name, spec)
         blocks: list[Any] = []
         for block in _without_blank_end(_all_blocks(layout, whole=False)):
             if sum(map(len, blocks)) >= batch_rows(layout.fields) or len(blocks) >= MOST_BLOCKS:
-                yield self._frame(blocks, layout)
+                yield self._table(blocks, layout)
                 blocks = []
             blocks.append(block)
-        yield self._frame(blocks, layout)
+        yield self._table(blocks, layout)
 
-    def _frame(self, blocks: list[Any], layout: Layout) -> pd.DataFrame:
+    def _table(self, blocks: list[Any], layout: Layout) -> Table:
         import pyarrow as pa
 
         names = column_names(layout.header)
         table = pa.Table.from_batches(blocks, _schema(layout)).select(range(len(names)))
         frame = self.frame(table.rename_columns(names))
-        frame.attrs = {"separator": layout.separator, "notes": tuple(layout.notes)}
-        return frame
+        return Table(frame, notes=tuple(layout.notes), separator=layout.separator)
 
     def _layout(self, path: Path, name: str, spec: DataSpec) -> Layout:
         separator = _separator(path, name, spec)

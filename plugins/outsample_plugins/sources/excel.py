@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from outsample.api import DataSpec, InputError, nearest
+from outsample.api import DataSpec, InputError, Table, nearest
 from outsample_plugins.sources.files import FileSource
 from outsample_plugins.sources.header import column_names, find_header, rows_to_see
 
@@ -20,7 +20,7 @@ class Excel(FileSource):
     endings = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
     heeds = ("sheet", "header_row", "data_row")
 
-    def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
+    def parse(self, path: Path, name: str, spec: DataSpec) -> Table:
         from python_calamine import CalamineWorkbook
 
         if zipfile.is_zipfile(path):
@@ -41,8 +41,7 @@ class Excel(FileSource):
         frame = pd.DataFrame(body, columns=column_names(names), dtype=object)
         frame = frame.loc[:, frame.notna().any().to_numpy() | [bool(c) for c in names]]
         chosen = [f'Read the sheet "{sheet.name}". --sheet chooses another.'] * several
-        frame.attrs["notes"] = [*chosen, *header.notes]
-        return frame
+        return Table(frame, notes=(*chosen, *header.notes))
 
 
 def _sheet(book: Any, name: str, wanted: str | None) -> Any:

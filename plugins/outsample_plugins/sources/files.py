@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
 
-import pandas as pd
-
-from outsample.api import DataSpec, InputError, Source
+from outsample.api import DataSpec, InputError, Source, Table
 from outsample_plugins.sources.fetching import ending, fetched, unpacked, web_protocol
 
 BATCH_ROWS, BATCH_CELLS = 32_768, 2_000_000
@@ -28,20 +26,20 @@ class FileSource(Source):
     def uses(self, data: str, spec: DataSpec) -> Collection[str]:
         return (*self.heeds, "token") if web_protocol(data) else self.heeds
 
-    def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
+    def read(self, data: str, spec: DataSpec) -> Table:
         with self._plain(data, spec, whole=True) as path:
             return self.parse(path, self.file_name(data), spec)
 
-    def batches(self, data: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
+    def batches(self, data: str, spec: DataSpec) -> Iterator[Table]:
         streams = self.overrides(FileSource, "stream")
         with self._plain(data, spec, whole=not streams) as path:
             yield from self.stream(path, self.file_name(data), spec)
 
     @abstractmethod
-    def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
+    def parse(self, path: Path, name: str, spec: DataSpec) -> Table:
         """Read a plain local file, which the user knows by `name`."""
 
-    def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
+    def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[Table]:
         yield self.parse(path, name, spec)
 
     @contextmanager

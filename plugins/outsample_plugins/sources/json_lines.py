@@ -7,7 +7,7 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from outsample.api import DataSpec, InputError
+from outsample.api import DataSpec, InputError, Table
 from outsample_plugins.sources.files import FileSource
 
 BYTES_FOR_A_CELL = 32
@@ -20,7 +20,7 @@ class JSONLines(FileSource):
     endings = (".jsonl", ".ndjson", ".json")
     heeds = ("encoding",)
 
-    def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
+    def parse(self, path: Path, name: str, spec: DataSpec) -> Table:
         with path.open(encoding="utf-8-sig") as file:
             try:
                 records = list(_records(file, name))
@@ -32,7 +32,7 @@ class JSONLines(FileSource):
         if not keys:
             raise InputError(f"{name} is empty.")
         self.check_size(name, BYTES_FOR_A_CELL * len(keys) * len(records), len(keys))
-        return pd.DataFrame(records, dtype=object)
+        return Table(pd.DataFrame(records, dtype=object))
 
 
 def _records(file: TextIO, name: str) -> Iterator[dict[str, Any]]:

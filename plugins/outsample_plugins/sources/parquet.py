@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from outsample.api import DataSpec
+from outsample.api import DataSpec, Table
 from outsample_plugins.sources.files import FileSource, batch_rows
 
 NAMELESS_INDEX = re.compile(r"__index_level_\d+__")
@@ -21,7 +21,7 @@ class Parquet(FileSource):
     endings = (".parquet", ".pq", ".parq")
     heeds = ()
 
-    def parse(self, path: Path, name: str, spec: DataSpec) -> pd.DataFrame:
+    def parse(self, path: Path, name: str, spec: DataSpec) -> Table:
         import pyarrow.parquet as pq
 
         about = pq.read_metadata(path)
@@ -31,10 +31,9 @@ class Parquet(FileSource):
         repeated = list(_repeated_text(about, groups))
         with pq.ParquetFile(path, metadata=about, read_dictionary=repeated) as file:
             frame = self._frame(file.read(), file, 0)
-        frame.attrs["text"] = [name for name in repeated if name in frame.columns]
-        return frame
+        return Table(frame, coded_text=tuple(name for name in repeated if name in frame.columns))
 
-    def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
+    def stream(self, path: Path, name: str, spec: DataSpec) -> Iterator[Table]:
         import pyarrow.parquet as pq
 
         with pq.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
@@ -43,10 +42,10 @@ class Parquet(FileSource):
             for batch in file.iter_batches(
                 batch_rows(file.metadata.num_columns), use_threads=False
             ):
-                yield self._frame(batch, file, done)
+                yield Table(self._frame(batch, file, done))
                 done += len(batch)
             if not done:
-                yield self._frame(file.schema_arrow.empty_table(), file, 0)
+                yield Table(self._frame(file.schema_arrow.empty_table(), file, 0))
 
     def _frame(self, table: Any, file: Any, start: int) -> pd.DataFrame:
         frame = self.frame(

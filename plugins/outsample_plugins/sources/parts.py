@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
 import pandas as pd
 
-from outsample.api import DataSpec, InputError, Source, listed
+from outsample.api import DataSpec, InputError, Source, Table, listed
 from outsample_plugins.sources.delimited import CSV
 from outsample_plugins.sources.excel import Excel
 from outsample_plugins.sources.fetching import WILDCARD, ending, file_system, is_web
@@ -37,26 +38,27 @@ class Parts(Source):
     def uses(self, data: str, spec: DataSpec) -> Collection[str]:
         return {name for part, _, source in _files(data, spec) for name in source.uses(part, spec)}
 
-    def read(self, data: str, spec: DataSpec) -> pd.DataFrame:
-        frames, size = [], 0
-        for frame in self._frames(data, spec, whole=True):
-            frames.append(frame)
-            self.check_size(data, size := size + frame.memory_usage().sum())
-        table = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
-        said = dict.fromkeys(note for frame in frames for note in frame.attrs.get("notes", ()))
-        notes = [f"Read {len(frames)} file{'s' * (len(frames) > 1)}.", *said]
-        table.attrs = {**frames[0].attrs, "notes": notes}
-        return table
+    def read(self, data: str, spec: DataSpec) -> Table:
+        parts, size = [], 0
+        for part in self._tables(data, spec, whole=True):
+            parts.append(part)
+            self.check_size(data, size := size + part.frame.memory_usage().sum())
+        frames = [part.frame for part in parts]
+        whole = pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+        said = dict.fromkeys(note for part in parts for note in part.notes)
+        notes = (f"Read {len(parts)} file{'s' * (len(parts) > 1)}.", *said)
+        return replace(parts[0], frame=whole, notes=notes)
 
-    def batches(self, data: str, spec: DataSpec) -> Iterator[pd.DataFrame]:
-        return self._frames(data, spec, whole=False)
+    def batches(self, data: str, spec: DataSpec) -> Iterator[Table]:
+        return self._tables(data, spec, whole=False)
 
-    def _frames(self, data: str, spec: DataSpec, whole: bool) -> Iterator[pd.DataFrame]:
+    def _tables(self, data: str, spec: DataSpec, whole: bool) -> Iterator[Table]:
         first: tuple[str, set[str]] | None = None
         for location, below, source in _files(data, spec):
             pairs = (folder.partition("=") for folder in below.parts[:-1] if "=" in folder)
             partition = {k: None if v == NO_PARTITION else unquote(v) for k, _, v in pairs}
-            for frame in [source.read(location, spec)] if whole else source.batches(location, spec):
+            for table in [source.read(location, spec)] if whole else source.batches(location, spec):
+                frame = table.frame
                 for key in sorted(partition.keys() - set(frame.columns)):
                     frame[key] = pd.Series(partition[key], frame.index, dtype="str")
                 first = first or (str(below), set(frame.columns))
@@ -66,7 +68,7 @@ class Parts(Source):
                         f"{first[0]} and {below} are not parts of one table: only one has "
                         f"{listed(sorted(odd))}. Name the parts by a pattern, as in 'part*.csv'."
                     )
-                yield frame
+                yield table
 
 
 def _files(data: str, spec: DataSpec) -> list[tuple[str, PurePosixPath, FileSource]]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Loss, Task, Truth
+from outsample.api import Array, Loss, Table, Task, Truth
 from outsample.api.tables.dtypes import typed
 from outsample.api.tables.limits import check_size
 from outsample.data.dataset import Dataset, ProblemSpec, Rows, given_cells, taken
@@ -18,7 +18,7 @@ from outsample.data.inputs import read_inputs
 from outsample.data.parsing.cells import CellError, is_text
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column, match
-from outsample.data.reading import Table, appended, title
+from outsample.data.reading import appended, title
 from outsample.data.schema import Schema, amounts
 from outsample.data.time.past import require_times
 from outsample.data.time.table import with_history

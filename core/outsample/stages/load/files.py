@@ -1,32 +1,44 @@
 """Reads a table to learn from: its rows of data, and no others."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from outsample.api import Array
+from outsample.api import Array, Table
 from outsample.data.parsing.cells import CellError, as_text, flags, is_text, numbered
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.items import anchored, names_images
 from outsample.data.parsing.marks import refuse_doubts
 from outsample.data.parsing.names import match
-from outsample.data.reading import Table, check_settings, read_table, title
+from outsample.data.reading import check_settings, read_table, title
 from outsample.data.totals import labelled_last_total, total_rows
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
 
 
-def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
-    """`Table.row_in_file` gives the number by which a message must call one of its rows."""
+@dataclass(frozen=True)
+class Examples(Table):
+    """A table less the rows that hold no data."""
+
+    positions: Array = None
+    """Where each row stood, if some were left out."""
+
+    def row_in_file(self, row: int) -> int:
+        """The number by which a message must call it."""
+        return row if self.positions is None else int(self.positions[row])
+
+
+def read_examples(location: str, spec: Spec, registry: Registry) -> Examples:
     if spec.as_of:
-        table = read_table(location, spec.model_copy(update={"keep_rows": True}), registry)
+        read = read_table(location, spec.model_copy(update={"keep_rows": True}), registry)
     else:
         check_settings(list(filter(None, [spec.data, spec.test])), spec, registry)
-        table = read_table(location, spec, registry)
+        read = read_table(location, spec, registry)
+    table = Examples(**vars(read))
     if not len(table.frame):
         raise InputError(f"{title(location)} has no rows.")
     if spec.as_of:
@@ -46,7 +58,7 @@ def read_examples(location: str, spec: Spec, registry: Registry) -> Table:
     return replace(table, frame=anchored(table.frame, names, location, spec))
 
 
-def check_marks(table: Table, test: Table, needed: list[str], spec: Spec) -> None:
+def check_marks(table: Examples, test: Examples, needed: list[str], spec: Spec) -> None:
     """Raise InputError for a cell such as 150.000 to which the other file would lend its mark."""
     if spec.as_of or spec.decimal or not {table.separator, test.separator} - {None, ","}:
         return
@@ -78,7 +90,7 @@ def _repeated_headers(frame: pd.DataFrame) -> Array:
     return rows
 
 
-def _without(table: Table, rows: Array, location: str, held: str) -> Table:
+def _without(table: Examples, rows: Array, location: str, held: str) -> Examples:
     if not len(rows):
         return table
     last = rows.tolist() == [len(table.frame) - 1]

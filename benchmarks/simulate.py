@@ -24,11 +24,17 @@ from outsample.stages.load import assemble
 from outsample.training.budget import Budget
 
 FRESH_ROWS = 10_000  # on which a model's true risk is measured
-LINEAR = "linear:curves=false,interactions=false,penalty=2"
-FEW = {"trials": 2, "hypothesis": [LINEAR, "decision_tree:depth=5"]}
+LINEAR = "linear:curves=false,interactions=false,alpha=2"
+FEW = {"trials": 2, "hypothesis": [LINEAR, "decision_tree:max_depth=5"]}
 MANY = {
     "trials": 30,
-    "hypothesis": ["linear", "knn", "decision_tree", "kernel_ridge", "lightgbm:rate=0.2,pairs=0"],
+    "hypothesis": [
+        "linear",
+        "knn",
+        "decision_tree",
+        "kernel_ridge",
+        "lightgbm:learning_rate=0.2,pairs=0",
+    ],
 }
 TIMED = {"time": "day"}
 

@@ -76,7 +76,7 @@ def seconds_to_reach(goal, optimizer, objective):
 def main():
     registry, results = Registry(), []
     for name in ("pso_global", "pso_local", "pso_binary"):
-        ours = registry.get(Optimizer, f"{name}:particles={PARTICLES},iterations={ITERATIONS}")
+        ours = registry.get(Optimizer, f"{name}:n_particles={PARTICLES},max_iter={ITERATIONS}")
         for seed in range(SEEDS):
             goal, seconds = theirs(name, ours, penguin_objective(registry, seed), seed)
             taken = seconds_to_reach(goal, ours, penguin_objective(registry, seed))

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+import tomllib
 import uuid
 from contextlib import closing
 from functools import partial
@@ -18,7 +19,9 @@ from hypothesis import settings
 from hypothesis.internal.conjecture import providers
 
 from outsample import Spec, pipeline
+from outsample.api import HypothesisClass
 from outsample.execution import executor_for
+from outsample.migration import migrated
 from outsample.registry import Registry
 from outsample.stages.load import assemble
 from outsample.stages.search.events import Listener
@@ -77,6 +80,11 @@ def stored_project(registry):
             path.write_text(json.dumps(header | {"versions": versions}))
             (recorded,) = home.glob(f"artifacts/*/{header['run_id']}/artifacts/versions.json")
             recorded.write_text(json.dumps(versions))
+        # The user's own file is theirs to update. The records in the home keep the former names.
+        spec = folder / "homes.toml"
+        for named in tomllib.loads(spec.read_text())["hypothesis"]:
+            current = migrated(HypothesisClass, named, registry)
+            spec.write_text(spec.read_text().replace(named, current))
         dump = (home / "mlflow.sql").read_text().replace("file:///tmp/project", folder.as_uri())
         with closing(sqlite3.connect(home / "mlflow.db")) as database:
             database.executescript(dump.replace("/tmp/project", str(folder).replace("'", "''")))

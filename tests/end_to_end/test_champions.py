@@ -128,7 +128,7 @@ def test_a_refitted_model_follows_on_newer_rows_unless_the_night_was_broken(run)
         rows[-60:],
     ):
         assert not run(broken, *flags)["promoted"]
-    assert not run(rows, *flags, hypothesis="decision_tree:depth=1")["promoted"]
+    assert not run(rows, *flags, hypothesis="decision_tree:max_depth=1")["promoted"]
     sound = run(rows, *flags)
     assert sound["promoted"]
     assert "no_signal" in [finding["kind"] for finding in sound["findings"]]

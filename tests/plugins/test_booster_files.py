@@ -11,7 +11,7 @@ BOOSTERS = ["lightgbm", "xgboost", "catboost"]
 
 
 def fitted(name, line, workers=0):
-    return AutoRegressor(hypothesis=f"{name}:rounds=5", trials=1, workers=workers).fit(*line)
+    return AutoRegressor(hypothesis=f"{name}:n_estimators=5", trials=1, workers=workers).fit(*line)
 
 
 @pytest.mark.parametrize("name", BOOSTERS)

@@ -136,7 +136,7 @@ def test_a_change_of_regime_is_dated():
 
 
 def test_overfit_needs_more_than_a_low_training_loss():
-    assert "linear rule" in findings(table(), hypothesis="knn:k=1")["overfit"].message
+    assert "linear rule" in findings(table(), hypothesis="knn:n_neighbors=1")["overfit"].message
     curved = table(y=lambda f: f["a"] * f["b"] + 0.5 * noise(4))
     assert not findings(curved, hypothesis="extra_trees")
 

@@ -27,14 +27,15 @@ def test_lightgbms_own_losses_equal_ours(registry, dataset):
 
     own = registry.get(Optimizer, "own_procedure")
     fast, ours = (
-        held_out_scores(c(rounds=20, features=1), own, dataset) for c in (LightGBM, WithoutFastPath)
+        held_out_scores(c(n_estimators=20, feature_fraction=1), own, dataset)
+        for c in (LightGBM, WithoutFastPath)
     )
     assert np.ptp(fast) > 1
     assert np.allclose(fast, ours, atol=1e-4)
 
 
 def test_the_closed_form_is_the_minimum_that_lbfgs_finds(registry):
-    linear = registry.get(HypothesisClass, "linear:penalty=5")
+    linear = registry.get(HypothesisClass, "linear:alpha=5")
     solved, found = (
         held_out_scores(linear, registry.get(Optimizer, name), DATASETS[-1])
         for name in ("closed_form", "lbfgs")
@@ -94,13 +95,13 @@ def test_every_kind_of_column_is_learned_from_and_may_be_missing_or_new(name, tm
 
 
 def test_shampoo_fits_a_network_closer_than_adamw_in_the_same_steps(registry):
-    network = registry.get(HypothesisClass, "network:hidden=24,layers=3,penalty=0")
+    network = registry.get(HypothesisClass, "network:hidden=24,layers=3,alpha=0")
     dataset = DATASETS[-1]
 
     def training_loss(name):
         problem = examples.problem(dataset, "scaled", dataset.problem.loss)
         problem = replace(problem, held_out=None)
-        optimizer = registry.get(Optimizer, f"{name}:rate=0.02,decay=0,batch=512,epochs=100")
+        optimizer = registry.get(Optimizer, f"{name}:rate=0.02,weight_decay=0,batch=512,epochs=100")
         scores = network.predict(network.train(problem, optimizer), problem.train.features)
         return problem.loss.risk(scores, problem.train.truth)
 
@@ -120,7 +121,8 @@ def test_lightgbm_answers_a_row_alike_alone_and_in_a_large_batch(classes):
     X = np.random.default_rng(0).normal(size=(600, 2))
     y = pd.qcut(X[:, 0], classes, labels=False)
     rounds = 95 if classes == 2 else 7
-    model = AutoClassifier(hypothesis=f"lightgbm:rounds={rounds},rate=0.02", trials=1, workers=0)
+    named = f"lightgbm:n_estimators={rounds},learning_rate=0.02"
+    model = AutoClassifier(hypothesis=named, trials=1, workers=0)
     together = model.fit(X, y).predict_proba(X)
     np.testing.assert_allclose(together[:5], model.predict_proba(X[:5]), rtol=1e-10)
 

@@ -26,7 +26,7 @@ REGISTRY = Registry()
 def test_every_valid_triple_beats_the_baseline(hypothesis, outcome):
     losses = [loss for loss in REGISTRY.all(Loss) if loss.outcome == outcome]
     # Fewer steps than by default, to keep several hundred fits quick.
-    brief = {"iterations": 40, "generations": 40, "epochs": 60}
+    brief = {"max_iter": 40, "epochs": 60}
     optimizers = [
         optimizer.configured({key: brief[key] for key, _ in optimizer if key in brief})
         for optimizer in REGISTRY.all(Optimizer)

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from outsample.errors import refusal
+from outsample.errors import InputError, refusal
 
 
 class Trial(Protocol):
@@ -36,6 +36,9 @@ class Part(BaseModel):
     formerly: ClassVar[Mapping[str, Any]] = {}
     """For a parameter that was added later, the value that acts as the part did before. A model
     that was stored without the parameter is loaded with this value."""
+    renamed: ClassVar[Mapping[str, str]] = {}
+    """For a parameter's former name, its name now. It adds to those of the base classes. Stored
+    models and runs are read through it, and a user who gives the former name is told the new."""
 
     def suggest(self, trial: Trial) -> None:
         """Declare the search space: suggest a value under each searched parameter's name."""
@@ -49,10 +52,22 @@ class Part(BaseModel):
 
     def configured(self, values: Mapping[str, Any]) -> Self:
         """A copy with these parameters set. Raises InputError for a wrong name or value."""
+        subject = f'the {self.kind} "{self.name}"'
+        if stale := [f'"{k}" is now "{new}"' for k in values if (new := self.name_now(k)) != k]:
+            raise InputError(f"In {subject}, {', '.join(stale)}.")
         try:
             return type(self)(**{**self.settings, **values})
         except ValidationError as error:
-            raise refusal(error, type(self), f'the {self.kind} "{self.name}"') from None
+            raise refusal(error, type(self), subject) from None
+
+    @classmethod
+    def name_now(cls, parameter: str) -> str:
+        """The present name of a parameter that may have been `renamed`."""
+        if parameter not in cls.model_fields:
+            for base in cls.__mro__:
+                if parameter in vars(base).get("renamed", ()):
+                    return str(vars(base)["renamed"][parameter])
+        return parameter
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -28,6 +28,7 @@ from outsample.api.arrays import load_arrays, save_arrays
 from outsample.data.dataset import ProblemSpec
 from outsample.data.schema import Schema
 from outsample.errors import DamagedModelError, InputError, SearchError
+from outsample.migration import migrated
 from outsample.model import estimator, probe
 from outsample.model.encoding import Encoding, FittedEncoder
 from outsample.model.ensemble import Ensemble, Member, NamedLoss
@@ -238,7 +239,9 @@ def _read(
                 fix = "It is in no package, so pass one in Python: load_model(folder, parts=[...])."
             message = f'The model needs the {kind.kind} "{stored.name}". {fix}'
             raise InputError("\n".join([message, *registry.skipped]))
-        return registry.get(kind, {"name": stored.name, **stored.parameters})
+        return registry.get(
+            kind, migrated(kind, {"name": stored.name, **stored.parameters}, registry)
+        )
 
     encoders = []
     for number, stored in enumerate(manifest.encoders):

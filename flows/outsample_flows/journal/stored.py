@@ -14,6 +14,7 @@ import xxhash
 from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array, Arrays, Calibration, HypothesisClass, Loss, Optimizer, Part
+from outsample.migration import migrated
 from outsample.registry import Registry
 from outsample.training.trials import FoldFit, State, TrialConfig, TrialRecord
 from outsample.training.triples import Triple
@@ -64,9 +65,9 @@ class StoredConfig(BaseModel):
 
     def restored(self, registry: Registry) -> TrialConfig:
         triple = Triple(
-            registry.get(HypothesisClass, self.hypothesis),
-            registry.get(Loss, self.loss) if self.loss else None,
-            registry.get(Optimizer, self.optimizer),
+            registry.get(HypothesisClass, migrated(HypothesisClass, self.hypothesis, registry)),
+            registry.get(Loss, migrated(Loss, self.loss, registry)) if self.loss else None,
+            registry.get(Optimizer, migrated(Optimizer, self.optimizer, registry)),
         )
         return TrialConfig(self.number, triple, self.seed, self.rows, self.threads, self.one_step)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from outsample.api.arrays import load_arrays
+from outsample.migration import migrated_spec
 from outsample.model import load_model
 from outsample.registry import Registry
 from outsample_flows.home import home, home_of_store, nothing_tracked, same_folder
@@ -31,6 +32,8 @@ def repair(journal: Journal) -> None:
     """Call it before any other use of a journal that was interrupted."""
     if journal.header.home != str(home()):
         _follow_move(journal)
+    if (spec := migrated_spec(journal.header.spec, Registry())) != journal.header.spec:
+        journal.note(spec=spec)  # `pin_setting` renews the digest
     _drop_damaged_trials(journal)
     if journal.has_outcome and (fault := _fault_of_outbox(journal)):
         (journal.folder / OUTCOME).unlink()

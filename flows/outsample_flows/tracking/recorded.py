@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from outsample.migration import migrated_spec
+from outsample.registry import Registry
 from outsample.spec import Spec
 
 SPEC, VERSIONS = "spec.json", "versions.json"
@@ -15,4 +17,4 @@ def recorded_spec(written: Mapping[str, Any]) -> Spec:
     """From a run's spec.json. It has every key, so one with no `as_of` is from 0.3.0 or before."""
     if "as_of" in written:  # 0.4.0 wrote a default as an empty list, and none is written "none"
         written = {key: value for key, value in written.items() if value != []}
-    return Spec.of({"as_of": "0.3", **written}, "the run's spec")
+    return Spec.of({"as_of": "0.3", **migrated_spec(written, Registry())}, "the run's spec")

@@ -73,15 +73,22 @@ class Booster(HypothesisClass):
     takes = "codes"
     own_loss = None
     file: ClassVar[str]
+    renamed: ClassVar = {
+        "rate": "learning_rate",
+        "rounds": "n_estimators",
+        "features": "feature_fraction",
+        "l2": "reg_lambda",
+        "target_means": "target_encoding",
+    }
 
-    rate: PositiveFloat = 0.1
-    rounds: PositiveInt = 2000
+    learning_rate: PositiveFloat = 0.1
+    n_estimators: PositiveInt = 2000
     """The most; held-out rows usually stop it sooner."""
-    features: float = Field(default=0.7, gt=0, le=1)
-    l2: NonNegativeFloat = 1.0
+    feature_fraction: float = Field(default=0.7, gt=0, le=1)
+    reg_lambda: NonNegativeFloat = 1.0
     pairs: NonNegativeInt = 0
     """How many random products, ratios and differences of numbers to add."""
-    target_means: bool = False
+    target_encoding: bool = False
     """Replace each category by the mean target of its other rows."""
 
     def most_rows(self, shape: Shape) -> float:
@@ -103,11 +110,11 @@ class Booster(HypothesisClass):
     def from_bytes(self, content: bytes) -> Any: ...
 
     def finished(self, problem: Problem, rounds: int, held_out_raw: Array | None) -> bool:
-        patience = 10 + 1.5 / self.rate + rounds / 10
-        return problem.after(rounds, held_out_raw, patience) or rounds >= self.rounds
+        patience = 10 + 1.5 / self.learning_rate + rounds / 10
+        return problem.after(rounds, held_out_raw, patience) or rounds >= self.n_estimators
 
     def fit(self, problem: Problem) -> Boosted:
-        arrays, features = derived.learn(problem, self.pairs, self.target_means)
+        arrays, features = derived.learn(problem, self.pairs, self.target_encoding)
         held_out = problem.held_out
         if held_out is not None:
             held_out = Sample(derived.derive(arrays, held_out.features), held_out.truth)

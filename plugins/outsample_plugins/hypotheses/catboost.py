@@ -1,7 +1,7 @@
 """Gradient-boosted symmetric trees, from CatBoost."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
@@ -20,21 +20,22 @@ class CatBoost(Booster):
     bias = "The answer is a sum of many trees that each ask the same questions of every row."
     requires = ("catboost",)
     file = "booster.cbm"
+    renamed: ClassVar = {"depth": "max_depth"}
 
-    depth: int = Field(default=6, ge=1, le=12)
-    l2: NonNegativeFloat = 3.0
-    target_means: bool = True
+    max_depth: int = Field(default=6, ge=1, le=12)
+    reg_lambda: NonNegativeFloat = 3.0
+    target_encoding: bool = True
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_float("rate", 0.03, 0.15, log=True)
-        trial.suggest_int("depth", 3, 8)
-        trial.suggest_float("l2", 0.3, 30, log=True)
+        trial.suggest_float("learning_rate", 0.03, 0.15, log=True)
+        trial.suggest_int("max_depth", 3, 8)
+        trial.suggest_float("reg_lambda", 0.3, 30, log=True)
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         return [Start(worth=3)]
 
     def seconds(self, shape: Shape) -> float:
-        return shape.outputs * (0.2 + 2e-6 * shape.rows * shape.width) * 0.1 / self.rate
+        return shape.outputs * (0.2 + 2e-6 * shape.rows * shape.width) * 0.1 / self.learning_rate
 
     def boost(self, problem: Problem) -> Any:
         import catboost
@@ -43,7 +44,7 @@ class CatBoost(Booster):
         if not (np.fmax.reduce(features.matrix) > np.fmin.reduce(features.matrix)).any():
             raise ValueError("every feature is constant")
         exact = problem.loss is not None and problem.loss.quadratic
-        per_stage = MOST_STAGE_ROUNDS if exact else max(1, min(round(0.8 / self.rate), 25))
+        per_stage = MOST_STAGE_ROUNDS if exact else max(1, min(round(0.8 / self.learning_rate), 25))
         raw = np.zeros((len(newton.weights), newton.outputs))
         held_out_raw = np.zeros((len(held_out.truth), newton.outputs)) if held_out else None
         stages: list[Any] = []
@@ -56,10 +57,10 @@ class CatBoost(Booster):
             stage = catboost.CatBoostRegressor(
                 loss_function="MultiRMSE" if newton.outputs > 1 else "RMSE",
                 iterations=per_stage,
-                learning_rate=self.rate,
-                depth=self.depth,
-                l2_leaf_reg=self.l2,
-                rsm=self.features,
+                learning_rate=self.learning_rate,
+                depth=self.max_depth,
+                l2_leaf_reg=self.reg_lambda,
+                rsm=self.feature_fraction,
                 boost_from_average=False,
                 allow_const_label=True,
                 random_seed=problem.seed + len(stages),

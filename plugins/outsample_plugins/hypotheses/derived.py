@@ -12,7 +12,7 @@ MOST_OUTPUTS = 4  # classes whose frequency is encoded
 OPERATIONS = (np.multiply, np.divide, np.subtract)
 
 
-def learn(problem: Problem, pairs: int, target_means: bool) -> tuple[Arrays, Features]:
+def learn(problem: Problem, pairs: int, target_encoding: bool) -> tuple[Arrays, Features]:
     """The state for `derive`, and the training rows, whose means never use a row's own target."""
     kept, truth = _screened(problem), problem.train.truth
     features = _columns(problem.train.features, kept)
@@ -24,7 +24,7 @@ def learn(problem: Problem, pairs: int, target_means: bool) -> tuple[Arrays, Fea
         operands = np.sort(random.choice(numbers, (2 * pairs, 2)), axis=1)
         drawn = np.column_stack([random.integers(len(OPERATIONS), size=2 * pairs), operands])
         recipes = random.permutation(np.unique(drawn[drawn[:, 1] != drawn[:, 2]], axis=0))[:pairs]
-    encoded = np.flatnonzero(features.levels > (2 if target_means else MOST_LEVELS))
+    encoded = np.flatnonzero(features.levels > (2 if target_encoding else MOST_LEVELS))
     state = {"kept": kept, "recipes": recipes, "encoded": encoded}
 
     commonest = np.argsort(-problem.constant)[: 1 if problem.classes == 2 else MOST_OUTPUTS]

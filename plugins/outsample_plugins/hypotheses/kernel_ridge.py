@@ -1,6 +1,7 @@
 """Kernel ridge regression, with a metric that it can learn."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
@@ -26,14 +27,16 @@ class KernelRidge(HypothesisClass):
     bias = "Rows that are near each other, along the directions that matter, have near answers."
     own_loss = "squared_error"
     requires = ("scipy.linalg",)
-    capacity = Capacity("ridge", (100, 10, 1, 0.3, 0.1, 0.03, 0.01, 0.0001), {"refits": 0})
+    capacity = Capacity("alpha", (100, 10, 1, 0.3, 0.1, 0.03, 0.01, 0.0001), {"refits": 0})
+    renamed: ClassVar = {"ridge": "alpha", "centres": "max_samples"}
 
     bandwidth: PositiveFloat = 2.0
     """Of the Laplace kernel, in typical distances between rows."""
-    ridge: PositiveFloat = 0.03
+    alpha: PositiveFloat = 0.03
+    """The ridge penalty."""
     refits: NonNegativeInt = 0
     """How often the metric is learned again, from the outer product of the rule's gradients."""
-    centres: PositiveInt = 2500
+    max_samples: PositiveInt = 2500
     """The most rows to train on. They are stored in the model."""
     pieces: bool = False
     """Also measure each number along linear pieces between its quantiles."""
@@ -44,20 +47,20 @@ class KernelRidge(HypothesisClass):
 
     def suggest(self, trial: Trial) -> None:
         trial.suggest_float("bandwidth", 0.5, 10, log=True)
-        trial.suggest_float("ridge", 0.001, 1, log=True)
+        trial.suggest_float("alpha", 0.001, 1, log=True)
         trial.suggest_int("refits", 0, 3)
         trial.suggest_categorical("pieces", [False, True])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
-        worth = 8 * min(1, 1.5 * self.centres / shape.rows) ** 2
+        worth = 8 * min(1, 1.5 * self.max_samples / shape.rows) ** 2
         return [
-            Start({"ridge": 0.01, "centres": 4000}, worth),
+            Start({"alpha": 0.01, "max_samples": 4000}, worth),
             Start({"refits": 2, "pieces": True}, worth / 2),
             Start({"refits": 2}, worth / 4),
         ]
 
     def seconds(self, shape: Shape) -> float:
-        rows = min(shape.rows, self.centres)
+        rows = min(shape.rows, self.max_samples)
         solving = (1 + self.refits) * rows**2 * (1.2e-8 + 4e-12 * rows + 1e-10 * shape.width)
         return 0.005 + solving + 2e-9 * rows * shape.rows
 
@@ -65,7 +68,9 @@ class KernelRidge(HypothesisClass):
         from scipy.linalg import cho_factor, cho_solve
 
         random = np.random.default_rng(problem.seed)
-        sample = problem.train.take(random.permutation(len(problem.train.truth))[: self.centres])
+        sample = problem.train.take(
+            random.permutation(len(problem.train.truth))[: self.max_samples]
+        )
         inputs, weights = sample.features.matrix, sample.truth.weights
         targets = ((sample.truth.values - problem.offset) / problem.scale).astype(np.float32)
         metric = np.eye(inputs.shape[1], dtype=np.float32) if inputs.shape[1] <= 500 else None
@@ -78,7 +83,7 @@ class KernelRidge(HypothesisClass):
             np.fill_diagonal(system, 0)
             distances = system[: SLOPE_ROWS * (refit < refits)].copy()
             np.exp(np.negative(system, out=system), out=system)
-            system[np.diag_indices(len(system))] += self.ridge * weights.mean() / weights
+            system[np.diag_indices(len(system))] += self.alpha * weights.mean() / weights
             factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
             coefficients = cho_solve(factor, targets, check_finite=False)
             del system, factor  # or two such matrices would be held at once

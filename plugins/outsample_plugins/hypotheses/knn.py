@@ -1,7 +1,7 @@
 """Nearest neighbours, from scikit-learn."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import PositiveInt
 
@@ -10,16 +10,17 @@ from outsample.api import Capacity, Problem, ScikitLearnClass, Shape, Start, Tri
 
 class NearestNeighbours(ScikitLearnClass):
     name = "knn"
-    bias = "A row has the answer of the `k` rows that are most like it."
+    bias = "A row has the answer of the few rows that are most like it."
     requires = ("sklearn.neighbors",)
-    capacity = Capacity("k", (128, 64, 32, 16, 8, 4, 2, 1), {"votes": "uniform"})
+    capacity = Capacity("n_neighbors", (128, 64, 32, 16, 8, 4, 2, 1), {"weights": "uniform"})
+    renamed: ClassVar = {"k": "n_neighbors", "votes": "weights"}
 
-    k: PositiveInt = 15
-    votes: Literal["uniform", "distance"] = "uniform"
+    n_neighbors: PositiveInt = 15
+    weights: Literal["uniform", "distance"] = "uniform"
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_int("k", 1, 100, log=True)
-        trial.suggest_categorical("votes", ["uniform", "distance"])
+        trial.suggest_int("n_neighbors", 1, 100, log=True)
+        trial.suggest_categorical("weights", ["uniform", "distance"])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         return [Start(worth=0.2)]
@@ -31,5 +32,5 @@ class NearestNeighbours(ScikitLearnClass):
         from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 
         neighbours = KNeighborsClassifier if problem.classes else KNeighborsRegressor
-        k = min(self.k, max(1, len(problem.train.truth) // 3))
-        return neighbours(k, weights=self.votes, algorithm="brute")
+        k = min(self.n_neighbors, max(1, len(problem.train.truth) // 3))
+        return neighbours(k, weights=self.weights, algorithm="brute")

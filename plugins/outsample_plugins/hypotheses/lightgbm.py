@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -21,49 +21,76 @@ class LightGBM(Booster):
     bias = "The answer is a sum of many small trees, each mending what the earlier ones missed."
     requires = ("lightgbm",)
     file = "booster.txt"
+    renamed: ClassVar = {
+        "leaves": "num_leaves",
+        "leaf_rows": "min_samples_leaf",
+        "rows": "subsample",
+        "bins": "max_bin",
+        "random_splits": "extra_trees",
+    }
 
-    leaves: int = Field(default=31, ge=2)
-    leaf_rows: PositiveInt = 10
-    rows: float = Field(default=1.0, gt=0, le=1)
+    num_leaves: int = Field(default=31, ge=2)
+    min_samples_leaf: PositiveInt = 10
+    subsample: float = Field(default=1.0, gt=0, le=1)
     """The share of rows that each tree sees."""
-    bins: int = Field(default=255, ge=2)
-    random_splits: bool = False
+    max_bin: int = Field(default=255, ge=2)
+    extra_trees: bool = False
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_float("rate", 0.02, 0.12, log=True)
-        trial.suggest_int("leaves", 3, 128, log=True)
-        trial.suggest_int("leaf_rows", 2, 64, log=True)
-        trial.suggest_float("features", 0.2, 1.0)
-        trial.suggest_float("rows", 0.6, 1.0)
-        trial.suggest_float("l2", 0.01, 30, log=True)
-        trial.suggest_categorical("bins", [63, 127, 255, 1023])
-        trial.suggest_categorical("random_splits", [False, True])
-        trial.suggest_categorical("target_means", [False, True])
+        trial.suggest_float("learning_rate", 0.02, 0.12, log=True)
+        trial.suggest_int("num_leaves", 3, 128, log=True)
+        trial.suggest_int("min_samples_leaf", 2, 64, log=True)
+        trial.suggest_float("feature_fraction", 0.2, 1.0)
+        trial.suggest_float("subsample", 0.6, 1.0)
+        trial.suggest_float("reg_lambda", 0.01, 30, log=True)
+        trial.suggest_categorical("max_bin", [63, 127, 255, 1023])
+        trial.suggest_categorical("extra_trees", [False, True])
+        trial.suggest_categorical("target_encoding", [False, True])
         trial.suggest_categorical("pairs", [0, 20, 60])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
-        varied = {"rate": 0.06, "features": 0.4, "target_means": True}
-        random = {"rate": 0.08, "random_splits": True}
+        varied = {"learning_rate": 0.06, "feature_fraction": 0.4, "target_encoding": True}
+        random = {"learning_rate": 0.08, "extra_trees": True}
         few = shape.width <= 100  # among more, random pairs and splits rarely hit what matters
         return [
             # On a long table it should come first, as the one fit that the least budget allows.
-            Start({"rate": 0.12, "bins": 127}, 90 if shape.rows > 10_000 * shape.outputs else 30),
-            Start(varied | random | {"leaves": 24, "pairs": 40, "bins": 63}, 25 if few else 5),
-            Start(varied | {"rate": 0.12, "leaves": 6, "bins": 1023}, 9),
+            Start(
+                {"learning_rate": 0.12, "max_bin": 127},
+                90 if shape.rows > 10_000 * shape.outputs else 30,
+            ),
+            Start(
+                varied | random | {"num_leaves": 24, "pairs": 40, "max_bin": 63}, 25 if few else 5
+            ),
+            Start(varied | {"learning_rate": 0.12, "num_leaves": 6, "max_bin": 1023}, 9),
             # The log link suits a target whose effects multiply, such as a price.
-            Start(varied | {"rate": 0.08, "bins": 511}, 12, loss="poisson"),
-            Start(varied | {"rows": 0.8, "leaf_rows": 20, "l2": 5.0}, 10),
-            Start(varied | {"rate": 0.05, "features": 0.25, "pairs": 60}, 18 if few else 2),
-            Start(random | {"leaves": 64, "leaf_rows": 4}, 6),
-            Start({"rate": 0.04, "features": 0.5, "leaves": 100, "leaf_rows": 5, "bins": 511}, 8),
+            Start(varied | {"learning_rate": 0.08, "max_bin": 511}, 12, loss="poisson"),
+            Start(varied | {"subsample": 0.8, "min_samples_leaf": 20, "reg_lambda": 5.0}, 10),
+            Start(
+                varied | {"learning_rate": 0.05, "feature_fraction": 0.25, "pairs": 60},
+                18 if few else 2,
+            ),
+            Start(random | {"num_leaves": 64, "min_samples_leaf": 4}, 6),
+            Start(
+                {
+                    "learning_rate": 0.04,
+                    "feature_fraction": 0.5,
+                    "num_leaves": 100,
+                    "min_samples_leaf": 5,
+                    "max_bin": 511,
+                },
+                8,
+            ),
         ]
 
     def seconds(self, shape: Shape) -> float:
-        columns = max(FEWEST_FEATURES, (derived.width(shape) + self.pairs) * self.features)
-        leaves = min(self.leaves, shape.rows / self.leaf_rows / 2)
-        rounds = min(self.rounds, 3.5 * shape.rows**0.3 / self.rate * (31 / self.leaves) ** 0.4)
-        scanning = shape.rows * (8e-9 + 3e-10 * columns * math.log2(self.leaves))
-        splitting = leaves * (3e-6 + columns * min(self.bins, 255) * 3e-9)
+        columns = max(FEWEST_FEATURES, (derived.width(shape) + self.pairs) * self.feature_fraction)
+        leaves = min(self.num_leaves, shape.rows / self.min_samples_leaf / 2)
+        rounds = min(
+            self.n_estimators,
+            3.5 * shape.rows**0.3 / self.learning_rate * (31 / self.num_leaves) ** 0.4,
+        )
+        scanning = shape.rows * (8e-9 + 3e-10 * columns * math.log2(self.num_leaves))
+        splitting = leaves * (3e-6 + columns * min(self.max_bin, 255) * 3e-9)
         return float(0.005 + shape.outputs**0.9 * rounds * (scanning + splitting + 3e-5))
 
     def built_in(self, problem: Problem) -> dict[str, Any] | None:
@@ -80,16 +107,16 @@ class LightGBM(Booster):
         options = {
             **(built_in or {"objective": "none"}),
             "num_class": newton.outputs,
-            "learning_rate": self.rate,
-            "num_leaves": self.leaves,
-            "min_data_in_leaf": min(self.leaf_rows, max(1, len(newton.weights) // 20)),
+            "learning_rate": self.learning_rate,
+            "num_leaves": self.num_leaves,
+            "min_data_in_leaf": min(self.min_samples_leaf, max(1, len(newton.weights) // 20)),
             "min_data_in_bin": 1 if len(newton.weights) < 200 else 3,
-            "feature_fraction": min(1.0, max(self.features, FEWEST_FEATURES / width)),
-            "bagging_fraction": self.rows if len(newton.weights) >= 20 else 1.0,
+            "feature_fraction": min(1.0, max(self.feature_fraction, FEWEST_FEATURES / width)),
+            "bagging_fraction": self.subsample if len(newton.weights) >= 20 else 1.0,
             "bagging_freq": 1,
-            "lambda_l2": self.l2,
-            "max_bin": self.bins,
-            "extra_trees": self.random_splits,
+            "lambda_l2": self.reg_lambda,
+            "max_bin": self.max_bin,
+            "extra_trees": self.extra_trees,
             "min_data_per_group": min(100, max(1, len(newton.weights) // 40)),
             "max_cat_to_onehot": 8,
             "boost_from_average": False,
@@ -137,9 +164,9 @@ class LightGBM(Booster):
             slope, bend = newton(raw)
             return slope.reshape(raw.shape), bend.reshape(raw.shape)
 
-        for rounds in range(1, self.rounds + 1):
+        for rounds in range(1, self.n_estimators + 1):
             booster.update(fobj=None if built_in else custom)
-            if rounds % ROUNDS_BETWEEN_CHECKS == 0 or rounds == self.rounds:
+            if rounds % ROUNDS_BETWEEN_CHECKS == 0 or rounds == self.n_estimators:
                 booster.eval_valid(read_held_out)
                 if self.finished(problem, rounds, outputs[0]):
                     break

@@ -11,7 +11,6 @@ from outsample.api import (
     Capacity,
     Loss,
     Offer,
-    Parametric,
     Problem,
     Pullback,
     RiskObjective,
@@ -19,16 +18,17 @@ from outsample.api import (
     Start,
     Trial,
 )
+from outsample_plugins.hypotheses.regularized import Regularized
 
 MOST_INTERACTING = 40  # features; later ones stay linear
 MOST_PRODUCTS = 32_000_000  # in all rows
 MOST_EQUATIONS = 8000
 
 
-class Linear(Parametric):
+class Linear(Regularized):
     name = "linear"
     bias = "Each input adds its own effect; with `interactions`, so does the product of each pair."
-    capacity = Capacity("penalty", (10_000, 1000, 100, 10, 1, 0.1, 0.01), {"curves": True})
+    capacity = Capacity("alpha", (10_000, 1000, 100, 10, 1, 0.1, 0.01), {"curves": True})
     formerly: ClassVar = {"bounded": True}
 
     bounded: bool = False
@@ -44,20 +44,20 @@ class Linear(Parametric):
         return "scaled" if self.bounded else "standard"
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_float("penalty", 0.01, 300, log=True)
+        trial.suggest_float("alpha", 0.01, 300, log=True)
         trial.suggest_categorical("interactions", [False, True])
         trial.suggest_categorical("curves", [False, True])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         solvers = ["closed_form", "lbfgs"] if shape.width <= 300 else ["lbfgs"]
         starts = [
-            Start({"penalty": 2.0}, 4, solvers),
-            Start({"penalty": 30.0, "curves": True}, 3, ["lbfgs"]),
+            Start({"alpha": 2.0}, 4, solvers),
+            Start({"alpha": 30.0, "curves": True}, 3, ["lbfgs"]),
         ]
         if shape.columns.get("text"):
-            starts.append(Start({"penalty": 1.0, "curves": True}, 40, ["lbfgs"]))
+            starts.append(Start({"alpha": 1.0, "curves": True}, 40, ["lbfgs"]))
         if shape.width <= MOST_INTERACTING:
-            starts.append(Start({"penalty": 1.0, "interactions": True}, 2, solvers))
+            starts.append(Start({"alpha": 1.0, "interactions": True}, 2, solvers))
         return starts
 
     def seconds(self, shape: Shape) -> float:

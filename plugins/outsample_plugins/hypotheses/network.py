@@ -8,10 +8,11 @@ from itertools import accumulate, pairwise
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from outsample.api import Array, Parametric, Pullback, Shape, Start, Trial
+from outsample.api import Array, Pullback, Shape, Start, Trial
+from outsample_plugins.hypotheses.regularized import Regularized
 
 
-class Network(Parametric):
+class Network(Regularized):
     """The parameter vector holds a gain for each input, then each layer's weights and biases."""
 
     name = "network"
@@ -38,13 +39,14 @@ class Network(Parametric):
         batch = 128 if shape.rows < 2000 else 256 if shape.rows < 8000 else 512
 
         def start(worth: float, decay: float, length: float = 1, **parameters: float) -> Start:
-            parameters = {"hidden": 128, "layers": 3, "dropout": 0.0, "penalty": 0.0, **parameters}
+            parameters = {"hidden": 128, "layers": 3, "dropout": 0.0, "alpha": 0.0, **parameters}
             network = self.configured(parameters)
             rate = 0.017 if network.pieces else 0.025
             epochs = math.ceil(length * network._epochs(shape))
             optimizers = [
-                f"shampoo:rate={rate},decay={decay},batch={batch},epochs={epochs}",
-                f"adamw:rate={0.6 * rate:.3g},decay={decay},batch={batch // 2},epochs={2 * epochs}",
+                f"shampoo:rate={rate},weight_decay={decay},batch={batch},epochs={epochs}",
+                f"adamw:rate={0.6 * rate:.3g},weight_decay={decay},"
+                f"batch={batch // 2},epochs={2 * epochs}",
             ]
             return Start(parameters, worth, optimizers)
 

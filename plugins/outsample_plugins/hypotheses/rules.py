@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -30,15 +31,16 @@ CERTAINTY = 8.0  # the score of the label that a rule gives
 
 class Rules(HypothesisClass):
     name = "rules"
-    bias = "The label is looked up from the values of a few discrete `features`."
+    bias = "The label is looked up from the values of a few discrete features."
     outcomes = ("class",)
     takes = "codes"
     own_loss = None
+    renamed: ClassVar = {"features": "max_features"}
 
-    features: int = Field(default=2, ge=1, le=4)
+    max_features: int = Field(default=2, ge=1, le=4)
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_int("features", 1, 3)
+        trial.suggest_int("max_features", 1, 3)
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         return [Start(worth=0.1)]
@@ -53,7 +55,7 @@ class Rules(HypothesisClass):
         return f"it needs an input with 2 to {MOST_VALUES} values, and few classes"
 
     def train(self, problem: Problem, optimizer: Optimizer) -> Arrays:
-        objective = Tables(problem, self.features)
+        objective = Tables(problem, self.max_features)
         choice, *table = optimizer.minimize(objective)
         columns = objective.choices[choice]
         return {

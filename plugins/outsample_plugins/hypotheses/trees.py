@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -25,26 +25,27 @@ class DecisionTree(ScikitLearnClass):
     own_loss = "impurity"
     requires = ("sklearn.tree",)
     trusted = ("sklearn.tree._tree.Tree",)
-    capacity = Capacity("depth", (1, 2, 3, 4, 6, 8, 12, 20), {"leaf_rows": 1})
+    capacity = Capacity("max_depth", (1, 2, 3, 4, 6, 8, 12, 20), {"min_samples_leaf": 1})
+    renamed: ClassVar = {"depth": "max_depth", "leaf_rows": "min_samples_leaf"}
 
-    depth: PositiveInt = 6
-    leaf_rows: PositiveInt = 3
+    max_depth: PositiveInt = 6
+    min_samples_leaf: PositiveInt = 3
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_int("depth", 1, 16)
-        trial.suggest_int("leaf_rows", 1, 64, log=True)
+        trial.suggest_int("max_depth", 1, 16)
+        trial.suggest_int("min_samples_leaf", 1, 64, log=True)
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         return [Start(worth=0.05)]
 
     def seconds(self, shape: Shape) -> float:
-        return 0.003 + 5e-8 * shape.rows * shape.width * self.depth
+        return 0.003 + 5e-8 * shape.rows * shape.width * self.max_depth
 
     def estimator(self, problem: Problem) -> Any:
         from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
         tree = DecisionTreeClassifier if problem.classes else DecisionTreeRegressor
-        return tree(max_depth=self.depth, **_leaves(problem, self.leaf_rows))
+        return tree(max_depth=self.max_depth, **_leaves(problem, self.min_samples_leaf))
 
 
 class Forest(ScikitLearnClass):
@@ -52,23 +53,28 @@ class Forest(ScikitLearnClass):
     own_loss = "impurity"
     requires = ("sklearn.ensemble",)
     trusted = DecisionTree.trusted
-    capacity = Capacity("leaf_rows", (128, 64, 32, 16, 8, 4, 2, 1), {"trees": 4})
+    capacity = Capacity("min_samples_leaf", (128, 64, 32, 16, 8, 4, 2, 1), {"n_estimators": 4})
+    renamed: ClassVar = {
+        "trees": "n_estimators",
+        "features": "max_features",
+        "leaf_rows": "min_samples_leaf",
+    }
 
-    trees: PositiveInt = 50
-    features: float = Field(default=0.5, gt=0, le=1)
+    n_estimators: PositiveInt = 50
+    max_features: float = Field(default=0.5, gt=0, le=1)
     """The share of features that each split may choose from."""
-    leaf_rows: PositiveInt = 1
+    min_samples_leaf: PositiveInt = 1
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_float("features", 0.1, 1.0)
-        trial.suggest_int("leaf_rows", 1, 16, log=True)
+        trial.suggest_float("max_features", 0.1, 1.0)
+        trial.suggest_int("min_samples_leaf", 1, 16, log=True)
 
     def options(self, problem: Problem) -> dict[str, Any]:
         cells = len(problem.train.truth) * (problem.classes + 8)
         return {
-            "n_estimators": self.trees,
-            "max_features": self.features,
-            **_leaves(problem, max(self.leaf_rows, math.ceil(cells / 4 / MOST_LEAF_VALUES))),
+            "n_estimators": self.n_estimators,
+            "max_features": self.max_features,
+            **_leaves(problem, max(self.min_samples_leaf, math.ceil(cells / 4 / MOST_LEAF_VALUES))),
         }
 
     def outputs(self, estimator: Any, inputs: Array) -> Array:
@@ -85,10 +91,10 @@ class RandomForest(Forest):
     bias = "Many deep trees, each grown on a resample of the rows, are right on average."
 
     def starts(self, shape: Shape) -> Sequence[Start]:
-        return [Start({"features": 0.33}, worth=0.7)]
+        return [Start({"max_features": 0.33}, worth=0.7)]
 
     def seconds(self, shape: Shape) -> float:
-        return self.trees * (6e-4 + 6e-7 * shape.rows * shape.width * self.features)
+        return self.n_estimators * (6e-4 + 6e-7 * shape.rows * shape.width * self.max_features)
 
     def estimator(self, problem: Problem) -> Any:
         from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
@@ -105,7 +111,7 @@ class ExtraTrees(Forest):
         return [Start(worth=7)]
 
     def seconds(self, shape: Shape) -> float:
-        return self.trees * (5e-4 + 1.5e-7 * shape.rows * shape.width * self.features)
+        return self.n_estimators * (5e-4 + 1.5e-7 * shape.rows * shape.width * self.max_features)
 
     def estimator(self, problem: Problem) -> Any:
         from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor

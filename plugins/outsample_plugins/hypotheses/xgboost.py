@@ -1,7 +1,7 @@
 """Gradient-boosted trees, from XGBoost."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import PositiveInt
@@ -15,21 +15,22 @@ class XGBoost(Booster):
     bias = "The answer is a sum of many trees of one depth, each mending the earlier ones."
     requires = ("xgboost",)
     file = "booster.ubj"
+    renamed: ClassVar = {"depth": "max_depth"}
 
-    depth: PositiveInt = 6
-    target_means: bool = True
+    max_depth: PositiveInt = 6
+    target_encoding: bool = True
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_float("rate", 0.02, 0.15, log=True)
-        trial.suggest_int("depth", 2, 10)
-        trial.suggest_float("features", 0.3, 1.0)
-        trial.suggest_float("l2", 0.1, 30, log=True)
+        trial.suggest_float("learning_rate", 0.02, 0.15, log=True)
+        trial.suggest_int("max_depth", 2, 10)
+        trial.suggest_float("feature_fraction", 0.3, 1.0)
+        trial.suggest_float("reg_lambda", 0.1, 30, log=True)
 
     def starts(self, shape: Shape) -> Sequence[Start]:
         return [Start(worth=1)]
 
     def seconds(self, shape: Shape) -> float:
-        return shape.outputs * (0.05 + 1e-6 * shape.rows * shape.width) * 0.1 / self.rate
+        return shape.outputs * (0.05 + 1e-6 * shape.rows * shape.width) * 0.1 / self.learning_rate
 
     def boost(self, problem: Problem) -> Any:
         xgboost = imported("xgboost")
@@ -39,10 +40,10 @@ class XGBoost(Booster):
         options = {
             "num_target": newton.outputs,
             "base_score": 0.0,
-            "eta": self.rate,
-            "max_depth": self.depth,
-            "colsample_bynode": self.features,
-            "lambda": self.l2,
+            "eta": self.learning_rate,
+            "max_depth": self.max_depth,
+            "colsample_bynode": self.feature_fraction,
+            "lambda": self.reg_lambda,
             "min_child_weight": 0.1,
             "nthread": 1,
             "seed": problem.seed,
@@ -50,10 +51,10 @@ class XGBoost(Booster):
         }
         train.set_label(np.zeros((train.num_row(), newton.outputs)))
         booster = xgboost.Booster(options, [train, *held_out])
-        for rounds in range(1, self.rounds + 1):
+        for rounds in range(1, self.n_estimators + 1):
             slope, bend = newton(booster.predict(train, output_margin=True))
             booster.boost(train, rounds - 1, grad=slope, hess=bend)
-            if rounds % ROUNDS_BETWEEN_CHECKS == 0 or rounds == self.rounds:
+            if rounds % ROUNDS_BETWEEN_CHECKS == 0 or rounds == self.n_estimators:
                 raw = booster.predict(held_out[0], output_margin=True) if held_out else None
                 if self.finished(problem, rounds, raw):
                     break

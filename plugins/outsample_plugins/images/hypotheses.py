@@ -40,7 +40,7 @@ class ConvNet(ImageNetwork):
     name = "convnet"
     bias = "An image is told by small patterns, which mean the same wherever they are."
     batch = 32
-    decay = 0.2
+    weight_decay = 0.2
 
     channels: PositiveInt = 16
     """In the first of three stages. Each later one has twice as many."""

@@ -1,5 +1,7 @@
 """CMA-ES, from the cmaes library."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
 
@@ -13,9 +15,11 @@ class CMAES(Optimizer):
 
     name = "cma_es"
     requires = ("cmaes",)
+    renamed: ClassVar = {"generations": "max_iter"}
 
     sigma: PositiveFloat = 0.3
-    generations: PositiveInt = 150
+    max_iter: PositiveInt = 150
+    """Generations."""
 
     def suggest(self, trial: Trial) -> None:
         trial.suggest_float("sigma", 0.05, 1.0, log=True)
@@ -27,7 +31,7 @@ class CMAES(Optimizer):
         strategy = (CMA if len(best) <= FULL_COVARIANCE else SepCMA)(
             best.astype(np.float64), self.sigma, seed=int(objective.random.integers(2**31))
         )
-        for _ in range(self.generations):
+        for _ in range(self.max_iter):
             population = np.array([strategy.ask() for _ in range(strategy.population_size)])
             values = objective.values(population)
             if values.min() < least:

@@ -115,10 +115,11 @@ class Adam(Descent):
 
     name = "adam"
     elementwise = True
+    renamed: ClassVar = {"beta1": "beta_1", "beta2": "beta_2"}
 
     rate: PositiveFloat = 0.01
-    beta1: float = Field(default=0.9, ge=0, lt=1)
-    beta2: float = Field(default=0.95, ge=0, lt=1)
+    beta_1: float = Field(default=0.9, ge=0, lt=1)
+    beta_2: float = Field(default=0.95, ge=0, lt=1)
 
     def suggest(self, trial: Trial) -> None:
         trial.suggest_float("rate", 0.002, 0.02, log=True)
@@ -133,16 +134,16 @@ class Adam(Descent):
             # Both are kept as decayed sums. The constant stops either from becoming subnormal,
             # which is many times slower to compute with.
             gradient = gradient + 1e-12
-            mean *= self.beta1
+            mean *= self.beta_1
             mean += gradient
-            square *= self.beta2
+            square *= self.beta_2
             gradient *= gradient
             square += gradient
-            root = math.sqrt((1 - self.beta2) / (1 - self.beta2**steps))
+            root = math.sqrt((1 - self.beta_2) / (1 - self.beta_2**steps))
             spread = xp.sqrt(square)
             spread += 1e-8 / root
             change = mean / spread
-            change *= rate * (1 - self.beta1) / (1 - self.beta1**steps) / root
+            change *= rate * (1 - self.beta_1) / (1 - self.beta_1**steps) / root
             return change
 
         return step
@@ -152,13 +153,14 @@ class AdamW(Adam):
     """Adam, with the parameters also decayed towards zero at each step."""
 
     name = "adamw"
+    renamed: ClassVar = {"decay": "weight_decay"}
 
-    decay: NonNegativeFloat = 0.02
+    weight_decay: NonNegativeFloat = 0.02
 
     def suggest(self, trial: Trial) -> None:
         super().suggest(trial)
-        trial.suggest_float("decay", 0.003, 0.5, log=True)
+        trial.suggest_float("weight_decay", 0.003, 0.5, log=True)
 
     def stepper(self, start: Array) -> Step:
         adam = super().stepper(start)
-        return lambda at, gradient, rate: adam(at, gradient, rate) + (rate * self.decay) * at
+        return lambda at, gradient, rate: adam(at, gradient, rate) + (rate * self.weight_decay) * at

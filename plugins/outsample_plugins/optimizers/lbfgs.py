@@ -1,5 +1,7 @@
 """L-BFGS, from SciPy."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import PositiveInt
 
@@ -12,8 +14,9 @@ class LBFGS(Optimizer):
     name = "lbfgs"
     needs = Offer.GRADIENTS
     requires = ("scipy.optimize",)
+    renamed: ClassVar = {"iterations": "max_iter"}
 
-    iterations: PositiveInt = 150
+    max_iter: PositiveInt = 150
 
     def minimize(self, objective: Objective) -> Array:
         from scipy.optimize import minimize
@@ -26,7 +29,7 @@ class LBFGS(Optimizer):
             if objective.expired():
                 raise StopIteration
 
-        options = {"maxiter": self.iterations, "ftol": 1e-6, "gtol": 1e-6}
+        options = {"maxiter": self.max_iter, "ftol": 1e-6, "gtol": 1e-6}
         start = objective.start.astype(np.float64)
         return minimize(
             evaluate, start, jac=True, method="L-BFGS-B", callback=watch, options=options

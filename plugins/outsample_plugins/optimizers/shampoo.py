@@ -22,11 +22,11 @@ class Shampoo(AdamW):
     on_tensors = False
 
     rate: PositiveFloat = 0.02
-    decay: NonNegativeFloat = 0.2
+    weight_decay: NonNegativeFloat = 0.2
 
     def suggest(self, trial: Trial) -> None:
         trial.suggest_float("rate", 0.01, 0.04, log=True)
-        trial.suggest_float("decay", 0.05, 1.0, log=True)
+        trial.suggest_float("weight_decay", 0.05, 1.0, log=True)
 
     def pieces(self, objective: Objective) -> list[tuple[slice, Step]]:
         pieces, start, at = [], objective.start, 0
@@ -38,7 +38,7 @@ class Shampoo(AdamW):
         return pieces
 
     def _vector_stepper(self, start: Array) -> Step:
-        adamw = self.configured({"decay": self.decay / VECTOR_PACE}).stepper(start)
+        adamw = self.configured({"weight_decay": self.weight_decay / VECTOR_PACE}).stepper(start)
         return lambda at, gradient, rate: adamw(at, gradient, VECTOR_PACE * rate)
 
     def _matrix_stepper(self, rows: int, columns: int) -> Step:
@@ -50,7 +50,7 @@ class Shampoo(AdamW):
             nonlocal mean, steps, refresh
             steps += 1
             gradient = gradient.reshape(rows, columns) + 1e-12  # keeps it from becoming subnormal
-            mean *= self.beta1
+            mean *= self.beta_1
             mean += gradient
             if steps < 10 or steps % 2 == 0:
                 left.observe(gradient.T)
@@ -61,7 +61,7 @@ class Shampoo(AdamW):
                 refresh += min(steps, REFRESH)
             change = right.whitened(left.whitened(mean.T).T).ravel()
             length = math.sqrt(change @ change / len(change)) + 1e-30
-            return change * (rate * STEP_SIZE / length) + (rate * self.decay) * at
+            return change * (rate * STEP_SIZE / length) + (rate * self.weight_decay) * at
 
         return step
 

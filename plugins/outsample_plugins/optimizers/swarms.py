@@ -1,5 +1,7 @@
 """Particle swarms. They need values only, so they train on any loss."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
@@ -10,9 +12,10 @@ class GlobalSwarm(Optimizer):
     """Particles drawn to their own best place and to the whole swarm's."""
 
     name = "pso_global"
+    renamed: ClassVar = {"particles": "n_particles", "iterations": "max_iter"}
 
-    particles: int = Field(default=50, ge=2)
-    iterations: PositiveInt = 200
+    n_particles: int = Field(default=50, ge=2)
+    max_iter: PositiveInt = 200
     inertia: NonNegativeFloat = 0.73
     cognitive: NonNegativeFloat = 1.5
     social: NonNegativeFloat = 1.5
@@ -27,7 +30,9 @@ class GlobalSwarm(Optimizer):
 
     def scatter(self, objective: Objective) -> Array:
         """The first positions."""
-        noise = objective.random.standard_normal((self.particles, len(objective.start)), np.float32)
+        noise = objective.random.standard_normal(
+            (self.n_particles, len(objective.start)), np.float32
+        )
         noise[0] = 0
         return objective.start + self.spread * noise
 
@@ -44,8 +49,8 @@ class GlobalSwarm(Optimizer):
     def minimize(self, objective: Objective) -> Array:
         random, positions = objective.random, self.scatter(objective)
         velocities, bests = np.zeros_like(positions), positions.copy()
-        least = np.full(self.particles, np.inf)
-        for _ in range(self.iterations):
+        least = np.full(self.n_particles, np.inf)
+        for _ in range(self.max_iter):
             values = objective.values(self.parameters(positions, objective.start))
             improved = values < least
             bests[improved], least[improved] = positions[improved], values[improved]
@@ -61,24 +66,26 @@ class GlobalSwarm(Optimizer):
 
 
 class LocalSwarm(GlobalSwarm):
-    """Particles in a ring, each drawn to the best of its `neighbours` on either side."""
+    """Particles in a ring, each drawn to the best of its `n_neighbors` on either side."""
 
     name = "pso_local"
+    renamed: ClassVar = {"neighbours": "n_neighbors"}
 
-    neighbours: PositiveInt = 2
+    n_neighbors: PositiveInt = 2
 
     def leaders(self, values: Array) -> Array:
         own = np.arange(len(values))
-        ring = (own[:, None] + np.arange(-self.neighbours, self.neighbours + 1)) % len(values)
+        ring = (own[:, None] + np.arange(-self.n_neighbors, self.n_neighbors + 1)) % len(values)
         return ring[own, values[ring].argmin(axis=1)]
 
 
 class BinarySwarm(GlobalSwarm):
-    """Particles of bits. Each parameter is `bits` of them, within `spread` of its start."""
+    """Particles of bits. Each parameter is `n_bits` of them, within `spread` of its start."""
 
     name = "pso_binary"
+    renamed: ClassVar = {"bits": "n_bits"}
 
-    bits: int = Field(default=4, ge=1, le=16)
+    n_bits: int = Field(default=4, ge=1, le=16)
     inertia: NonNegativeFloat = 1.0
     cognitive: NonNegativeFloat = 2.0
     social: NonNegativeFloat = 2.0
@@ -86,18 +93,18 @@ class BinarySwarm(GlobalSwarm):
     speed: PositiveFloat = 6.0
 
     def suggest(self, trial: Trial) -> None:
-        trial.suggest_int("bits", 3, 6)
+        trial.suggest_int("n_bits", 3, 6)
         trial.suggest_float("spread", 0.5, 3.0, log=True)
 
     def scatter(self, objective: Objective) -> Array:
-        shape = self.particles, len(objective.start) * self.bits
+        shape = self.n_particles, len(objective.start) * self.n_bits
         positions = objective.random.integers(2, size=shape).astype(np.float32)
-        positions[0] = np.arange(shape[1]) % self.bits == self.bits - 1  # the start itself
+        positions[0] = np.arange(shape[1]) % self.n_bits == self.n_bits - 1  # the start itself
         return positions
 
     def parameters(self, positions: Array, start: Array) -> Array:
-        places = np.exp2(np.arange(self.bits, dtype=np.float32) - (self.bits - 1))
-        digits = positions.reshape(*positions.shape[:-1], -1, self.bits)
+        places = np.exp2(np.arange(self.n_bits, dtype=np.float32) - (self.n_bits - 1))
+        digits = positions.reshape(*positions.shape[:-1], -1, self.n_bits)
         return start + self.spread * (digits @ places - 1)
 
     def move(self, positions: Array, velocities: Array, random: np.random.Generator) -> Array:

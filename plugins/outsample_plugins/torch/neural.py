@@ -42,7 +42,7 @@ class Neural(Architecture):
     own_loss: ClassVar[str | None] = None
     epochs: ClassVar[int] = 60
     """The most that are worth running. A deadline shortens the schedule."""
-    decay: ClassVar[float] = 0.02
+    weight_decay: ClassVar[float] = 0.02
 
     def offers(self, loss: Loss | None) -> set[Offer]:
         return {Offer.TENSORS} if super().offers(loss) else set()
@@ -52,8 +52,8 @@ class Neural(Architecture):
         epochs = max(self.epochs, math.ceil(FEWEST_STEPS * batch / shape.rows))
         settings = f"batch={batch},epochs={epochs}"
         adaptive = [
-            f"adamw:{settings},beta2=0.98,decay={self.decay}",
-            f"adam:{settings},beta2=0.98",
+            f"adamw:{settings},beta_2=0.98,weight_decay={self.weight_decay}",
+            f"adam:{settings},beta_2=0.98",
         ]
         return [
             Start({}, FIRST, [*adaptive, f"momentum:{settings}", f"gradient_descent:{settings}"])

@@ -1,7 +1,6 @@
 """Turns the chosen trials into a model's members."""
 
 import math
-import pickle
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
@@ -9,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from outsample.execution import JobError
+from outsample.migration import unpickled_state
 from outsample.model.ensemble import Member
 from outsample.training.runner import FoldRunner
 from outsample.training.trials import MORE_STEPS, FoldFit, TrialRecord
@@ -16,7 +16,7 @@ from outsample.training.trials import MORE_STEPS, FoldFit, TrialRecord
 
 def member_of(trial: TrialRecord, weight: float, fit: FoldFit) -> Member:
     triple = trial.config.triple
-    state = pickle.loads(fit.pickled_state)
+    state = unpickled_state(triple.hypothesis, fit.pickled_state)
     return Member(triple.hypothesis, triple.link, weight, trial.calibration, state)
 
 

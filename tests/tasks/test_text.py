@@ -18,7 +18,7 @@ def reviews():
 
 @pytest.mark.parametrize("way", ["embeddings", "transformer"])
 def test_it_learns_and_then_predicts_without_the_pretrained_model(learn, reviews, tmp_path, way):
-    named = f"{way}:model={pretrained.toy_reader(tmp_path / 'reader')}"
+    named = f"{way}:model={pretrained.toy_text_model(tmp_path / 'reader')}"
     settings = {"encoder": named, "hypothesis": "linear"}
     if way == "transformer":
         settings = {"hypothesis": named, "optimizer": "adam:rate=2,epochs=12"}
@@ -42,7 +42,7 @@ def test_no_pretrained_model_is_used_unless_it_is_named(learn, reviews):
 
 
 def test_a_folder_of_pickled_weights_is_refused(learn, reviews, tmp_path):
-    pretrained.toy_reader(folder := tmp_path / "reader")
+    pretrained.toy_text_model(folder := tmp_path / "reader")
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(InputError, match="weights in safetensors"):
         learn(reviews, target="verdict", hypothesis=f"transformer:model={folder}")

@@ -89,7 +89,7 @@ class RiskObjective(Objective):
         first = hypothesis.initial(self.inputs.shape[1], self.outputs, self.random)
         self.start = self.best = np.asarray(first, np.float32)
         self.matrices = hypothesis.matrices(self.inputs.shape[1], self.outputs)
-        self._slope = problem.scale / self.unit / float(np.mean(self.truth.weights))
+        self._gradient_scale = problem.scale / self.unit / float(np.mean(self.truth.weights))
         self._epochs = 0
         self._held_out: Array = None
 
@@ -134,7 +134,7 @@ class RiskObjective(Objective):
         self, parameters: Array, inputs: Array, truth: Truth, noise: np.random.Generator | None
     ) -> tuple[Array, Array]:
         raw, pullback = self.hypothesis.backward(parameters, inputs, self.outputs, noise)
-        slopes = self.loss.gradient(self.problem.scores(raw), truth)
-        shares = truth.weights[:, None] * (self._slope / len(truth))
-        gradient = pullback((slopes * shares).astype(np.float32))
+        upstream = self.loss.gradient(self.problem.scores(raw), truth)
+        shares = truth.weights[:, None] * (self._gradient_scale / len(truth))
+        gradient = pullback((upstream * shares).astype(np.float32))
         return raw, gradient + self.shrinkage * parameters if self.shrinkage else gradient

@@ -84,9 +84,9 @@ def gradients(part: HypothesisClass) -> None:
         if Offer.GRADIENTS in part.offers(problem.loss):
             raw, pullback = part.backward(at, inputs, outputs, None)
             require(np.allclose(raw, part.forward(at, inputs, outputs)), "its two passes disagree")
-            slopes = random.normal(size=raw.shape)
-            changes = ((swarm - part.forward(at - moves, inputs, outputs)) * slopes).sum((1, 2))
-            examples.matches_differences(moves @ pullback(slopes) / 1e-5, changes / 2e-5, 1e-3)
+            upstream = random.normal(size=raw.shape)
+            changes = ((swarm - part.forward(at - moves, inputs, outputs)) * upstream).sum((1, 2))
+            examples.matches_differences(moves @ pullback(upstream) / 1e-5, changes / 2e-5, 1e-3)
 
 
 def repeatability(part: HypothesisClass) -> None:

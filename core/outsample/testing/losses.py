@@ -39,9 +39,9 @@ def shapes(loss: Loss) -> None:
         require(np.allclose(risks, risk), "it scores a member of a swarm differently")
         if truth.values.shape == one.shape:
             require(loss.risk(truth.values, truth) < risk, "perfect predictions do not lower it")
-        if loss.differentiable and (bend := loss.curvature(scores, truth)) is not None:
-            require(bend.shape == scores.shape, "its curvature is not shaped as the scores")
-            require((bend >= 0).all(), "its curvature is negative")
+        if loss.differentiable and (hessian := loss.curvature(scores, truth)) is not None:
+            require(hessian.shape == scores.shape, "its curvature is not shaped as the scores")
+            require((hessian >= 0).all(), "its curvature is negative")
 
 
 def gradients(loss: Loss) -> None:

@@ -11,7 +11,7 @@ from outsample.api import Array, Arrays
 from outsample_plugins.torch import tensors
 
 
-class Guessing(nn.Module):
+class SolutionLayers(nn.Module):
     """A linear rule, which is exact for a quadratic with no bound in play, and a correction."""
 
     def __init__(self, design: Arrays, hidden: int, layers: int) -> None:

@@ -70,8 +70,8 @@ class DoubleWell(Family):
         return wells.sum(-1) + self.coupling / 2 * (solutions.diff() ** 2).sum(-1)
 
     def slopes(self, solutions: Array, parameters: Array) -> Array:
-        bends = solutions.diff(n=2, prepend=solutions[..., :1], append=solutions[..., -1:])
-        return solutions**3 - solutions - self.field(parameters) - self.coupling * bends
+        laplacian = solutions.diff(n=2, prepend=solutions[..., :1], append=solutions[..., -1:])
+        return solutions**3 - solutions - self.field(parameters) - self.coupling * laplacian
 
 
 @cache

@@ -37,6 +37,6 @@ class SolutionNetwork(Neural):
         return {"offset": problem.offset, "scale": reach, "inputs": inputs}
 
     def build(self, design: Arrays) -> Any:
-        from outsample_plugins.amortized.layers import Guessing
+        from outsample_plugins.amortized.layers import SolutionLayers
 
-        return Guessing(design, self.hidden, self.layers)
+        return SolutionLayers(design, self.hidden, self.layers)

@@ -22,8 +22,8 @@ class Overfit(Check):
         test, validation = evidence.test.losses, evidence.validation.losses
         promised, trivial = validation.mean + evidence.optimism, abs(evidence.test.baseline.mean)
         excess = test.mean - promised
-        doubt = math.hypot(test.error, validation.error)
-        if excess > max(0.25 * abs(promised), 0.02 * trivial, 3.2 * doubt):
+        standard_error = math.hypot(test.error, validation.error)
+        if excess > max(0.25 * abs(promised), 0.02 * trivial, 3.2 * standard_error):
             message = (
                 f"The test loss, {figure(test.mean)}, is well above the {figure(promised)} that "
                 "validation promised. Trust the test loss, and look for what sets the test rows "
@@ -61,7 +61,7 @@ class Underfit(Check):
         both = (
             f"The loss is high on training rows ({figure(train)}) as on new ones ({figure(loss)})"
         )
-        if compared := _against(partial(quick.forest, leaf_rows=3), evidence):
+        if compared := _against(partial(quick.forest, min_samples_leaf=3), evidence):
             flexible, ours, _ = compared
             if flexible.mean < 0.85 * ours.mean and (ours - flexible).chance() < 0.005:
                 message = (

@@ -59,7 +59,7 @@ def _by_entity(suspect: Suspect, evidence: Evidence, seed: int) -> tuple[float, 
     rows = quick.some(np.flatnonzero(np.isin(suspect.values, chosen)))
 
     def halves(units: Array) -> Splits:
-        first = quick.coin(units[rows], seed)
+        first = quick.random_half(units[rows], seed)
         return [(first, ~first), (~first, first)]
 
     return _compare(
@@ -71,7 +71,7 @@ def _by_clock(suspect: Suspect, evidence: Evidence, seed: int) -> tuple[float, f
     rows = quick.some(np.arange(len(suspect.values)))
     late = suspect.values[rows] > np.quantile(suspect.values[rows], 1 - LATEST)
     # Both models are judged on the same late rows, and learn from about as many.
-    judged = late & quick.coin(evidence.development.units[rows], seed)
+    judged = late & quick.random_half(evidence.development.units[rows], seed)
     return _compare(suspect, evidence, rows, [(~judged, judged)], [(~late, judged)], LEAF_ROWS)
 
 
@@ -81,7 +81,7 @@ def _compare(
     rows: Array,
     at_random: Splits,
     apart: Splits,
-    leaf_rows: int = 1,
+    min_samples_leaf: int = 1,
 ) -> tuple[float, float] | None:
     """Both losses, if they differ materially and beyond chance."""
     task, loss, development = evidence.task, evidence.loss, evidence.development
@@ -95,7 +95,7 @@ def _compare(
         """The forest's predictions, and the best constant's."""
         predictions = np.zeros((2, *everyone.values.shape))
         for train, held_out in splits:
-            trees = quick.forest(inputs, everyone, np.flatnonzero(train), leaf_rows)
+            trees = quick.forest(inputs, everyone, np.flatnonzero(train), min_samples_leaf)
             predictions[0, held_out] = trees[held_out]
             predictions[1, held_out] = task.baseline(everyone.take(train), loss)
         return predictions[:, judged]

@@ -19,7 +19,7 @@ def some(rows: Array, most: int = ROWS) -> Array:
     return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
 
 
-def coin(units: Array, seed: int) -> Array:
+def random_half(units: Array, seed: int) -> Array:
     """True for the rows of half of the units."""
     distinct, unit = np.unique(units, return_inverse=True)
     return (np.random.default_rng(seed).permutation(len(distinct)) % 2 == 0)[unit]
@@ -32,7 +32,7 @@ def numbers(values: pd.Series) -> Array:
     return as_numbers(values.to_numpy()).astype(np.float64, copy=False)
 
 
-def forest(inputs: pd.DataFrame, truth: Truth, train: Array, leaf_rows: int = 1) -> Array:
+def forest(inputs: pd.DataFrame, truth: Truth, train: Array, min_samples_leaf: int = 1) -> Array:
     """Predictions for every row, by deep trees grown on the rows at `train`."""
     from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
@@ -41,7 +41,7 @@ def forest(inputs: pd.DataFrame, truth: Truth, train: Array, leaf_rows: int = 1)
     trees = (ExtraTreesClassifier if truth.labels else ExtraTreesRegressor)(
         TREES,
         max_features=min(FEATURES_AT_A_SPLIT, matrix.shape[1]),
-        min_samples_leaf=leaf_rows,
+        min_samples_leaf=min_samples_leaf,
         random_state=0,
     )
     return _predictions(trees, matrix, truth, train)

@@ -8,7 +8,7 @@ import pandas as pd
 from outsample.api import Array, Check, Evidence, Finding
 from outsample_plugins.checks import quick
 from outsample_plugins.clustering import densities
-from outsample_plugins.clustering.densities import Said
+from outsample_plugins.clustering.densities import Output
 from outsample_plugins.clustering.hypotheses import GaussianMixture, KMeans
 
 ROWS = 3000
@@ -30,7 +30,7 @@ class NoClusters(Check):
         from sklearn.metrics import adjusted_rand_score
 
         advice = "Treat the rows as one group, or bring columns that tell groups apart."
-        if (count := int(evidence.test.predictions[0, Said.CLUSTERS])) == 1:
+        if (count := int(evidence.test.predictions[0, Output.CLUSTERS])) == 1:
             return [self.found(f"No division of the rows beats leaving them whole. {advice}")]
         sides = evidence.development.inputs, evidence.test.inputs
         # Copies of a row would be in both halves, and a clump of them would pass for a cluster.
@@ -41,10 +41,10 @@ class NoClusters(Check):
         space = densities.space_of(matrix)
         rows, points = densities.whole(densities.placed(space, matrix), random)
         shipped, spread = (
-            evidence.predict(inputs)[rows, Said.CLUSTER],
+            evidence.predict(inputs)[rows, Output.CLUSTER],
             densities.unrounded(space, points, random),
         )
-        first = quick.coin(units[some][rows], 0)
+        first = quick.random_half(units[some][rows], 0)
         chances, agreements = [], []
         for half in (first, ~first) if min(first.sum(), np.sum(~first)) >= 2 * count else ():
             again = [

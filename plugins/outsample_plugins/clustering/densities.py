@@ -13,7 +13,7 @@ TAILS = 12  # degrees of freedom: under a Gaussian, one far row would decide the
 LEAST_VARIANCE = 1e-6
 
 
-class Said(IntEnum):
+class Output(IntEnum):
     """The columns of a prediction."""
 
     CLUSTER = 0
@@ -21,7 +21,7 @@ class Said(IntEnum):
     CLUSTERS = 2
     SHARE = 3
     """Of the training rows, in this cluster."""
-    SURPRISE = 4
+    NEGATIVE_LOG_DENSITY = 4
     """The negative log density of the row within its cluster."""
     SQUARED_DISTANCE = 5
 
@@ -85,7 +85,7 @@ def described(space: Arrays, points: Array, memberships: Array) -> Arrays:
 
 
 def assigned(clouds: Arrays, matrix: Array, nearest: bool) -> Array:
-    """Each row goes to the `nearest` centre, or else to the likeliest cluster. See `Said`."""
+    """Each row goes to the `nearest` centre, or else to the likeliest cluster. See `Output`."""
     points, shares = placed(clouds, matrix), clouds["shares"]
     surprises, distances = np.zeros((2, len(points), len(shares)))
     patterns, pattern_of = np.unique(np.packbits(np.isnan(points), 1), axis=0, return_inverse=True)

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import NonNegativeFloat
 
 from outsample.api import Array, Loss, Truth
-from outsample_plugins.clustering.densities import Said
+from outsample_plugins.clustering.densities import Output
 
 
 class DescriptionLength(Loss):
@@ -23,7 +23,9 @@ class DescriptionLength(Loss):
     """Nats for each cluster that there is."""
 
     def values(self, predictions: Array, truth: Truth) -> Array:
-        naming = -self.naming * np.log(predictions[..., Said.SHARE])
+        naming = -self.naming * np.log(predictions[..., Output.SHARE])
         return (
-            predictions[..., Said.SURPRISE] + naming + self.price * predictions[..., Said.CLUSTERS]
+            predictions[..., Output.NEGATIVE_LOG_DENSITY]
+            + naming
+            + self.price * predictions[..., Output.CLUSTERS]
         )

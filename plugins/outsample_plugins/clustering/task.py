@@ -7,7 +7,7 @@ import pandas as pd
 
 from outsample.api import Array, Cases, Chart, Loss, Truth
 from outsample_plugins.clustering import charts, densities
-from outsample_plugins.clustering.densities import Said
+from outsample_plugins.clustering.densities import Output
 from outsample_plugins.tasks.numeric import Numeric
 
 SILHOUETTE_ROWS = 1000
@@ -39,19 +39,21 @@ class Clustering(Numeric):
         return self.guesses(some, some, loss).mean(axis=0)
 
     def answers(self, predictions: Array, loss: Loss, cases: Cases) -> dict[str, Array]:
-        cluster = predictions[:, Said.CLUSTER].astype(np.int64)
-        return {"prediction": cluster, "probability": predictions[:, Said.PROBABILITY]}
+        cluster = predictions[:, Output.CLUSTER].astype(np.int64)
+        return {"prediction": cluster, "probability": predictions[:, Output.PROBABILITY]}
 
     def metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, float]:
         from sklearn.metrics import adjusted_rand_score, silhouette_score
 
         cluster, some = (
-            predictions[:, Said.CLUSTER],
+            predictions[:, Output.CLUSTER],
             slice(None, None, 1 + len(truth) // SILHOUETTE_ROWS),
         )
         metrics = {
-            "clusters": predictions[0, Said.CLUSTERS],
-            "squared_distance": np.average(predictions[:, Said.SQUARED_DISTANCE], 0, truth.weights),
+            "clusters": predictions[0, Output.CLUSTERS],
+            "squared_distance": np.average(
+                predictions[:, Output.SQUARED_DISTANCE], 0, truth.weights
+            ),
         }
         if 1 < len(np.unique(cluster[some])) < len(cluster[some]):
             matrix = _matrix(truth)[some]
@@ -62,7 +64,10 @@ class Clustering(Numeric):
         return {name: float(value) for name, value in metrics.items()}
 
     def charts(self, predictions: Array, truth: Truth, loss: Loss) -> list[Chart]:
-        table, cluster = pd.DataFrame(truth.columns), predictions[:, Said.CLUSTER].astype(np.int64)
+        table, cluster = (
+            pd.DataFrame(truth.columns),
+            predictions[:, Output.CLUSTER].astype(np.int64),
+        )
         return [charts.scatter(table, cluster), charts.portraits(table, cluster)]
 
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:

@@ -14,6 +14,7 @@ PIECES_IN_ALL = 480
 CLIP = 3.0  # interquartile ranges, which scaled values approach and never pass
 LARGEST = 1e30
 FARTHEST = 1e15  # spreads from the centre; its square must fit float32
+HAS_MISSING = "gappy"  # the positions of the columns that do, under their key in stored models
 
 
 class Numbers(Encoder):
@@ -58,7 +59,7 @@ class Numbers(Encoder):
             "spread": spread,
             "deviation": deviation.astype(np.float32),
             "ends": np.stack([lowest, highest]).astype(np.float32),
-            "gappy": np.flatnonzero(np.isnan(values).any(axis=0)),
+            HAS_MISSING: np.flatnonzero(np.isnan(values).any(axis=0)),
             "source": source.astype(np.int64),
             "start": start.astype(np.float32),
             "length": np.maximum(length, 1e-12).astype(np.float32),
@@ -74,11 +75,11 @@ class Numbers(Encoder):
             # float32 cannot tell apart values that sit far from zero for their spread.
             far = np.abs(state["centre"]) / 1000 > state["spread"]
             if self.impute and (blank := np.isnan(values)).any():
-                blank[:, state["gappy"]] = False  # the trees have learned where those go
+                blank[:, state[HAS_MISSING]] = False  # the trees have learned where those go
                 values = np.where(blank, state["centre"], values)
             shifted = values - state["centre"] * far
             return Features(np.clip(shifted, -LARGEST, LARGEST).astype(np.float32))
-        standard, blank = _standard(state, values), np.isnan(values[:, state["gappy"]])
+        standard, blank = _standard(state, values), np.isnan(values[:, state[HAS_MISSING]])
         if representation == "standard":
             blocks = [standard / state["deviation"], blank]
         elif representation == "scaled":

@@ -39,7 +39,7 @@ class Boosted:
 
 
 class Newton:
-    """The training loss's slope and curvature by unit-scale outputs, which start at zero."""
+    """The training loss's gradient and curvature by unit-scale outputs, which start at zero."""
 
     def __init__(self, problem: Problem) -> None:
         assert problem.loss is not None
@@ -48,25 +48,27 @@ class Newton:
         self.outputs = len(problem.offset)
         # Scaled so that penalties and the least leaf weight mean the same under every loss.
         start = problem.scores(np.zeros((len(self._truth), self.outputs)))
-        bend = self._loss.curvature(start, self._truth)
+        hessian = self._loss.curvature(start, self._truth)
         if problem.link is Link.LOGIT:
             self._unit = 1.0
-        elif bend is not None:
-            self._unit = float(np.mean(bend)) * problem.scale**2
+        elif hessian is not None:
+            self._unit = float(np.mean(hessian)) * problem.scale**2
         else:
-            slope = self._loss.gradient(start, self._truth)
-            self._unit = float(np.sqrt(np.mean(slope**2))) * problem.scale or 1.0
+            gradient = self._loss.gradient(start, self._truth)
+            self._unit = float(np.sqrt(np.mean(gradient**2))) * problem.scale or 1.0
 
     def __call__(self, raw: Array) -> tuple[Array, Array]:
         """Both weighted, and (rows, outputs)."""
         problem, weights = self._problem, self.weights[:, None]
         scores = problem.scores(raw.reshape(-1, self.outputs).astype(np.float64))
-        slope = self._loss.gradient(scores, self._truth) * (problem.scale / self._unit)
-        bend = self._loss.curvature(scores, self._truth)
-        bend = np.ones_like(slope) if bend is None else bend * (problem.scale**2 / self._unit)
+        gradient = self._loss.gradient(scores, self._truth) * (problem.scale / self._unit)
+        hessian = self._loss.curvature(scores, self._truth)
+        hessian = (
+            np.ones_like(gradient) if hessian is None else hessian * (problem.scale**2 / self._unit)
+        )
         if self.outputs > 1:  # all classes step at once, and would overshoot
-            bend = bend * self.outputs / (self.outputs - 1)
-        return weights * slope, weights * np.maximum(bend, 1e-12)
+            hessian = hessian * self.outputs / (self.outputs - 1)
+        return weights * gradient, weights * np.maximum(hessian, 1e-12)
 
 
 class Booster(HypothesisClass):

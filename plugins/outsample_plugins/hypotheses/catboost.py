@@ -49,9 +49,9 @@ class CatBoost(Booster):
         held_out_raw = np.zeros((len(held_out.truth), newton.outputs)) if held_out else None
         stages: list[Any] = []
         while not stages or not self.finished(problem, per_stage * len(stages), held_out_raw):
-            slope, bend = newton(raw)
-            weights = bend.mean(axis=1) + 1e-6 * newton.weights
-            steps = np.clip(-slope / weights[:, None] / np.sqrt(newton.outputs), -20, 20)
+            gradient, hessian = newton(raw)
+            weights = hessian.mean(axis=1) + 1e-6 * newton.weights
+            steps = np.clip(-gradient / weights[:, None] / np.sqrt(newton.outputs), -20, 20)
             if stages and np.ptp(steps) < 1e-9:
                 break
             stage = catboost.CatBoostRegressor(

@@ -19,7 +19,7 @@ from outsample.api import (
 )
 
 SOFTNESS = 0.04  # the estimate of a class's probability below which it fades, and is not cut off
-SLOPE_ROWS = 800  # at which the rule's gradients are taken, to learn the metric
+GRADIENT_ROWS = 800  # at which the rule's gradients are taken, to learn the metric
 
 
 class KernelRidge(HypothesisClass):
@@ -81,7 +81,7 @@ class KernelRidge(HypothesisClass):
             centres = centres / reach
             system = _distances(centres, centres)
             np.fill_diagonal(system, 0)
-            distances = system[: SLOPE_ROWS * (refit < refits)].copy()
+            distances = system[: GRADIENT_ROWS * (refit < refits)].copy()
             np.exp(np.negative(system, out=system), out=system)
             system[np.diag_indices(len(system))] += self.alpha * weights.mean() / weights
             factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
@@ -121,12 +121,12 @@ def _distances(points: Array, centres: Array) -> Array:
 
 def _relearned(metric: Array, centres: Array, distances: Array, coefficients: Array) -> Array:
     """The square root of the mean outer product of the rule's gradients at the first centres."""
-    pulls = np.where(distances > 1e-3, np.exp(-distances) / np.maximum(distances, 1e-3), 0)
+    factors = np.where(distances > 1e-3, np.exp(-distances) / np.maximum(distances, 1e-3), 0)
     outer = np.zeros_like(metric, np.float64)
     for column in coefficients.T[: 1 if coefficients.shape[1] == 2 else 12]:
-        slopes = pulls @ (column[:, None] * centres)
-        slopes = (slopes - (pulls @ column)[:, None] * centres[:SLOPE_ROWS]) @ metric.T
-        outer += slopes.T @ slopes
+        gradients = factors @ (column[:, None] * centres)
+        gradients = (gradients - (factors @ column)[:, None] * centres[:GRADIENT_ROWS]) @ metric.T
+        outer += gradients.T @ gradients
     sizes, directions = np.linalg.eigh(outer)
     if sizes.max() <= 0:
         return metric

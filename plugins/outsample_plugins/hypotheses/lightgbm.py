@@ -161,8 +161,8 @@ class LightGBM(Booster):
             return "unused", 0.0, False
 
         def custom(raw: Array, _: Any) -> tuple[Array, Array]:
-            slope, bend = newton(raw)
-            return slope.reshape(raw.shape), bend.reshape(raw.shape)
+            gradient, hessian = newton(raw)
+            return gradient.reshape(raw.shape), hessian.reshape(raw.shape)
 
         for rounds in range(1, self.n_estimators + 1):
             booster.update(fobj=None if built_in else custom)

@@ -93,8 +93,8 @@ class Linear(Regularized):
     def backward(
         self, parameters: Array, inputs: Array, outputs: int, noise: np.random.Generator | None
     ) -> tuple[Array, Pullback]:
-        def pullback(slopes: Array) -> Array:
-            return np.concatenate([slopes.sum(axis=0), (inputs.T @ slopes).ravel()])
+        def pullback(upstream: Array) -> Array:
+            return np.concatenate([upstream.sum(axis=0), (inputs.T @ upstream).ravel()])
 
         return self.forward(parameters, inputs, outputs), pullback
 
@@ -106,15 +106,15 @@ class LinearObjective(RiskObjective):
             raise ValueError(f"{size} weights are too many to solve for; use lbfgs")
         scores = self.problem.scores(np.zeros((self.rows, 1)))
         shares = self.truth.weights[:, None] / self.truth.weights.sum() / self.unit
-        slopes = shares * self.loss.gradient(scores, self.truth) * self.problem.scale
-        bends = shares * self.loss.curvature(scores, self.truth) * self.problem.scale**2
+        gradients = shares * self.loss.gradient(scores, self.truth) * self.problem.scale
+        hessians = shares * self.loss.curvature(scores, self.truth) * self.problem.scale**2
         matrix, right = self.shrinkage * np.eye(size), np.zeros(size)
         for first in range(0, self.rows, 4096):
             rows = slice(first, first + 4096)
             block = self.inputs[rows]
             block = block if isinstance(block, np.ndarray) else block.toarray()
             block = np.concatenate([np.ones((len(block), 1)), block], axis=1)
-            right -= block.T @ slopes[rows, 0]
-            block *= np.sqrt(bends[rows])
+            right -= block.T @ gradients[rows, 0]
+            block *= np.sqrt(hessians[rows])
             matrix += block.T @ block
         return matrix, right

@@ -130,17 +130,17 @@ class Network(Regularized):
             signals.append(signal)
             derivatives.append(derivative)
 
-        def pullback(slopes: Array) -> Array:
+        def pullback(upstream: Array) -> Array:
             gradient = np.empty_like(parameters)
             by_gains, by_layers = self._unpack(gradient, inputs.shape[1], outputs)
             for depth in range(self.layers, 0, -1):
-                np.matmul(signals[depth].T, slopes, out=by_layers[depth][0])
-                by_layers[depth][1][:] = slopes.sum(axis=0)
-                slopes = np.dot(slopes, layers[depth][0].T)
-                slopes *= derivatives[depth - 1]
+                np.matmul(signals[depth].T, upstream, out=by_layers[depth][0])
+                by_layers[depth][1][:] = upstream.sum(axis=0)
+                upstream = np.dot(upstream, layers[depth][0].T)
+                upstream *= derivatives[depth - 1]
             by_weights, by_biases = by_layers[0]
-            np.matmul(inputs.T, slopes, out=by_weights)
-            by_biases[:] = slopes.sum(axis=0)
+            np.matmul(inputs.T, upstream, out=by_weights)
+            by_biases[:] = upstream.sum(axis=0)
             by_gains[:] = np.einsum("ij,ij->i", by_weights, layers[0][0])
             by_weights *= 1 + gains[:, None]
             return gradient

@@ -52,8 +52,8 @@ class XGBoost(Booster):
         train.set_label(np.zeros((train.num_row(), newton.outputs)))
         booster = xgboost.Booster(options, [train, *held_out])
         for rounds in range(1, self.n_estimators + 1):
-            slope, bend = newton(booster.predict(train, output_margin=True))
-            booster.boost(train, rounds - 1, grad=slope, hess=bend)
+            gradient, hessian = newton(booster.predict(train, output_margin=True))
+            booster.boost(train, rounds - 1, grad=gradient, hess=hessian)
             if rounds % ROUNDS_BETWEEN_CHECKS == 0 or rounds == self.n_estimators:
                 raw = booster.predict(held_out[0], output_margin=True) if held_out else None
                 if self.finished(problem, rounds, raw):

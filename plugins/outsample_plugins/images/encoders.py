@@ -5,13 +5,13 @@ import pandas as pd
 
 from outsample.api import Array, Arrays, Encoder, Features, Picture
 from outsample_plugins.encoders.cells import Cells
-from outsample_plugins.torch.memory import Memory
+from outsample_plugins.torch.cache import BoundedCache
 
 SIZE = 32
 THUMBNAIL = 4
 WIDTH = 7 * 7 * 4 * 9 + 3 * THUMBNAIL**2
 
-_described = Memory()  # each representation asks for the same images
+_described = BoundedCache()  # each representation asks for the same images
 
 
 class Pictures(Cells):
@@ -38,7 +38,7 @@ class GradientHistograms(Encoder):
 
     def _described(self, columns: pd.DataFrame) -> Array:
         cells = columns.to_numpy(object, na_value=None).ravel().tolist()
-        return _described.recall(cells, lambda new: map(_describe, new)).reshape(len(columns), -1)
+        return _described.get(cells, lambda new: map(_describe, new)).reshape(len(columns), -1)
 
 
 def _describe(picture: Picture | None) -> Array:

@@ -73,7 +73,7 @@ class Backbone(ImageNetwork, Transfer):
     size: int = Field(default=224, ge=8, le=1024)
 
     @property
-    def pace(self) -> float:
+    def step_scale(self) -> float:
         return 0.3 if self.frozen else 0.03
 
     def miniature(self, scratch: Path) -> Self:

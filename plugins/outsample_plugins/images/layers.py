@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from outsample.api import Array, Arrays, Picture
 from outsample_plugins.torch import pretrained, tensors
-from outsample_plugins.torch.memory import Memory
+from outsample_plugins.torch.cache import BoundedCache
 
 
 class ImageLoader:
@@ -16,14 +16,12 @@ class ImageLoader:
 
     def __init__(self, size: int, distortion: float, mirror: bool) -> None:
         self.size, self._distortion, self._mirror = size, distortion, mirror
-        self._memory = Memory()
+        self._cache = BoundedCache()
 
     def __call__(self, cells: list[Picture | None], noise: np.random.Generator | None) -> Tensor:
         size = self.size
         blank = np.full((size, size, 3), 128, np.uint8)
-        pixels = self._memory.recall(
-            cells, lambda new: [p.pixels(size) if p else blank for p in new]
-        )
+        pixels = self._cache.get(cells, lambda new: [p.pixels(size) if p else blank for p in new])
         images = torch.from_numpy(pixels).to(tensors.device()).permute(0, 3, 1, 2) / 255
         return images if noise is None else self._distorted(images, noise)
 
@@ -83,7 +81,7 @@ class Convolutions(nn.Module):
 class Transferred(nn.Module):
     def __init__(self, loader: ImageLoader, frozen: bool, design: Arrays) -> None:
         super().__init__()
-        self._loader, self._frozen, self._memory = loader, frozen, Memory()
+        self._loader, self._frozen, self._cache = loader, frozen, BoundedCache()
         self._colours = design["colours"][..., None, None]
         self.body = pretrained.body(design).eval().requires_grad_(not frozen)
         with torch.no_grad():
@@ -105,7 +103,7 @@ class Transferred(nn.Module):
     def forward(self, matrix: Array, noise: np.random.Generator | None) -> Any:
         cells = matrix.ravel().tolist()
         if self._frozen:
-            seen = torch.from_numpy(self._memory.recall(cells, self._once)).to(tensors.device())
+            seen = torch.from_numpy(self._cache.get(cells, self._once)).to(tensors.device())
         else:
             seen = self._pooled(self._loader(cells, noise))
         return self.head(seen.reshape(len(matrix), -1))

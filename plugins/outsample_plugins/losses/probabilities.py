@@ -61,14 +61,14 @@ class Focal(ClassLoss):
 
     def values(self, predictions: Array, truth: Truth) -> Array:
         right = of_truth(predictions, truth)
-        doubt = namespace(right).clip(1 - right, 0.0, None)
-        return -self._emphasis(truth) * doubt**self.gamma * floored_log(right)
+        wrong = namespace(right).clip(1 - right, 0.0, None)
+        return -self._emphasis(truth) * wrong**self.gamma * floored_log(right)
 
     def gradient(self, scores: Array, truth: Truth) -> Array:
         chances = self.link.predictions(scores)
         right = of_truth(chances, truth)
-        doubt = namespace(right).clip(1 - right, 1e-7, None)
-        pull = doubt**self.gamma * (1 - self.gamma * right * floored_log(right) / doubt)
+        wrong = namespace(right).clip(1 - right, 1e-7, None)
+        pull = wrong**self.gamma * (1 - self.gamma * right * floored_log(right) / wrong)
         return by_scores(
             (self._emphasis(truth) * pull)[..., None] * (chances - truth.values), scores
         )

@@ -41,8 +41,8 @@ class Huber(Loss):
     delta: float = Field(default=1.0, gt=0)
 
     def values(self, predictions: Array, truth: Truth) -> Array:
-        slope = self.gradient(predictions, truth)
-        return (slope * (predictions - truth.values - slope / 2))[..., 0]
+        gradient = self.gradient(predictions, truth)
+        return (gradient * (predictions - truth.values - gradient / 2))[..., 0]
 
     def gradient(self, scores: Array, truth: Truth) -> Array:
         return namespace(scores).clip(scores - truth.values, -self.delta, self.delta)

@@ -12,7 +12,7 @@ REFRESH = 30  # steps between eigendecompositions
 LONGEST_SIDE = 300  # a longer one would cost more to whiten than it saves
 DAMPING = 1e-5  # as a share of the largest eigenvalue
 STEP_SIZE = 0.25  # of the rate: about what Adam moves a weight, so that rates mean the same
-VECTOR_PACE = 3  # what lies outside the matrices, such as each input's gain, gains by longer steps
+VECTOR_STEP = 3  # what lies outside the matrices, such as each input's gain, gains by longer steps
 
 
 class Shampoo(AdamW):
@@ -38,8 +38,8 @@ class Shampoo(AdamW):
         return pieces
 
     def _vector_stepper(self, start: Array) -> Step:
-        adamw = self.configured({"weight_decay": self.weight_decay / VECTOR_PACE}).stepper(start)
-        return lambda at, gradient, rate: adamw(at, gradient, VECTOR_PACE * rate)
+        adamw = self.configured({"weight_decay": self.weight_decay / VECTOR_STEP}).stepper(start)
+        return lambda at, gradient, rate: adamw(at, gradient, VECTOR_STEP * rate)
 
     def _matrix_stepper(self, rows: int, columns: int) -> Step:
         mean = np.zeros((rows, columns), np.float32)

@@ -61,7 +61,7 @@ class EdgeNetwork(Neural):
                 return dict(member.state.arrays)
         raise InputError(f'The model in {self.start} has no "{self.name}" to start from.')
 
-    def lesson(
+    def scores_and_truth(
         self, network: Any, design: Arrays, rows: Sample, noise: np.random.Generator | None
     ) -> tuple[Array, Truth]:
         instances = [item.values for item in rows.features.matrix[:, 0]]

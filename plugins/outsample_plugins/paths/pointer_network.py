@@ -38,7 +38,7 @@ class PointerNetwork(Neural):
     def lengths(self, matrix: Array) -> Array:
         return np.array([len(item.values) for item in matrix[:, 0]])
 
-    def lesson(
+    def scores_and_truth(
         self, network: Any, design: Arrays, rows: Sample, noise: np.random.Generator | None
     ) -> tuple[Array, Truth]:
         points, paths = _in_a_square(rows.features.matrix, noise), []

@@ -112,26 +112,28 @@ class Classification(Task):
         return totals / totals.sum(axis=1, keepdims=True)
 
     def calibrate(self, predictions: Array, truth: Truth, loss: Loss) -> Calibration:
-        """One temperature, drawn towards 1 where rows are few; and a floor of doubt."""
+        """One temperature, drawn towards 1 where rows are few; and smoothing towards even odds."""
         from scipy.optimize import minimize_scalar
 
         judge = loss if loss.differentiable else LogLoss()
         # No mistake in a few hundred rows does not show that one cannot happen.
-        doubt = 0.2 / len(truth)
+        smoothing = 0.2 / len(truth)
         rows = slice(None, None, 1 + predictions.size // CALIBRATION_CELLS)
         scores, truth = Link.LOGIT.scores(predictions[rows]), truth.take(rows)
 
         def penalised(log_sharpness: float) -> float:
-            adjusted = _softened(scores, math.exp(-log_sharpness), doubt)
+            adjusted = _calibrated(scores, math.exp(-log_sharpness), smoothing)
             return float(judge.risk(adjusted, truth)) + 2 * log_sharpness**2 / len(truth)
 
         best = minimize_scalar(penalised, bounds=(-2, 1.5), options={"xatol": 0.01})
-        return {"temperature": math.exp(-best.x), "doubt": doubt}
+        return {"temperature": math.exp(-best.x), "smoothing": smoothing}
 
     def adjust(self, predictions: Array, calibration: Calibration) -> Array:
         if not calibration:
             return predictions
-        return _softened(Link.LOGIT.scores(predictions), **calibration)
+        # Up to release 0.4.0, models and journals stored the smoothing as "doubt".
+        smoothing = calibration["smoothing" if "smoothing" in calibration else "doubt"]
+        return _calibrated(Link.LOGIT.scores(predictions), calibration["temperature"], smoothing)
 
     def answers(self, predictions: Array, loss: Loss, cases: Cases) -> dict[str, Array]:
         labels = np.array(self.labels, object if isinstance(self.labels[0], str) else None)
@@ -166,9 +168,9 @@ class Classification(Task):
         )
 
 
-def _softened(scores: Array, temperature: float, doubt: float) -> Array:
+def _calibrated(scores: Array, temperature: float, smoothing: float) -> Array:
     chances = Link.LOGIT.predictions(scores / temperature)
-    return (1 - doubt) * chances + doubt / chances.shape[-1]
+    return (1 - smoothing) * chances + smoothing / chances.shape[-1]
 
 
 def _labels(target: pd.Series) -> pd.Series:

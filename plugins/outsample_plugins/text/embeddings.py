@@ -11,7 +11,7 @@ from pydantic import PositiveInt
 
 from outsample.api import Array, Arrays, Encoder, Features, InputError
 from outsample_plugins.torch import pretrained, tensors
-from outsample_plugins.torch.memory import Memory
+from outsample_plugins.torch.cache import BoundedCache
 
 EXAMPLE = "embeddings:model=sentence-transformers/all-MiniLM-L6-v2"
 DIRECTIONS = 48  # given to trees, which are slow on hundreds of features
@@ -27,12 +27,12 @@ class Embedder:
 
         with torch.random.fork_rng():
             self._network = tensors.restored(pretrained.body(state), state)
-        self._tokenizer, self._memory = pretrained.tokenizer(state), Memory()
+        self._tokenizer, self._cache = pretrained.tokenizer(state), BoundedCache()
 
     def __call__(self, columns: pd.DataFrame) -> Array:
         """(rows, columns, width), of unit length."""
         texts = columns.astype(object).to_numpy(object, na_value="").ravel().tolist()
-        return self._memory.recall(texts, self._embedded).reshape(*columns.shape, -1)
+        return self._cache.get(texts, self._embedded).reshape(*columns.shape, -1)
 
     def _embedded(self, texts: list[str]) -> Array:
         import torch
@@ -40,7 +40,7 @@ class Embedder:
         order = np.argsort([len(text) for text in texts])  # so that a batch needs little padding
         with torch.no_grad(), tensors.full_precision():
             blocks = [
-                pretrained.meanings(self._network, self._tokenizer, [texts[at] for at in block])
+                pretrained.embedded(self._network, self._tokenizer, [texts[at] for at in block])
                 for block in np.array_split(order, math.ceil(len(order) / BATCH))
             ]
         return torch.nn.functional.normalize(torch.cat(blocks)).cpu().numpy()[np.argsort(order)]
@@ -80,13 +80,13 @@ class Embeddings(Encoder):
         try:
             design = pretrained.design(folder, self.tokens)
             with torch.random.fork_rng():
-                pretrained.meanings(pretrained.body(design), pretrained.tokenizer(design), ["a"])
+                pretrained.embedded(pretrained.body(design), pretrained.tokenizer(design), ["a"])
         except Exception as error:
             reason = str(error).strip().partition("\n")[0]
             raise InputError(f'The model "{self.model}" cannot embed text: {reason}') from None
 
     def miniature(self, scratch: Path) -> Self:
-        return self.configured({"model": pretrained.toy_reader(scratch)})
+        return self.configured({"model": pretrained.toy_text_model(scratch)})
 
     def fit(self, columns: pd.DataFrame) -> Arrays:
         folder = pretrained.folder_of(self.model, EXAMPLE)

@@ -9,7 +9,7 @@ from outsample.api import Array, Arrays
 from outsample_plugins.torch import pretrained
 
 
-class Reading(nn.Module):
+class TextLayers(nn.Module):
     def __init__(self, design: Arrays) -> None:
         super().__init__()
         self._tokenizer = pretrained.tokenizer(design)
@@ -20,4 +20,4 @@ class Reading(nn.Module):
 
     def forward(self, matrix: Array, noise: np.random.Generator | None) -> Any:
         texts = ["\n".join(filter(None, row)) for row in matrix]
-        return self.head(pretrained.meanings(self.body, self._tokenizer, texts))
+        return self.head(pretrained.embedded(self.body, self._tokenizer, texts))

@@ -24,19 +24,19 @@ class Transformer(Transfer):
     """Read from each row, whose text columns are joined."""
 
     @property
-    def pace(self) -> float:
+    def step_scale(self) -> float:
         return 0.005
 
     def miniature(self, scratch: Path) -> Self:
-        return self.configured({"model": pretrained.toy_reader(scratch)})
+        return self.configured({"model": pretrained.toy_text_model(scratch)})
 
     def design(self, problem: Problem) -> Arrays:
         return super().design(problem) | pretrained.design(self.folder(), self.tokens)
 
     def build(self, design: Arrays) -> Any:
-        from outsample_plugins.text.layers import Reading
+        from outsample_plugins.text.layers import TextLayers
 
-        return Reading(design)
+        return TextLayers(design)
 
     def lengths(self, matrix: Array) -> Array:
         return np.array([sum(len(cell or "") for cell in row) for row in matrix])

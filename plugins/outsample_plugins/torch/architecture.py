@@ -12,7 +12,7 @@ from outsample.api import Array, Arrays, HypothesisClass, Problem, Sample, Truth
 class Architecture(HypothesisClass):
     """Define `build`. Its network maps a block of the representation to unit-scale outputs.
 
-    A class whose predictions are not such outputs also defines `lesson` and `answer`.
+    A class whose predictions are not such outputs also defines `scores_and_truth` and `answer`.
     """
 
     batch: ClassVar[int] = 64
@@ -22,7 +22,7 @@ class Architecture(HypothesisClass):
     """Whether weights decay towards their first values, and not towards zero."""
 
     @property
-    def pace(self) -> float:
+    def step_scale(self) -> float:
         """How far a weight moves for a unit step, so that one range of rates suits every class."""
         return 0.3
 
@@ -42,7 +42,7 @@ class Architecture(HypothesisClass):
         """Each row's size, where rows of like size make a quicker batch."""
         return np.zeros(len(matrix))
 
-    def lesson(
+    def scores_and_truth(
         self, network: Any, design: Arrays, rows: Sample, noise: np.random.Generator | None
     ) -> tuple[Array, Truth]:
         """Raw scores as a tensor, and what the training loss is to compare them with."""

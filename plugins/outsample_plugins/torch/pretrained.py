@@ -104,11 +104,11 @@ def tokenizer(arrays: Arrays) -> Any:
     return Tokenizer.from_str(bytes(arrays["tokenizer"]).decode())
 
 
-def meanings(network: Any, cutter: Any, texts: Sequence[str]) -> Array:
+def embedded(network: Any, tokenizer: Any, texts: Sequence[str]) -> Array:
     """(texts, width) as a tensor: the mean of each text's last hidden states."""
     import torch
 
-    pieces = [cutter.encode(text[:LONGEST_TEXT]).ids or [0] for text in texts]
+    pieces = [tokenizer.encode(text[:LONGEST_TEXT]).ids or [0] for text in texts]
     tokens = torch.as_tensor(padded(pieces), dtype=torch.long, device=network.device)
     real = tokens >= 0
     filled = torch.where(real, tokens, network.config.pad_token_id or 0)
@@ -116,7 +116,7 @@ def meanings(network: Any, cutter: Any, texts: Sequence[str]) -> Array:
     return (states * real[..., None]).sum(1) / real.sum(1, keepdim=True)
 
 
-def toy_reader(folder: Path) -> str:
+def toy_text_model(folder: Path) -> str:
     """Write a tiny, untrained text model, for checks that must download nothing."""
     import torch
 

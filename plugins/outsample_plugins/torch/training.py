@@ -27,7 +27,7 @@ def trained(hypothesis: Architecture, problem: Problem, optimizer: Optimizer) ->
 
 
 class TensorObjective(Objective):
-    """The network's weights are `origin + pace * parameters`."""
+    """The network's weights are `origin + step_scale * parameters`."""
 
     def __init__(self, hypothesis: Architecture, problem: Problem) -> None:
         super().__init__(problem)
@@ -38,19 +38,19 @@ class TensorObjective(Objective):
         self._network.to(tensors.device())
         free = [weights for weights in self._network.parameters() if weights.requires_grad]
         self._weights = torch.nn.utils.parameters_to_vector(free).detach()
-        self._slopes, at = torch.zeros_like(self._weights), 0
+        self._gradient, at = torch.zeros_like(self._weights), 0
         for weights in free:
             place = slice(at, at := at + weights.numel())
             weights.data = self._weights[place].view(weights.shape)
-            weights.grad = self._slopes[place].view(weights.shape)
+            weights.grad = self._gradient[place].view(weights.shape)
         self._origin = self._weights * hypothesis.decays_to_start
-        self.start = self.best = (self._weights - self._origin) / hypothesis.pace
+        self.start = self.best = (self._weights - self._origin) / hypothesis.step_scale
         self._best_buffers = [buffer.clone() for buffer in self._network.buffers()]
         self._lengths = hypothesis.lengths(problem.train.features.matrix)
         self._epochs = 0
         native = torch.cpu.get_capabilities().get("avx512_bf16")
         native = torch.cuda.is_bf16_supported(False) if self._weights.is_cuda else native
-        self._halved = bool(native and hypothesis.half_precision)
+        self._half_precision = bool(native and hypothesis.half_precision)
 
     @torch.no_grad()
     def seconds_to_predict(self) -> float:
@@ -72,13 +72,13 @@ class TensorObjective(Objective):
     def gradient(self, parameters: Array, batch: Array) -> Array:
         """By the weights, and clipped to unit length."""
         self._move_to(parameters)
-        self._slopes.zero_()
-        scores, truth = self._lesson(self.problem.train.take(batch), self.random)
-        slopes = self._loss.gradient(scores.detach(), truth)
+        self._gradient.zero_()
+        scores, truth = self._scores_and_truth(self.problem.train.take(batch), self.random)
+        upstream = self._loss.gradient(scores.detach(), truth)
         # Scores in the target's units would make the gradient's size depend on those units.
         unit = float(self.problem.scale) ** 2 if self._loss.outcome == "number" else 1.0
-        scores.backward(slopes * (truth.weights / truth.weights.sum() / unit)[:, None])
-        return self._slopes.div_(max(1.0, float(self._slopes @ self._slopes) ** 0.5))
+        scores.backward(upstream * (truth.weights / truth.weights.sum() / unit)[:, None])
+        return self._gradient.div_(max(1.0, float(self._gradient @ self._gradient) ** 0.5))
 
     def checkpoint(self, parameters: Array) -> bool:
         self._epochs += 1
@@ -97,12 +97,16 @@ class TensorObjective(Objective):
         return tensors.as_arrays(self._network.state_dict())
 
     def _move_to(self, parameters: Array) -> None:
-        torch.add(self._origin, parameters, alpha=self._hypothesis.pace, out=self._weights)
+        torch.add(self._origin, parameters, alpha=self._hypothesis.step_scale, out=self._weights)
 
-    def _lesson(self, rows: Sample, noise: np.random.Generator | None) -> tuple[Array, Truth]:
+    def _scores_and_truth(
+        self, rows: Sample, noise: np.random.Generator | None
+    ) -> tuple[Array, Truth]:
         self._network.train(noise is not None)
-        with torch.autocast(self._weights.device.type, torch.bfloat16, self._halved):
-            scores, truth = self._hypothesis.lesson(self._network, self.design, rows, noise)
+        with torch.autocast(self._weights.device.type, torch.bfloat16, self._half_precision):
+            scores, truth = self._hypothesis.scores_and_truth(
+                self._network, self.design, rows, noise
+            )
         scores = scores.cpu().to(torch.promote_types(scores.dtype, torch.float32))
         return scores, replace(
             truth,
@@ -116,7 +120,7 @@ class TensorObjective(Objective):
         order = np.argsort(self._hypothesis.lengths(rows.features.matrix), kind="stable")
         risks, weights = [], []
         for block in np.array_split(order, math.ceil(len(order) / self._hypothesis.batch)):
-            scores, truth = self._lesson(rows.take(block), None)
+            scores, truth = self._scores_and_truth(rows.take(block), None)
             risks.append(float(self._loss.risk(self._loss.link.predictions(scores), truth)))
             weights.append(float(truth.weights.sum()))
         return float(np.average(risks, weights=weights))

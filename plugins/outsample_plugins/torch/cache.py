@@ -11,14 +11,14 @@ from outsample.api import Array, Item
 MOST_BYTES = 256 * 2**20
 
 
-class Memory:
+class BoundedCache:
     """Once full it takes no more, which suits data that is gone through again and again."""
 
     def __init__(self) -> None:
         self._kept: dict[int, Array] = {}
         self._bytes = 0
 
-    def recall(self, cells: Sequence[Any], compute: Callable[[list[Any]], Any]) -> Array:
+    def get(self, cells: Sequence[Any], compute: Callable[[list[Any]], Any]) -> Array:
         """An array for each cell, stacked. `compute` gives those of the cells that are new."""
         keys = [
             cell.digest if isinstance(cell, Item) else xxhash.xxh3_64_intdigest(str(cell).encode())

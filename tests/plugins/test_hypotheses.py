@@ -5,10 +5,9 @@ import pandas as pd
 import pytest
 
 from outsample import AutoClassifier, AutoRegressor, load_model
-from outsample.api import HypothesisClass, Optimizer
+from outsample.api import HypothesisClass, Optimizer, derived
 from outsample.data.dataset import shape_of
 from outsample.testing import examples
-from outsample_plugins.hypotheses import derived
 from outsample_plugins.hypotheses.lightgbm import LightGBM
 
 DATASETS = [*examples.datasets("class"), *examples.datasets("number")]

@@ -1,6 +1,7 @@
 """The plugin API: all that a plugin package may import. Built-ins use nothing else."""
 
 from outsample.api.arrays import Array, Arrays, as_numbers, namespace, padded
+from outsample.api.boosting import Booster, LossDerivatives
 from outsample.api.chart import Chart, Grid, Marks, Panel
 from outsample.api.check import Check, Evidence, Observed, Scored
 from outsample.api.data_spec import DataSpec
@@ -34,6 +35,7 @@ __all__ = [
     "ArrayItem",
     "Arrays",
     "Bars",
+    "Booster",
     "Calibration",
     "Capacity",
     "Cases",
@@ -58,6 +60,7 @@ __all__ = [
     "Labels",
     "Link",
     "Loss",
+    "LossDerivatives",
     "Marks",
     "Objective",
     "Observed",

@@ -6,8 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from outsample.api import Array, Features, Problem, Shape, Start, Trial
-from outsample_plugins.hypotheses.boosting import Booster, Newton
+from outsample.api import Array, Booster, Features, LossDerivatives, Problem, Shape, Start, Trial
 
 MOST_STAGE_ROUNDS = 25
 
@@ -40,22 +39,26 @@ class CatBoost(Booster):
     def boost(self, problem: Problem) -> Any:
         import catboost
 
-        newton, features, held_out = Newton(problem), problem.train.features, problem.held_out
+        derivatives, features, held_out = (
+            LossDerivatives(problem),
+            problem.train.features,
+            problem.held_out,
+        )
         if not (np.fmax.reduce(features.matrix) > np.fmin.reduce(features.matrix)).any():
             raise ValueError("every feature is constant")
         exact = problem.loss is not None and problem.loss.quadratic
         per_stage = MOST_STAGE_ROUNDS if exact else max(1, min(round(0.8 / self.learning_rate), 25))
-        raw = np.zeros((len(newton.weights), newton.outputs))
-        held_out_raw = np.zeros((len(held_out.truth), newton.outputs)) if held_out else None
+        raw = np.zeros((len(derivatives.weights), derivatives.outputs))
+        held_out_raw = np.zeros((len(held_out.truth), derivatives.outputs)) if held_out else None
         stages: list[Any] = []
         while not stages or not self.finished(problem, per_stage * len(stages), held_out_raw):
-            gradient, hessian = newton(raw)
-            weights = hessian.mean(axis=1) + 1e-6 * newton.weights
-            steps = np.clip(-gradient / weights[:, None] / np.sqrt(newton.outputs), -20, 20)
+            gradient, hessian = derivatives(raw)
+            weights = hessian.mean(axis=1) + 1e-6 * derivatives.weights
+            steps = np.clip(-gradient / weights[:, None] / np.sqrt(derivatives.outputs), -20, 20)
             if stages and np.ptp(steps) < 1e-9:
                 break
             stage = catboost.CatBoostRegressor(
-                loss_function="MultiRMSE" if newton.outputs > 1 else "RMSE",
+                loss_function="MultiRMSE" if derivatives.outputs > 1 else "RMSE",
                 iterations=per_stage,
                 learning_rate=self.learning_rate,
                 depth=self.max_depth,

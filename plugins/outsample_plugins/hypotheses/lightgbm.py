@@ -7,9 +7,18 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, PositiveInt
 
-from outsample.api import Array, Features, Problem, Sample, Shape, Start, Trial
-from outsample_plugins.hypotheses import derived
-from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton, imported
+from outsample.api import (
+    Array,
+    Booster,
+    Features,
+    LossDerivatives,
+    Problem,
+    Sample,
+    Shape,
+    Start,
+    Trial,
+)
+from outsample_plugins.hypotheses.openmp import imported
 
 FEWEST_FEATURES = 5  # that a tree sees; with fewer it cannot find how they interact
 CACHED_TREES = 40
@@ -83,7 +92,7 @@ class LightGBM(Booster):
         ]
 
     def seconds(self, shape: Shape) -> float:
-        columns = max(FEWEST_FEATURES, (derived.width(shape) + self.pairs) * self.feature_fraction)
+        columns = max(FEWEST_FEATURES, self.width(shape) * self.feature_fraction)
         leaves = min(self.num_leaves, shape.rows / self.min_samples_leaf / 2)
         rounds = min(
             self.n_estimators,
@@ -102,22 +111,22 @@ class LightGBM(Booster):
 
     def boost(self, problem: Problem) -> Any:
         lightgbm = imported("lightgbm")
-        newton, built_in = Newton(problem), self.built_in(problem)
+        derivatives, built_in = LossDerivatives(problem), self.built_in(problem)
         width = problem.train.features.matrix.shape[1]
         options = {
             **(built_in or {"objective": "none"}),
-            "num_class": newton.outputs,
+            "num_class": derivatives.outputs,
             "learning_rate": self.learning_rate,
             "num_leaves": self.num_leaves,
-            "min_data_in_leaf": min(self.min_samples_leaf, max(1, len(newton.weights) // 20)),
-            "min_data_in_bin": 1 if len(newton.weights) < 200 else 3,
+            "min_data_in_leaf": min(self.min_samples_leaf, max(1, len(derivatives.weights) // 20)),
+            "min_data_in_bin": 1 if len(derivatives.weights) < 200 else 3,
             "feature_fraction": min(1.0, max(self.feature_fraction, FEWEST_FEATURES / width)),
-            "bagging_fraction": self.subsample if len(newton.weights) >= 20 else 1.0,
+            "bagging_fraction": self.subsample if len(derivatives.weights) >= 20 else 1.0,
             "bagging_freq": 1,
             "lambda_l2": self.reg_lambda,
             "max_bin": self.max_bin,
             "extra_trees": self.extra_trees,
-            "min_data_per_group": min(100, max(1, len(newton.weights) // 40)),
+            "min_data_per_group": min(100, max(1, len(derivatives.weights) // 40)),
             "max_cat_to_onehot": 8,
             "boost_from_average": False,
             "feature_pre_filter": False,
@@ -128,7 +137,7 @@ class LightGBM(Booster):
             "verbose": -1,
         }
         # Its own log loss starts from scores that it is given; all else starts from zero.
-        start = problem.offset if built_in and problem.classes else np.zeros(newton.outputs)
+        start = problem.offset if built_in and problem.classes else np.zeros(derivatives.outputs)
 
         def dataset(sample: Sample, **more: Any) -> Any:
             values = sample.truth.values
@@ -142,11 +151,11 @@ class LightGBM(Booster):
                 **more,
             )
 
-        weights = newton.weights if np.ptp(newton.weights) else None
+        weights = derivatives.weights if np.ptp(derivatives.weights) else None
         train = dataset(problem.train, weight=weights).construct()
         if not any(train.feature_num_bin(at) > 1 for at in range(train.num_feature())):
             # With nothing to split on, LightGBM refuses a custom loss.
-            built_in = {"objective": "multiclass" if newton.outputs > 1 else "regression"}
+            built_in = {"objective": "multiclass" if derivatives.outputs > 1 else "regression"}
             options |= built_in
         booster = lightgbm.Booster(options, train)
         if problem.held_out is not None:
@@ -161,12 +170,12 @@ class LightGBM(Booster):
             return "unused", 0.0, False
 
         def custom(raw: Array, _: Any) -> tuple[Array, Array]:
-            gradient, hessian = newton(raw)
+            gradient, hessian = derivatives(raw)
             return gradient.reshape(raw.shape), hessian.reshape(raw.shape)
 
         for rounds in range(1, self.n_estimators + 1):
             booster.update(fobj=None if built_in else custom)
-            if rounds % ROUNDS_BETWEEN_CHECKS == 0 or rounds == self.n_estimators:
+            if self.due(rounds):
                 booster.eval_valid(read_held_out)
                 if self.finished(problem, rounds, outputs[0]):
                     break

@@ -6,8 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import PositiveInt
 
-from outsample.api import Array, Features, Problem, Shape, Start, Trial
-from outsample_plugins.hypotheses.boosting import ROUNDS_BETWEEN_CHECKS, Booster, Newton, imported
+from outsample.api import Array, Booster, Features, LossDerivatives, Problem, Shape, Start, Trial
+from outsample_plugins.hypotheses.openmp import imported
 
 
 class XGBoost(Booster):
@@ -34,11 +34,11 @@ class XGBoost(Booster):
 
     def boost(self, problem: Problem) -> Any:
         xgboost = imported("xgboost")
-        newton = Newton(problem)
+        derivatives = LossDerivatives(problem)
         samples = [problem.train, *([problem.held_out] if problem.held_out else [])]
         train, *held_out = [xgboost.DMatrix(s.features.matrix, nthread=1) for s in samples]
         options = {
-            "num_target": newton.outputs,
+            "num_target": derivatives.outputs,
             "base_score": 0.0,
             "eta": self.learning_rate,
             "max_depth": self.max_depth,
@@ -49,12 +49,12 @@ class XGBoost(Booster):
             "seed": problem.seed,
             "verbosity": 0,
         }
-        train.set_label(np.zeros((train.num_row(), newton.outputs)))
+        train.set_label(np.zeros((train.num_row(), derivatives.outputs)))
         booster = xgboost.Booster(options, [train, *held_out])
         for rounds in range(1, self.n_estimators + 1):
-            gradient, hessian = newton(booster.predict(train, output_margin=True))
+            gradient, hessian = derivatives(booster.predict(train, output_margin=True))
             booster.boost(train, rounds - 1, grad=gradient, hess=hessian)
-            if rounds % ROUNDS_BETWEEN_CHECKS == 0 or rounds == self.n_estimators:
+            if self.due(rounds):
                 raw = booster.predict(held_out[0], output_margin=True) if held_out else None
                 if self.finished(problem, rounds, raw):
                     break

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from outsample.api import Array, Arrays, Features, Problem, Shape
+from outsample.api.arrays import Array, Arrays
+from outsample.api.encoder import Features
+from outsample.api.hypothesis import Shape
+from outsample.api.problem import Problem
 
 MOST_FEATURES = 300
 MOST_LEVELS = 250  # of a category that trees split on directly; more are always replaced by means

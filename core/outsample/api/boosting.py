@@ -4,42 +4,36 @@ import math
 import zlib
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from outsample.api import (
-    Array,
-    Arrays,
-    Features,
-    HypothesisClass,
-    InputError,
-    Link,
-    Problem,
-    Sample,
-    Shape,
-)
-from outsample_plugins.hypotheses import derived
+from outsample.api import derived
+from outsample.api.arrays import Array, Arrays
+from outsample.api.encoder import Features
+from outsample.api.hypothesis import HypothesisClass, Shape
+from outsample.api.link import Link
+from outsample.api.problem import Problem, Sample
 
 ROUNDS_BETWEEN_CHECKS = 5
 MOST_PAIRED = 12_000_000  # values in all rows; making them takes several copies
-OPENMP = {
-    "libomp": "brew install libomp",
-    "libgomp": "apt-get install libgomp1, or dnf install libgomp",
-}
 
 
 @dataclass(frozen=True)
 class Boosted:
+    """A booster's fitted state."""
+
     booster: Any
     arrays: Arrays
 
 
-class Newton:
-    """The training loss's gradient and curvature by unit-scale outputs, which start at zero."""
+class LossDerivatives:
+    """The training loss's gradient and hessian by unit-scale outputs, which start at zero.
+
+    It has the training rows' `weights`, whose mean is 1, and the number of `outputs` for a row.
+    """
 
     def __init__(self, problem: Problem) -> None:
         assert problem.loss is not None
@@ -58,7 +52,7 @@ class Newton:
             self._unit = float(np.sqrt(np.mean(gradient**2))) * problem.scale or 1.0
 
     def __call__(self, raw: Array) -> tuple[Array, Array]:
-        """Both weighted, and (rows, outputs)."""
+        """The gradient and the hessian's diagonal: both weighted, and (rows, outputs)."""
         problem, weights = self._problem, self.weights[:, None]
         scores = problem.scores(raw.reshape(-1, self.outputs).astype(np.float64))
         gradient = self._loss.gradient(scores, self._truth) * (problem.scale / self._unit)
@@ -72,9 +66,16 @@ class Newton:
 
 
 class Booster(HypothesisClass):
+    """Give a name, a bias and a `file`, and write `boost`, `raw`, `to_bytes` and `from_bytes`.
+
+    The target's scale and best constant, derived features, early stopping and checked storage are
+    handled for you. Fit each tree to `LossDerivatives`, and any loss with a gradient trains it.
+    """
+
     takes = "codes"
     own_loss = None
     file: ClassVar[str]
+    """The booster's name in a model's folder. One that ends in .txt must hold text."""
     renamed: ClassVar = {
         "rate": "learning_rate",
         "rounds": "n_estimators",
@@ -87,6 +88,7 @@ class Booster(HypothesisClass):
     n_estimators: PositiveInt = 2000
     """The most; held-out rows usually stop it sooner."""
     feature_fraction: float = Field(default=0.7, gt=0, le=1)
+    """The share of features that a tree, or a split, may choose from."""
     reg_lambda: NonNegativeFloat = 1.0
     pairs: NonNegativeInt = 0
     """How many random products, ratios and differences of numbers to add."""
@@ -98,7 +100,10 @@ class Booster(HypothesisClass):
 
     @abstractmethod
     def boost(self, problem: Problem) -> Any:
-        """Add trees until `finished`, and return the booster cut to its best round."""
+        """Add trees until `finished`, and return the booster cut to `problem.stopping.best_step`.
+
+        The problem's features include the derived ones. The booster must pickle.
+        """
 
     @abstractmethod
     def raw(self, booster: Any, features: Features) -> Array:
@@ -111,7 +116,16 @@ class Booster(HypothesisClass):
     @abstractmethod
     def from_bytes(self, content: bytes) -> Any: ...
 
+    def width(self, shape: Shape) -> int:
+        """About how many features `boost` is given, for `seconds`."""
+        return derived.width(shape) + self.pairs
+
+    def due(self, rounds: int) -> bool:
+        """Whether to ask `finished` after so many rounds. Asking after each would be slow."""
+        return rounds % ROUNDS_BETWEEN_CHECKS == 0 or rounds == self.n_estimators
+
     def finished(self, problem: Problem, rounds: int, held_out_raw: Array | None) -> bool:
+        """Record `raw` for the held-out rows, or None without any. True means stop."""
         patience = 10 + 1.5 / self.learning_rate + rounds / 10
         return problem.after(rounds, held_out_raw, patience) or rounds >= self.n_estimators
 
@@ -141,14 +155,3 @@ class Booster(HypothesisClass):
         if arrays.pop("crc32", checksum := zlib.crc32(content)) != checksum:
             raise ValueError(f"{self.file} has changed since it was saved")
         return Boosted(self.from_bytes(content), arrays)
-
-
-def imported(library: str) -> Any:
-    """Raises InputError if it needs OpenMP's runtime, which its package does not bring."""
-    try:
-        return import_module(library)
-    except Exception as error:
-        if not (runtime := next((name for name in OPENMP if name in str(error)), None)):
-            raise
-        message = f"{library} needs the OpenMP library {runtime}. Install it: {OPENMP[runtime]}"
-        raise InputError(message) from None

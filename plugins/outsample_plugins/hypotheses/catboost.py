@@ -39,11 +39,8 @@ class CatBoost(Booster):
     def boost(self, problem: Problem) -> Any:
         import catboost
 
-        derivatives, features, held_out = (
-            LossDerivatives(problem),
-            problem.train.features,
-            problem.held_out,
-        )
+        derivatives = LossDerivatives(problem)
+        features, held_out = problem.train.features, problem.held_out
         if not (np.fmax.reduce(features.matrix) > np.fmin.reduce(features.matrix)).any():
             raise ValueError("every feature is constant")
         exact = problem.loss is not None and problem.loss.quadratic

@@ -68,9 +68,8 @@ class KernelRidge(HypothesisClass):
         from scipy.linalg import cho_factor, cho_solve
 
         random = np.random.default_rng(problem.seed)
-        sample = problem.train.take(
-            random.permutation(len(problem.train.truth))[: self.max_samples]
-        )
+        order = random.permutation(len(problem.train.truth))
+        sample = problem.train.take(order[: self.max_samples])
         inputs, weights = sample.features.matrix, sample.truth.weights
         targets = ((sample.truth.values - problem.offset) / problem.scale).astype(np.float32)
         metric = np.eye(inputs.shape[1], dtype=np.float32) if inputs.shape[1] <= 500 else None

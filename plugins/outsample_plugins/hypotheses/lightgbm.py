@@ -61,34 +61,21 @@ class LightGBM(Booster):
         varied = {"learning_rate": 0.06, "feature_fraction": 0.4, "target_encoding": True}
         random = {"learning_rate": 0.08, "extra_trees": True}
         few = shape.width <= 100  # among more, random pairs and splits rarely hit what matters
+        # On a long table the first should come first, as the one fit that the least budget allows.
+        long = shape.rows > 10_000 * shape.outputs
+        paired = {"num_leaves": 24, "pairs": 40, "max_bin": 63}
+        narrow = {"learning_rate": 0.05, "feature_fraction": 0.25, "pairs": 60}
+        deep = {"num_leaves": 100, "min_samples_leaf": 5, "max_bin": 511}
         return [
-            # On a long table it should come first, as the one fit that the least budget allows.
-            Start(
-                {"learning_rate": 0.12, "max_bin": 127},
-                90 if shape.rows > 10_000 * shape.outputs else 30,
-            ),
-            Start(
-                varied | random | {"num_leaves": 24, "pairs": 40, "max_bin": 63}, 25 if few else 5
-            ),
+            Start({"learning_rate": 0.12, "max_bin": 127}, 90 if long else 30),
+            Start(varied | random | paired, 25 if few else 5),
             Start(varied | {"learning_rate": 0.12, "num_leaves": 6, "max_bin": 1023}, 9),
             # The log link suits a target whose effects multiply, such as a price.
             Start(varied | {"learning_rate": 0.08, "max_bin": 511}, 12, loss="poisson"),
             Start(varied | {"subsample": 0.8, "min_samples_leaf": 20, "reg_lambda": 5.0}, 10),
-            Start(
-                varied | {"learning_rate": 0.05, "feature_fraction": 0.25, "pairs": 60},
-                18 if few else 2,
-            ),
+            Start(varied | narrow, 18 if few else 2),
             Start(random | {"num_leaves": 64, "min_samples_leaf": 4}, 6),
-            Start(
-                {
-                    "learning_rate": 0.04,
-                    "feature_fraction": 0.5,
-                    "num_leaves": 100,
-                    "min_samples_leaf": 5,
-                    "max_bin": 511,
-                },
-                8,
-            ),
+            Start({"learning_rate": 0.04, "feature_fraction": 0.5} | deep, 8),
         ]
 
     def seconds(self, shape: Shape) -> float:

@@ -1,6 +1,6 @@
 """The plugin API: all that a plugin package may import. Built-ins use nothing else."""
 
-from outsample.api.arrays import Array, Arrays, as_numbers, namespace, padded
+from outsample.api.arrays import Array, Arrays, as_numbers, draw, namespace, padded
 from outsample.api.boosting import Booster, LossDerivatives
 from outsample.api.chart import Chart, Grid, Marks, Panel
 from outsample.api.check import Check, Evidence, Observed, Scored
@@ -89,6 +89,7 @@ __all__ = [
     "Trial",
     "Truth",
     "as_numbers",
+    "draw",
     "figure",
     "hookimpl",
     "listed",

@@ -39,6 +39,17 @@ def as_numbers(values: Array) -> Array:
     return values
 
 
+def draw(rows: Array, most: int | None, seed: int = 0) -> Array:
+    """At most `most` of these positions, chosen at random, in order. A seed gives one choice.
+
+    >>> draw(np.arange(3), 5).tolist(), len(draw(np.arange(100), 5))
+    ([0, 1, 2], 5)
+    """
+    if most is None or len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
+
+
 def save_arrays(arrays: Arrays, path: Path) -> None:
     np.savez(path, allow_pickle=False, **arrays)
 

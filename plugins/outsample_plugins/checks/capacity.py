@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding, GroupedLoss, Truth, figure
+from outsample.api import Array, Check, Evidence, Finding, GroupedLoss, Truth, draw, figure
 from outsample_plugins.checks import quick
 
 FEWEST_ROWS = 30
@@ -87,8 +87,8 @@ def _against(
     """The losses of a quick rival, the model and the baseline, on the first fold and the test."""
     development, loss, task = evidence.development, evidence.loss, evidence.task
     train, held_out = evidence.first_fold
-    train, validation, test = quick.some(train), evidence.validation, evidence.test
-    first, second = (quick.some(np.arange(len(rows))) for rows in (held_out, test.units))
+    train, validation, test = draw(train, quick.ROWS), evidence.validation, evidence.test
+    first, second = (draw(np.arange(len(rows)), quick.ROWS) for rows in (held_out, test.units))
     if len(first) + len(second) < FEWEST_ROWS or development.inputs.empty:
         return None
     parts = (development, train), (validation, first), (test, second)

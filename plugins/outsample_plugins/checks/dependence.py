@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from outsample.api import Array, Check, Evidence, Finding, GroupedLoss, figure
+from outsample.api import Array, Check, Evidence, Finding, GroupedLoss, draw, figure
 from outsample_plugins.checks import quick
 from outsample_plugins.checks.suspects import Suspect, clocks, entities
 
@@ -55,8 +55,8 @@ class Dependence(Check):
 
 def _by_entity(suspect: Suspect, evidence: Evidence, seed: int) -> tuple[float, float] | None:
     # Whole entities are sampled first, or a sample of a large table would hold no two rows of one.
-    chosen = quick.some(np.arange(suspect.values.max() + 1), ENTITIES)
-    rows = quick.some(np.flatnonzero(np.isin(suspect.values, chosen)))
+    chosen = draw(np.arange(suspect.values.max() + 1), ENTITIES)
+    rows = draw(np.flatnonzero(np.isin(suspect.values, chosen)), quick.ROWS)
 
     def halves(units: Array) -> Splits:
         first = quick.random_half(units[rows], seed)
@@ -68,7 +68,7 @@ def _by_entity(suspect: Suspect, evidence: Evidence, seed: int) -> tuple[float, 
 
 
 def _by_clock(suspect: Suspect, evidence: Evidence, seed: int) -> tuple[float, float] | None:
-    rows = quick.some(np.arange(len(suspect.values)))
+    rows = draw(np.arange(len(suspect.values)), quick.ROWS)
     late = suspect.values[rows] > np.quantile(suspect.values[rows], 1 - LATEST)
     # Both models are judged on the same late rows, and learn from about as many.
     judged = late & quick.random_half(evidence.development.units[rows], seed)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding, Histogram, listed
-from outsample_plugins.checks import quick
+from outsample.api import Array, Check, Evidence, Finding, Histogram, draw, listed
 
 FALSE_ALARMS = 0.005  # for all columns together
 MATERIAL = 0.1
@@ -28,7 +27,7 @@ class Drift(Check):
         # Sampled as thinly as the profile was, so that a group or a period has as many rows here.
         tested, counted = evidence.test.inputs, sum(evidence.profile[0].counts)
         most = max(FEWEST_IN_BATCH, len(tested) * counted // len(evidence.development.units))
-        rows, profile = quick.some(np.arange(len(tested)), most), evidence.profile
+        rows, profile = draw(np.arange(len(tested)), most), evidence.profile
         if not {"time", "group"} & evidence.test.roles.keys():
             # Copies of a row stay on one side, so the training rows do not show how many there are.
             sizes = np.unique(evidence.test.units[rows], return_counts=True)[1]
@@ -47,7 +46,7 @@ class Drift(Check):
     def _moved(
         self, profile: Sequence[Histogram], inputs: pd.DataFrame, subject: str, advice: str
     ) -> list[Finding]:
-        inputs, moved = inputs.iloc[quick.some(np.arange(len(inputs)), ROWS)], {}
+        inputs, moved = inputs.iloc[draw(np.arange(len(inputs)), ROWS)], {}
         for spread in profile:
             then = np.array(spread.counts)
             now = np.bincount(spread.bins(inputs[spread.column]), minlength=len(then))

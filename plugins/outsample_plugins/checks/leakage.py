@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding, listed
+from outsample.api import Array, Check, Evidence, Finding, draw, listed
 from outsample_plugins.checks import quick
 
 ROWS = 4000
@@ -25,7 +25,7 @@ class Leakage(Check):
 
     def _columns(self, evidence: Evidence) -> list[Finding]:
         development, classes = evidence.development, bool(evidence.development.truth.labels)
-        rows = quick.some(np.arange(len(development.truth)), ROWS)
+        rows = draw(np.arange(len(development.truth)), ROWS)
         rows = np.random.default_rng(0).permutation(rows)  # or ties would keep the file's order
         answers, units = development.truth.values[rows], development.units[rows]
         answers = answers if classes else pd.DataFrame(answers).rank(pct=True).to_numpy()

@@ -12,13 +12,6 @@ ROWS_TO_A_LEVEL = 4  # with fewer, a level's mean is mostly each row's own answe
 MOST_INDICATORS = 30
 
 
-def some(rows: Array, most: int = ROWS) -> Array:
-    """At most `most` of these positions, always the same ones, in order."""
-    if len(rows) <= most:
-        return rows
-    return np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-
-
 def random_half(units: Array, seed: int) -> Array:
     """True for the rows of half of the units."""
     distinct, unit = np.unique(units, return_inverse=True)

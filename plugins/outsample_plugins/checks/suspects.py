@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from outsample.api import Array, Evidence
+from outsample.api import Array, Evidence, draw
 from outsample_plugins.checks import quick
 
 ENTITY = re.compile(
@@ -41,7 +41,7 @@ def entities(evidence: Evidence) -> list[Suspect]:
     """The likeliest first."""
     inputs, truth = evidence.development.inputs, evidence.development.truth
     columns = {name: inputs[name] for name, kind in evidence.kinds.items() if kind != "date"}
-    rows = np.random.default_rng(0).permutation(quick.some(np.arange(len(truth)), SCREENED_ROWS))
+    rows = np.random.default_rng(0).permutation(draw(np.arange(len(truth)), SCREENED_ROWS))
     others = list(inputs)[:SCREENED_COLUMNS]
     table = [quick.numbers(inputs[name].iloc[rows]) for name in others]
     table.append(evidence.task.strata(truth.take(rows)))

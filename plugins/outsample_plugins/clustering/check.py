@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding
+from outsample.api import Array, Check, Evidence, Finding, draw
 from outsample_plugins.checks import quick
 from outsample_plugins.clustering import densities
 from outsample_plugins.clustering.densities import Output
@@ -36,7 +36,7 @@ class NoClusters(Check):
         # Copies of a row would be in both halves, and a clump of them would pass for a cluster.
         units = np.concatenate([evidence.development.units, -1 - evidence.test.units])
         inputs, random = pd.concat(sides, ignore_index=True), np.random.default_rng(0)
-        some = quick.some(np.arange(len(inputs)), ROWS)
+        some = draw(np.arange(len(inputs)), ROWS)
         inputs, matrix = inputs.iloc[some], inputs.iloc[some].to_numpy(np.float64)
         space = densities.space_of(matrix)
         rows, points = densities.whole(densities.placed(space, matrix), random)

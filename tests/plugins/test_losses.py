@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 from outsample import AutoClassifier, AutoRegressor, InputError, load_model
-from outsample.api import Link, Loss, Truth
+from outsample.api import Link, Loss, Task, Truth
 
 QUICK = {"trials": 3, "workers": 0}
 seeds = st.integers(0, 10_000)
@@ -137,3 +137,13 @@ def test_a_quantile_covers_its_share_of_new_rows(hypothesis):
     y = 5 * X[:, 0] + (0.2 + X[:, 1]) * random.normal(size=3000)
     model = AutoRegressor(loss="quantile:q=0.9", hypothesis=hypothesis, trials=1, workers=0)
     assert 0.87 < np.mean(y[800:] <= model.fit(X[:800], y[:800]).predict(X[800:])) < 0.93
+
+
+@pytest.mark.filterwarnings("error")
+def test_metrics_pass_over_a_class_that_the_rows_lack_and_a_label_that_is_new(registry):
+    task = registry.get(Task, "classification").bind(pd.Series(["a", "b", "c"]), None)
+    values = task.encode(pd.Series(["a", "a", "b", "new"]))
+    truth = Truth(values=values, weights=np.array([1.0, 3, 4, 9]), labels=task.labels)
+    predictions = 0.1 + 0.7 * np.eye(3)[[0, 2, 1, 0]]
+    metrics = task.metrics(predictions, truth, registry.get(Loss, "log_loss"))
+    assert (metrics["accuracy"], metrics["balanced_accuracy"]) == (5 / 8, (1 / 4 + 1) / 2)

@@ -9,9 +9,10 @@ BINS = 10
 
 
 def confusion(decisions: Array, truth: Truth) -> Chart:
+    from sklearn.metrics import confusion_matrix
+
     size = len(truth.labels)
-    counts = np.zeros((size, size), np.int64)
-    np.add.at(counts, (truth.values.argmax(axis=1), decisions), 1)
+    counts = confusion_matrix(truth.values.argmax(axis=1), decisions, labels=np.arange(size))
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
     names = [str(truth.labels[position]) for position in shown]
     caption = "Test rows by their true and predicted class. The diagonal holds the right answers."

@@ -141,15 +141,22 @@ class Classification(Task):
         return {"prediction": labels[loss.decide(predictions, cases)], **columns}
 
     def metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, float]:
-        decided = np.eye(len(self.labels))[loss.decide(predictions, truth)]
-        totals, hits = truth.weights @ truth.values, truth.weights @ (truth.values * decided)
+        from sklearn.metrics import accuracy_score, recall_score
+
+        decisions, actual = loss.decide(predictions, truth), truth.values.argmax(axis=1)
+        weights = truth.weights * truth.values.any(axis=1)  # a label that is new counts for nothing
+        present = np.unique(actual[weights > 0])
         metrics = {
-            "accuracy": hits.sum() / totals.sum(),
-            "balanced_accuracy": np.mean(hits[totals > 0] / totals[totals > 0]),
-            "f1": f1_score(decided, truth),
+            "accuracy": accuracy_score(actual, decisions, sample_weight=weights),
+            # Unlike balanced_accuracy_score, this does not warn of a class that these rows lack.
+            "balanced_accuracy": recall_score(
+                actual, decisions, labels=present, average="macro", sample_weight=weights
+            ),
+            # The rest are losses too, and must agree with those.
+            "f1": f1_score(np.eye(len(self.labels))[decisions], truth),
             "log_loss": LogLoss().risk(predictions, truth),
         }
-        if np.count_nonzero(totals) > 1:
+        if len(present) > 1:
             metrics["auc"] = 1 - AUC().risk(predictions, truth)
         return {name: float(value) for name, value in metrics.items()}
 

@@ -155,17 +155,22 @@ class Regression(Task):
         }
 
     def metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, float]:
-        def mean(values: Array) -> float:
-            return float(np.average(values[:, 0], weights=truth.weights))
+        from sklearn.metrics import mean_absolute_error, r2_score, root_mean_squared_error
 
-        errors = predictions - truth.values
-        metrics = {"rmse": mean(errors**2) ** 0.5, "mae": mean(np.abs(errors))}
-        if variance := mean((truth.values - mean(truth.values)) ** 2):
-            metrics["r2"] = 1 - mean(errors**2) / variance
+        measures = {"rmse": root_mean_squared_error, "mae": mean_absolute_error}
+        if np.ptp(truth.values):
+            measures["r2"] = r2_score
+        if not np.isfinite(predictions).all():  # scikit-learn would raise, and lose the run
+            return dict.fromkeys(measures, np.nan)
+        metrics = {
+            name: float(measure(truth.values, predictions, sample_weight=truth.weights))
+            for name, measure in measures.items()
+        }
         if self.reach is not None:
             answers = self.answers(predictions, loss, truth)
             above = truth.values >= answers["lower"][:, None]
-            metrics["coverage"] = mean(above & (truth.values <= answers["upper"][:, None]))
+            inside = above & (truth.values <= answers["upper"][:, None])
+            metrics["coverage"] = float(np.average(inside[:, 0], weights=truth.weights))
         return metrics
 
     def charts(self, predictions: Array, truth: Truth, loss: Loss) -> list[Chart]:

@@ -14,6 +14,7 @@ COMMON_WORDS = 48
 ROWS_FOR_TOPICS = 4000
 MOST_CHARACTERS = 2000  # read from each cell
 CHARACTERS_FOR_SUBWORDS = 600_000  # in a column; more would take seconds to cut up
+IDF = "rarity"  # its key in stored models
 
 
 class NGrams(Encoder):
@@ -24,6 +25,7 @@ class NGrams(Encoder):
     width = 101
 
     def fit(self, columns: pd.DataFrame) -> Arrays:
+        from sklearn.feature_extraction.text import TfidfTransformer
         from sklearn.utils.extmath import randomized_svd
 
         state: Arrays = {}
@@ -34,10 +36,10 @@ class NGrams(Encoder):
             rows_with = np.bincount(counts.indices, minlength=BUCKETS)
             common = np.argsort(-rows_with, kind="stable")[:MOST_NGRAMS]
             kept = common[: max(1, np.sum(rows_with[common] > 1))]
-            rarity = (1 + np.log((1 + len(texts)) / (1 + rows_with[kept]))).astype(np.float32)
-            sample = _weighted(counts[:: 1 + len(texts) // ROWS_FOR_TOPICS], kept, rarity)
+            idf = TfidfTransformer().fit(counts[:, kept].astype(np.float64)).idf_.astype(np.float32)
+            sample = _weighted(counts[:: 1 + len(texts) // ROWS_FOR_TOPICS], kept, idf)
             topics = randomized_svd(sample, min(TOPICS, *sample.shape), n_iter=2, random_state=0)[2]
-            learned = {"subwords": subwords, "kept": kept, "rarity": rarity, "topics": topics.T}
+            learned = {"subwords": subwords, "kept": kept, IDF: idf, "topics": topics.T}
             state |= {f"{key}{position}": value for key, value in learned.items()}
         return state
 
@@ -46,7 +48,7 @@ class NGrams(Encoder):
         for position, name in enumerate(columns):
             texts = _texts(columns[name])
             counts = _counts(texts, state[f"subwords{position}"])
-            weighted = _weighted(counts, state[f"kept{position}"], state[f"rarity{position}"])
+            weighted = _weighted(counts, state[f"kept{position}"], state[f"{IDF}{position}"])
             blocks.append(np.log1p([[len(text)] for text in texts], dtype=np.float32) / 4)
             if representation == "wide":
                 blocks.append(3 * weighted)
@@ -78,9 +80,9 @@ def _counts(texts: list[str], subwords: Array) -> Array:
     return words + hashed("char_wb", (3, 4)) if subwords else words
 
 
-def _weighted(counts: Array, kept: Array, rarity: Array) -> Array:
-    from sklearn.preprocessing import normalize
+def _weighted(counts: Array, kept: Array, idf: Array) -> Array:
+    from sklearn.feature_extraction.text import TfidfTransformer
 
-    weighted = counts[:, kept]
-    weighted.data = (1 + np.log(weighted.data)) * rarity[weighted.indices]
-    return normalize(weighted)
+    tfidf = TfidfTransformer(sublinear_tf=True)
+    tfidf.idf_ = idf  # all that fitting learns, and a model stores arrays alone
+    return tfidf.transform(counts[:, kept], copy=False)

@@ -10,7 +10,17 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from outsample.api import Encoder, HypothesisClass, Labeler, Loss, Optimizer, Part, Task
+from outsample.api import (
+    Encoder,
+    Ensembler,
+    HypothesisClass,
+    Labeler,
+    Loss,
+    Optimizer,
+    Part,
+    Splitter,
+    Task,
+)
 from outsample.registry import Registry
 from outsample.spec.section import PartName
 
@@ -22,6 +32,8 @@ PARTS_IN_A_SPEC: Mapping[str, type[Part]] = {
     "encoder": Encoder,
     "task": Task,
     "labeler": Labeler,
+    "cv": Splitter,
+    "ensembler": Ensembler,
 }
 PARAMETER = re.compile(r"(?<=[:,])(\s*)(\w+)(?=\s*=)")
 

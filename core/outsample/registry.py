@@ -109,7 +109,8 @@ class Registry:
         for part in parts:
             if not re.fullmatch(r"[\w-]+", name := getattr(part, "name", "")):
                 raise InputError(f"{type(part).__name__} needs a name of letters, digits or _.")
-            known = wider._entries.setdefault((part.kind, name), Entry(part, LOCAL, ""))
+            entry = Entry(wider.completed(part), LOCAL, "")
+            known = wider._entries.setdefault((part.kind, name), entry)
             if not isinstance(known.part, type(part)):
                 raise InputError(
                     f"{type(part).__name__} and {type(known.part).__name__} are both named "

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from outsample import InputError
-from outsample.api import Loss
+from outsample.api import Family, Loss
 from outsample.testing import check_part
 from outsample_plugins.amortized.solver import Solver
 
@@ -92,3 +92,13 @@ def test_problems_that_do_not_suit_the_family_are_refused(learn, problems):
         learn(problems, task="optimization")
     with pytest.raises(InputError, match='"p1" has no value in row 3'):
         learn(problems.assign(p1=problems["p1"].mask(problems.index == 2)), loss="nearest")
+
+
+def test_a_family_that_is_in_no_package_gets_the_solver(registry):
+    class Local(Family):
+        name = "local"
+
+        def objective(self, solutions, parameters):
+            return solutions.sum(-1)
+
+    assert registry.including([Local()]).get(Loss, "local").differentiable

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Loss, Shape, Task, Truth
-from outsample.api import draw as draw
+from outsample.api import Array, Loss, Shape, Task, Truth, draw
 from outsample.data.identity import Cells, Identity, cells_of, copies
 from outsample.data.schema import Schema
 from outsample.data.time.periods import blocks
-from outsample.statistics.sampling import draw
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from outsample.api import Array, Ensembler, Loss, Scorer, Task, weighted_mean
-from outsample.statistics.sampling import draw
+from outsample.api import Array, Ensembler, Loss, Scorer, Task, draw, weighted_mean
 
 DRAWS = 24
 FEWEST_DRAWS = 3

@@ -9,12 +9,11 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from outsample.api import Array, Link, Problem, Sample, ScikitLearnClass, Stopping, Task
+from outsample.api import Array, Link, Problem, Sample, ScikitLearnClass, Stopping, Task, draw
 from outsample.data.dataset import Fold
 from outsample.data.time.levels import Levels
 from outsample.execution.executor import JobError
 from outsample.model.storable import require_storable
-from outsample.statistics.sampling import draw
 from outsample.training.budget import Clock
 from outsample.training.trials import FoldFit, TrialConfig
 

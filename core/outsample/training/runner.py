@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from outsample.api import Features, Sample
+from outsample.api import Features, Sample, draw
 from outsample.data.dataset import Fold, TrainingSet
 from outsample.data.time.levels import Levels
 from outsample.errors import InputError
 from outsample.execution import Executor, JobError
 from outsample.execution.inline import InlineExecutor
 from outsample.model.encoding import Encoding
-from outsample.statistics.sampling import draw
 from outsample.training.budget import Clock
 from outsample.training.jobs import Encoded, FoldJob
 from outsample.training.trials import FoldFit, TrialConfig

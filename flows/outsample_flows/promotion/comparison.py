@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from pydantic import BaseModel
 
-from outsample.api import Array, Loss, Truth
+from outsample.api import Array, Loss, Truth, draw
 from outsample.data.dataset import Dataset, Rows, units_of
 from outsample.execution import JobError
 from outsample.model import Model
-from outsample.statistics.sampling import draw
 from outsample_flows.promotion.champion import Champion, Unfair, aligned
 from outsample_flows.promotion.record import Record
 from outsample_flows.promotion.succession import Succession, succession

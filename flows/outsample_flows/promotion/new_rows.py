@@ -3,9 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array
+from outsample.api import Array, draw
 from outsample.errors import listed
-from outsample.statistics.sampling import draw
 from outsample_flows.promotion.champion import Champion
 
 FAR = 20  # standard deviations of the earlier answers; a change of units goes further

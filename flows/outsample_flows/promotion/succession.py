@@ -8,9 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from outsample.api import Array
+from outsample.api import Array, draw
 from outsample.registry import Registry
-from outsample.statistics.sampling import draw
 from outsample_flows.promotion.champion import Champion
 from outsample_flows.promotion.new_rows import fault_of_new_rows
 from outsample_flows.promotion.record import Record, loss_of_rows

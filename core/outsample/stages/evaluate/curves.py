@@ -7,10 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from outsample.api import Array, Truth
+from outsample.api import Array, Truth, draw
 from outsample.data.dataset import Rows
 from outsample.data.time.levels import Levels
-from outsample.statistics.sampling import draw
 from outsample.training.runner import FoldRunner
 from outsample.training.trials import FoldFit, TrialConfig, TrialRecord
 from outsample.training.validation import FitLimits

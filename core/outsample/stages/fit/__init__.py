@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from outsample.api import Array, Ensembler, Link, Scorer, Task, weighted_mean
+from outsample.api import Array, Ensembler, Link, Scorer, Task, draw, weighted_mean
 from outsample.data.dataset import Rows, TrainingSet, units_of
 from outsample.data.time.levels import Levels
 from outsample.errors import SearchError
@@ -27,7 +27,6 @@ from outsample.stages.search import SearchResult
 from outsample.stages.search.recorded import RecordedMember
 from outsample.stages.split import as_training_rows
 from outsample.statistics.optimism import optimism
-from outsample.statistics.sampling import draw
 from outsample.training.budget import REFIT_GRACE, Budget
 from outsample.training.early_stopping import stopping_optimism
 from outsample.training.refit import RefitBudget

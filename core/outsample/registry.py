@@ -12,6 +12,7 @@ import pluggy
 from outsample.api import (
     API_VERSION,
     Check,
+    ColumnKind,
     Encoder,
     Ensembler,
     HypothesisClass,
@@ -39,6 +40,7 @@ KINDS: tuple[type[Part], ...] = (
     Check,
     Splitter,
     Ensembler,
+    ColumnKind,
 )
 BUILT_IN = "outsample"
 LOCAL = ""  # the package of a part that was given as an object

@@ -11,7 +11,6 @@ from typing import Any, TextIO
 import pandas as pd
 from mlflow.exceptions import MlflowException
 
-from outsample.api.items import INLINE
 from outsample.data.reading import read_table
 from outsample.errors import InputError
 from outsample.model import Model, load_model
@@ -28,16 +27,8 @@ class Served:
     def predict(self, data: Any, params: Any = None) -> pd.DataFrame:
         with _as_a_bad_request():
             if _serving():
-                self._refuse_paths(data)
+                self.model.problem.schema.refuse_paths(data)
             return self.model.predict_table(data)
-
-    def _refuse_paths(self, data: Any) -> None:
-        """A client must not make the server read its own files."""
-        schema = self.model.problem.schema
-        for name in schema.names("image"):
-            cells = schema.frame(data).get(name, pd.Series()).dropna().astype("str").str.strip()
-            if not (cells.str.startswith(INLINE) | (cells == "")).all():
-                raise InputError(f'Send each "{name}" as {INLINE}png;base64,... and not as a path.')
 
 
 def _serving() -> bool:

@@ -5,6 +5,7 @@ from importlib import import_module
 
 from outsample.api import (
     Check,
+    ColumnKind,
     Encoder,
     Ensembler,
     HypothesisClass,
@@ -28,6 +29,7 @@ FOLDERS = (
     "optimizers",
     "tasks",
     "encoders",
+    "arrays",
     "sources",
     "splitters",
     "ensemblers",
@@ -63,3 +65,4 @@ outsample_labelers = _gathered(Labeler)
 outsample_checks = _gathered(Check)
 outsample_splitters = _gathered(Splitter)
 outsample_ensemblers = _gathered(Ensembler)
+outsample_column_kinds = _gathered(ColumnKind)

@@ -4,6 +4,7 @@ from outsample.api.arrays import Array, Arrays, as_numbers, draw, namespace, pad
 from outsample.api.boosting import Booster, LossDerivatives
 from outsample.api.chart import Chart, Grid, Marks, Panel
 from outsample.api.check import Check, Evidence, Observed, Scored
+from outsample.api.column_kind import ColumnKind
 from outsample.api.data_spec import DataSpec
 from outsample.api.encoder import Encoder, Features
 from outsample.api.ensembler import Ensembler, Scorer, weighted_mean
@@ -42,6 +43,7 @@ __all__ = [
     "Chart",
     "Check",
     "Claim",
+    "ColumnKind",
     "DataSpec",
     "Encoder",
     "Ensembler",

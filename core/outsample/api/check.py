@@ -27,7 +27,7 @@ class Observed:
     """Rows with their answers, in the order of the file."""
 
     inputs: "pd.DataFrame"
-    """Parsed, as an encoder takes them. Columns of pictures and of arrays are left out."""
+    """Parsed, as an encoder takes them. Columns of a `ColumnKind` are left out."""
     truth: Truth
     units: Array
     """A label for each row. Rows with different labels were taken to be independent."""

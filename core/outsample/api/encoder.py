@@ -63,8 +63,8 @@ class Encoder(Part):
 
     column_kind: ClassVar[str]
     """"number" and "boolean" arrive as float64, "date" as datetime64, "category" and "text" as
-    categoricals of strings, "image" as `Picture`s and "array" as `ArrayItem`s. Any value but an
-    array may be missing."""
+    categoricals of strings, and a `ColumnKind` as its items: "image" as `Picture`s and "array" as
+    `ArrayItem`s. Any value but an array may be missing."""
     representations: ClassVar[tuple[str, ...]] = ("codes", "scaled", "piecewise", "wide")
     """One that does not offer "standard" is asked for "scaled" in its place."""
     width: ClassVar[int] = 1

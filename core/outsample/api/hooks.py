@@ -56,3 +56,8 @@ def outsample_splitters() -> None:
 @hookspec
 def outsample_ensemblers() -> None:
     """Return a list of `Ensembler` instances."""
+
+
+@hookspec
+def outsample_column_kinds() -> None:
+    """Return a list of `ColumnKind` instances."""

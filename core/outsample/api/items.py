@@ -1,4 +1,4 @@
-"""Cells that hold a whole thing: a picture, or an array of numbers."""
+"""Cells that hold a whole thing, and the two sorts that encoders of different packages share."""
 
 import base64
 import io
@@ -14,7 +14,6 @@ from outsample.api.arrays import Array
 
 IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".ppm", ".pgm")
 IMAGE_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP", "TIFF", "PPM")
-INLINE = "data:image/"
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -22,6 +21,7 @@ class Item:
     """Two items are equal when their contents are, wherever those are kept."""
 
     digest: int
+    """A hash of the contents, in 64 bits without a sign, that is the same in every process."""
 
     @property
     def written(self) -> str:
@@ -80,7 +80,7 @@ class Picture(Item):
 
     @property
     def written(self) -> str:
-        return f"{INLINE}png;base64,{base64.b64encode(_bytes(self.source)).decode()}"
+        return f"data:image/png;base64,{base64.b64encode(_bytes(self.source)).decode()}"
 
     def pixels(self, size: int) -> Array:
         """(size, size, 3) bytes: upright, stretched to a square, and white where it is clear."""

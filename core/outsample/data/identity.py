@@ -110,7 +110,7 @@ def repeats_by_nature(cells: Cells, rows: int) -> bool:
     """Whether unrelated rows are often equal, in a table of so many `rows` like these."""
     alike = float(rows)
     for _, values in cells:
-        if values.dtype == object:  # pictures and arrays are equal only as copies
+        if values.dtype == object:  # items are equal only as copies
             return False
         counts = values.value_counts(dropna=False, sort=False).to_numpy(np.float64)
         alike *= counts @ (counts - 1) / max(1, len(values) * (len(values) - 1))
@@ -142,7 +142,7 @@ def row_hashes(cells: Cells, rows: int) -> Array:
 
 
 def digests(items: pd.Series) -> Array:
-    """Of pictures or arrays, by their contents."""
+    """Of items, by their contents."""
     return np.array([item.digest if item else 0 for item in items], np.uint64)
 
 

@@ -1,21 +1,20 @@
 """Chooses the columns that a model learns from, and says why the others were left out."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from outsample.api import Array, Task
+from outsample.api import Array, ColumnKind, Task
 from outsample.api.tables.dtypes import typed
 from outsample.api.tables.frames import each_column, frame_of
 from outsample.api.tables.markers import NOT_AVAILABLE
 from outsample.data.parsing import items
 from outsample.data.parsing.cells import as_text, is_text, matches
-from outsample.data.parsing.column import Column, ColumnKind
+from outsample.data.parsing.column import Column
 from outsample.data.parsing.context import Parsed
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import names_a_counter, names_an_id
@@ -26,7 +25,7 @@ NEARLY_ALL = 0.95  # of an id's values differ: a file may repeat a few of its ro
 ROWS_FOR_AN_ID = 20  # in fewer, the labels of an ordinary category can all differ
 CODE = r"[A-Za-z][-\w]*|[-0-9a-fA-F]{24,}"
 EMPTY, NESTED = "no row has a value there", "lists and objects are not read"
-NO_FILES = "its images are not there. If they are elsewhere, give --images FOLDER"
+NO_FILES = "its {} are not there. If they are elsewhere, give --images FOLDER"
 ID = "an id or a row number teaches nothing"
 
 
@@ -43,12 +42,19 @@ def read_inputs(
     categories: Collection[str],
     reader: Reader,
     task: Task,
+    kinds: Sequence[ColumnKind],
 ) -> Inputs:
     """Parse every column that is not set aside, and that can teach something."""
     given = {name: frame[name] for name in frame.columns.tolist() if name not in aside}
 
+    taken = [kind for kind in kinds if _takes(task, kind)]
+
     def read(name: str) -> list[Parsed] | str:
-        found = _read(name, given[name], name in categories, reader, task.column_kinds)
+        values = typed(given[name])
+        if name not in categories and (kind := items.kind_of(values, taken)):
+            column = Column(name=name, kind=kind.name, plugin=kind)
+            return [(column, column.parse(values))]
+        found = _read(name, values, name in categories, reader, kinds)
         if isinstance(found, str):
             return found
         if found[0][0].kind in task.column_kinds:
@@ -79,6 +85,10 @@ def read_inputs(
     return Inputs(tuple(columns), frame_of(parsed), (*sorted(set(reader.notes)), *said, *notes))
 
 
+def _takes(task: Task, kind: ColumnKind) -> bool:
+    return kind.name in task.column_kinds or ("*" in task.column_kinds and not kind.on_request)
+
+
 def _notes(parts: list[Parsed], real: Collection[str]) -> Iterator[str]:
     (column, values), (last, words) = parts[0], parts[-1]
     if column.units:
@@ -99,18 +109,13 @@ def _notes(parts: list[Parsed], real: Collection[str]) -> Iterator[str]:
 
 
 def _read(
-    name: str, values: pd.Series, as_category: bool, reader: Reader, kinds: Collection[str]
+    name: str, values: pd.Series, as_category: bool, reader: Reader, kinds: Sequence[ColumnKind]
 ) -> list[Parsed] | str:
     """The parsed column's parts, or the reason to leave it out."""
-    values = typed(values)
-    whole: dict[ColumnKind, Any] = {"image": items.hold_images, "array": items.hold_arrays}
-    for kind, holds in whole.items():
-        if kind in kinds and not as_category and holds(values):
-            column = Column(name=name, kind=kind)
-            return [(column, column.parse(values))]
     if values.dtype == object:
         return NESTED
-    useless = NO_FILES if items.names_images(values) else ID
+    absent = items.kind_of_files(values, kinds)
+    useless = NO_FILES.format(absent.holds) if absent else ID
     if not as_category and _is_text_id(values):
         return useless
     parts = reader.parts(name, values, as_category)

@@ -1,16 +1,18 @@
 """The columns that a model needs, and how a table is matched to them."""
 
+from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from outsample.api import Array
+from outsample.api import Array, ColumnKind, Part
+from outsample.api.column_kind import PLAIN_KINDS
 from outsample.api.tables.frames import as_frame, frame_of
 from outsample.data.parsing import items
 from outsample.data.parsing.cells import CellError, wrong_cell
-from outsample.data.parsing.column import Column, ColumnKind
+from outsample.data.parsing.column import Column
 from outsample.data.parsing.marks import refuse_doubts, with_other_mark
 from outsample.data.parsing.names import renaming
 from outsample.data.parsing.sentinels import in_both_precisions
@@ -18,7 +20,7 @@ from outsample.data.time.past import Past
 from outsample.errors import InputError, listed
 from outsample.spec.data import TableSpec
 
-__all__ = ["Column", "ColumnKind", "Schema", "amounts"]
+__all__ = ["Column", "Schema", "amounts"]
 
 
 class Schema(BaseModel):
@@ -49,6 +51,26 @@ class Schema(BaseModel):
         columns = (*self.given, *self.read_by_loss, *self.read_by_past)
         return list(dict.fromkeys(column.read_from for column in columns))
 
+    @property
+    def plugins(self) -> dict[str, ColumnKind]:
+        """The kind of each input whose cells are items."""
+        return {column.name: column.plugin for column in self.columns if column.plugin}
+
+    @property
+    def parts(self) -> list[Part]:
+        """Those that it needs to read a table. Its JSON holds only their names."""
+        return list({kind.name: kind for kind in self.plugins.values()}.values())
+
+    def with_parts(self, find: Callable[[Any, str], Part]) -> Self:
+        """For one that was read from JSON. `find` gives a part by its base class and its name."""
+        columns = tuple(
+            c
+            if c.kind in PLAIN_KINDS
+            else c.model_copy(update={"plugin": find(ColumnKind, c.kind)})
+            for c in self.columns
+        )
+        return self.model_copy(update={"columns": columns})
+
     def names(self, kind: str) -> list[str]:
         return [column.name for column in self.columns if column.kind == kind]
 
@@ -67,9 +89,16 @@ class Schema(BaseModel):
         frame = as_frame(data, self.order)
         renamed = renaming(self.order, set(frame.columns.tolist()), self.order)
         frame = frame.rename(columns=renamed) if renamed else frame
-        if len(self.columns) == 1 and (lone := self.columns[0]).name not in frame.columns:
-            frame = frame.rename(columns={items.SOURCE_NAMES.get(lone.kind): lone.name})
+        for name, kind in self.plugins.items() if len(self.columns) == 1 else ():
+            if name not in frame.columns:
+                frame = frame.rename(columns={kind.source_name: name})
         return frame
+
+    def refuse_paths(self, data: Any) -> None:
+        """Raise InputError for rows that would make a server read its own files."""
+        for name, kind in self.plugins.items():
+            if kind.endings:
+                items.refuse_paths(name, self._named(data).get(name, ()), kind)
 
     def check_file(self, frame: pd.DataFrame, separator: str | None) -> None:
         """Raise InputError for a number such as 150.000 that this separator puts in doubt."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from outsample.api import Array, Arrays, Encoder, Features
+from outsample.api import Array, Arrays, ColumnKind, Encoder, Features
 from outsample.data.dataset import Rows
 from outsample.data.schema import Schema
 from outsample.errors import InputError
@@ -29,6 +29,12 @@ def encoders_for(schema: Schema, registry: Registry, named: Sequence[PartName]) 
         encoder.prepare()
         encoders[encoder.name] = encoder
     return [each for each in encoders.values() if each.active and schema.names(each.column_kind)]
+
+
+def encodable_kinds(registry: Registry) -> list[ColumnKind]:
+    """The kinds that have an encoder here. Installed plugins come first, and so may take over."""
+    encoded = {encoder.column_kind for encoder in registry.all(Encoder)}
+    return [kind for kind in reversed(registry.all(ColumnKind)) if kind.name in encoded]
 
 
 def column_widths(schema: Schema, registry: Registry) -> dict[str, int]:

@@ -62,6 +62,8 @@ class Manifest(BaseModel):
     loss: str
     decision: StoredPart | None
     """The loss, if it has a decision rule of its own."""
+    readers: list[StoredPart] = []
+    """The parts that `table` names. Earlier manifests name only built-in ones, and have none."""
     encoders: list[StoredPart]
     members: list[StoredMember]
     calibration: Calibration
@@ -129,6 +131,7 @@ def parts_needed(model: Ensemble) -> list[Part]:
     loss = model.problem.loss
     return [
         model.problem.task,
+        *model.problem.schema.parts,
         *([] if isinstance(loss, NamedLoss) else [loss]),
         *(fitted.encoder for fitted in model.encoding.encoders),
         *(member.hypothesis for member in model.members),
@@ -159,6 +162,7 @@ def _write(model: Ensemble, folder: Path) -> None:
         task=stored(problem.task),
         loss=str(problem.loss),
         decision=stored(problem.loss) if problem.loss in parts_needed(model) else None,
+        readers=[stored(part) for part in problem.schema.parts],
         encoders=[stored(fitted.encoder) for fitted in model.encoding.encoders],
         members=[
             StoredMember(
@@ -230,8 +234,6 @@ def _lack(error: Exception, manifest: Manifest | None, registry: Registry) -> st
 def _read(
     manifest: Manifest, folder: Path, registry: Registry, trusted: tuple[str, ...]
 ) -> Ensemble:
-    schema = manifest.table
-
     def installed(kind: type[P], stored: StoredPart) -> P:
         if registry.find(kind, stored.name) is None:
             fix = f"Install the package {stored.package} (it was trained with {stored.version})."
@@ -243,6 +245,11 @@ def _read(
             kind, migrated(kind, {"name": stored.name, **stored.parameters}, registry)
         )
 
+    def reader(kind: type[P], name: str) -> P:
+        stored = next((part for part in manifest.readers if part.name == name), None)
+        return installed(kind, stored) if stored else registry.get(kind, name)
+
+    schema = manifest.table.with_parts(reader)
     encoders = []
     for number, stored in enumerate(manifest.encoders):
         encoder = installed(Encoder, stored)

@@ -20,7 +20,7 @@ def render(run: Run, name: str) -> str:
     }
     on_test_rows = [
         *task.charts(test.predictions, test.truth, fitted.loss),
-        *charts.worst_pictures(run.split.test, evidence, fitted),
+        *charts.worst_mistakes(run.split.test, evidence, fitted),
         *charts.importance(diagnostics.importance, loss),
         *charts.over_time(evidence),
         *charts.by_group(evidence),

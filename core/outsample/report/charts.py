@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from outsample.api import Chart, Evidence, Marks, Panel
+from outsample.api import Chart, ColumnKind, Evidence, Marks, Panel
 from outsample.data.dataset import Rows
 from outsample.errors import figure
 from outsample.stages.evaluate.curves import Curve
@@ -125,11 +125,12 @@ def trials(
     return charts
 
 
-def worst_pictures(test: Rows, evidence: Evidence, fitted: Fit) -> list[Chart]:
+def worst_mistakes(test: Rows, evidence: Evidence, fitted: Fit) -> list[Chart]:
     problem, truth, predictions = fitted.model.problem, test.truth, evidence.test.predictions
-    if not (names := problem.schema.names("image")):
+    kinds = problem.schema.plugins
+    if not (names := [name for name in kinds if kinds[name].overrides(ColumnKind, "thumbnail")]):
         return []
-    pictures = test.inputs[names[0]]
+    cells, kind = test.inputs[names[0]], kinds[names[0]]
     misses = np.sum((predictions - truth.values) ** 2, axis=1)
     misses = (
         fitted.loss.values(predictions, truth) + 1e-9 * misses if fitted.loss.per_row else misses
@@ -139,11 +140,14 @@ def worst_pictures(test: Rows, evidence: Evidence, fitted: Fit) -> list[Chart]:
         np.take(truth.labels, truth.values.argmax(axis=1)) if truth.labels else truth.values[:, 0]
     )
     show = str if truth.labels else figure
-    worst = [row for row in np.argsort(-misses) if pictures[row]][:PICTURES]
+    worst = [row for row in np.argsort(-misses) if cells[row]][:PICTURES]
     panels = [
-        Panel(f"{show(right[r])}\nsaid {show(said[r])}", pictures[r].pixels(64)) for r in worst
+        Panel(f"{show(right[r])}\nsaid {show(said[r])}", kind.thumbnail(cells[r], 64))
+        for r in worst
     ]
-    caption = "The test images with the largest losses: the true answer, and under it the model's."
+    caption = (
+        f"The test {kind.holds} with the largest losses: the true answer, and under it the model's."
+    )
     return [Chart("Worst mistakes", caption, panels=panels)]
 
 

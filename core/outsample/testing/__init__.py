@@ -13,6 +13,7 @@ from unittest import SkipTest
 
 from outsample.api import (
     Check,
+    ColumnKind,
     Encoder,
     Ensembler,
     HypothesisClass,
@@ -27,6 +28,7 @@ from outsample.api import (
 from outsample.registry import Registry
 from outsample.testing import (
     checks,
+    column_kinds,
     encoders,
     ensemblers,
     hypotheses,
@@ -49,6 +51,7 @@ CHECKS: dict[str, Mapping[str, Callable[[Any], None]]] = {
     Task.kind: tasks.CHECKS,
     Source.kind: sources.CHECKS,
     Labeler.kind: labelers.CHECKS,
+    ColumnKind.kind: column_kinds.CHECKS,
     Check.kind: checks.CHECKS,
     Splitter.kind: splitters.CHECKS,
     Ensembler.kind: ensemblers.CHECKS,

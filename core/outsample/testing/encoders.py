@@ -6,16 +6,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, ArrayItem, Arrays, Encoder
+from outsample.api import Array, Arrays, ColumnKind, Encoder
 from outsample.api.arrays import load_arrays, save_arrays
+from outsample.registry import Registry
 from outsample.testing import examples
 from outsample.testing.examples import require
 
 
 def _columns(part: Encoder) -> pd.DataFrame:
-    if (kind := part.column_kind) == "array":
-        sets = np.random.default_rng(0).random((examples.ROWS, 5, 2))
-        return pd.DataFrame({"points": list(map(ArrayItem.of, sets))})
+    kind = part.column_kind
+    if plugin := Registry().find(ColumnKind, kind):
+        cells = [*examples.invented(plugin), *[None] * plugin.optional]
+        return pd.DataFrame({"item": cells[::-1]})
     dataset = examples.datasets("number", kind)[0]
     names = dataset.problem.schema.names(kind)
     require(names, f'no column has the kind "{kind}"')

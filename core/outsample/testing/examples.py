@@ -12,7 +12,18 @@ import numpy as np
 import optuna
 import pandas as pd
 
-from outsample.api import Array, Loss, Part, Picture, Problem, Sample, Stopping, Task, Truth
+from outsample.api import (
+    Array,
+    ColumnKind,
+    Item,
+    Loss,
+    Part,
+    Problem,
+    Sample,
+    Stopping,
+    Task,
+    Truth,
+)
 from outsample.data.dataset import Dataset
 from outsample.model.encoding import Encoding
 from outsample.registry import Registry
@@ -36,7 +47,7 @@ def require(holds: Any, otherwise: str) -> None:
 
 @cache
 def table() -> pd.DataFrame:
-    """A column of each kind, with missing values."""
+    """A column of each plain kind, with missing values."""
     random = np.random.default_rng(0)
     frame = pd.DataFrame(
         {
@@ -49,10 +60,12 @@ def table() -> pd.DataFrame:
             "remark": [f"item {row} is {row % 7} out of ten" for row in range(ROWS)],
         }
     )
-    shades = np.clip(100 + 30 * frame["size"] + 60 * frame["new"], 20, 235)
-    noise = random.integers(-20, 20, (ROWS, 8, 8, 3)) + shades.to_numpy()[:, None, None, None]
-    frame["photo"] = [Picture.drawn(pixels.astype(np.uint8)).written for pixels in noise]
     return frame.assign(age=frame["age"].mask(frame.index % 10 == 3))
+
+
+def invented(kind: ColumnKind, rows: int = ROWS) -> list[Item]:
+    random = np.random.default_rng(0)
+    return [kind.invent([], random) for _ in range(rows)]
 
 
 def datasets(outcome: str, kind: str | None = None, loss: Loss | None = None) -> list[Dataset]:
@@ -69,8 +82,10 @@ def datasets(outcome: str, kind: str | None = None, loss: Loss | None = None) ->
         "class": [signal > 1, pd.qcut(signal, 3, labels=["low", "mid", "high"])],
         "number": [np.exp(signal / 3)],
     }
-    extra = {"date": ["day"], "text": ["remark"], "image": ["photo"]}.get(str(kind), [])
+    extra = {"date": ["day"], "text": ["remark"]}.get(str(kind), [])
     frame = frame[["size", "age", "colour", "new", *extra]]
+    if (plugin := Registry().find(ColumnKind, str(kind))) and not plugin.on_request:
+        frame = frame.assign(item=[item.written for item in invented(plugin)])
     return [
         assemble(frame, target, Spec(positive=True if target.dtype == bool else None), Registry())
         for target in targets[outcome]

@@ -20,7 +20,8 @@ def answers(
     """One table of predictions for each batch of rows."""
     schema = model.problem.schema.spelled(spec)
     model = replace(model, problem=replace(model.problem, schema=schema))
-    if spec.images and not schema.names("image"):
+    files = {name: kind for name, kind in schema.plugins.items() if kind.endings}
+    if spec.images and not files:
         raise InputError("--images does not apply: the model reads no images. Leave it out.")
     tables: Iterable[Table] = (each if isinstance(each, Table) else Table(each) for each in batches)
     if schema.past and schema.past.reach:  # a row's past may be in any batch
@@ -29,7 +30,7 @@ def answers(
         tables = [replace(parts[0], frame=whole)]
     done = 0
     for table in tables:
-        batch = anchored(table.frame, schema.names("image"), spec.data, spec)
+        batch = anchored(table.frame, files, list(files.values()), spec.data, spec)
         try:
             schema.check_file(batch, table.separator)
             yield model.predict_table(batch)

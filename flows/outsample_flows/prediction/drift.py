@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Check, Finding
-from outsample.data.parsing import items
 from outsample.errors import UnseenValueWarning
 from outsample.model import Model
 from outsample.registry import Registry
@@ -42,7 +41,7 @@ class Watch:
         return [UnseenValueWarning(column, rows) for column, rows in self._unseen.items()]
 
     def see(self, model: Model, frame: pd.DataFrame) -> None:
-        if all(column.kind in items.KINDS for column in model.problem.schema.columns):
+        if all(column.plugin for column in model.problem.schema.columns):
             return
         self._model, tickets = model, self._random.random(len(frame))
         bar = self._sample.index[-1] if len(self._sample) == ROWS else 1.0

@@ -1,9 +1,8 @@
-"""Encoders of numbers, booleans, categories, dates and lists. Their order is the features'."""
+"""Encoders of numbers, booleans, categories and dates. Their order is the features'."""
 
 from outsample.api import Encoder, hookimpl
 from outsample_plugins.encoders.booleans import Booleans
 from outsample_plugins.encoders.categories import Categories
-from outsample_plugins.encoders.cells import Lists
 from outsample_plugins.encoders.dates import Dates
 from outsample_plugins.encoders.numbers import Numbers
 
@@ -15,5 +14,4 @@ def outsample_encoders() -> list[Encoder]:
         Booleans(),
         Categories(),
         Dates(),
-        Lists(),
     ]

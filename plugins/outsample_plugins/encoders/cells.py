@@ -11,11 +11,3 @@ class Cells(Encoder):
 
     def transform(self, state: Arrays, columns: pd.DataFrame, representation: str) -> Features:
         return Features(columns.astype(object).to_numpy(object, na_value=None))
-
-
-class Lists(Cells):
-    """Lists of numbers or of points, each as an `ArrayItem`."""
-
-    name = "arrays"
-    column_kind = "array"
-    representations = ("arrays",)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 
 from outsample.api.arrays import Array
+from outsample.api.column_kind import PLAIN_KINDS
 from outsample.api.part import Part
 from outsample.api.truth import Cases, Label, Truth
 from outsample.errors import InputError
@@ -26,12 +27,11 @@ class Claim:
 class Reading(Part):
     """By default it must be named, needs a target, and takes every kind of column but lists."""
 
-    column_kinds: ClassVar[tuple[str, ...]] = (
-        "number", "boolean", "date", "category", "text", "image",
-    )  # fmt: skip
-    """The inputs that it reads. Others are left out, with a note."""
+    column_kinds: ClassVar[tuple[str, ...]] = (*PLAIN_KINDS, "*")
+    """The inputs that it reads. Others are left out, with a note. "*" stands for each `ColumnKind`
+    that is not `on_request`."""
     target_kind: ClassVar[str | None] = None
-    """"array" if each answer is a list of numbers; the target then holds `ArrayItem`s."""
+    """A `ColumnKind`, whose items the target then holds: "array" for a list of numbers."""
     needs_target: ClassVar[bool] = True
     """If not, and the user names no target, `unanswered` stands in for `encode`."""
 

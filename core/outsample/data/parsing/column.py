@@ -4,9 +4,9 @@ from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from outsample.api import Array
+from outsample.api import Array, ColumnKind
 from outsample.api.tables.dtypes import typed
 from outsample.api.tables.markers import MARKERS
 from outsample.data.parsing import dates, items
@@ -27,7 +27,6 @@ from outsample.data.parsing.words import (
 )
 from outsample.spec.data import DateOrder, DecimalMark
 
-ColumnKind = Literal["number", "boolean", "date", "category", "text", "image", "array"]
 SETTLE_ORDER = "Say which comes first with --date-order dmy or --date-order mdy."
 
 
@@ -37,7 +36,9 @@ class Column(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     name: str
-    kind: ColumnKind
+    kind: str
+    """One of `PLAIN_KINDS`, or the name of the `plugin`."""
+    plugin: ColumnKind | None = Field(default=None, exclude=True)
     source: str | None = None
     """The table's column that it is read from, where that has another name."""
     missing: tuple[str, ...] = ()
@@ -78,8 +79,8 @@ class Column(BaseModel):
 
     def parse(self, values: pd.Series) -> Array:
         """The values in the form that encoders take. Raises InputError for one that cannot be."""
-        if self.kind in items.KINDS:
-            return (items.pictures if self.kind == "image" else items.arrays)(self.name, values)
+        if self.plugin:
+            return items.parse(self.name, values, self.plugin)
         values = typed(values)
         if self.kind == "category":
             if self.mixes:

@@ -1,8 +1,6 @@
-"""Reads the columns whose cells are whole things: pictures, and arrays of numbers."""
+"""Reads the columns whose cells are whole things, each by a plugin's `ColumnKind`."""
 
-import base64
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -10,47 +8,46 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, ArrayItem, Item, Picture
-from outsample.api.items import IMAGE_ENDINGS, INLINE
+from outsample.api import Array, ColumnKind, Item
 from outsample.api.resources import usable_cores
 from outsample.data.parsing.cells import as_text, is_text, wrong_cell
+from outsample.errors import InputError
 from outsample.spec.data import TableSpec
 
-KINDS = ("image", "array")
-SOURCE_NAMES = {"image": "image", "array": "points"}
-"""What a source calls such a column where its files give it no name."""
 LOOKED_AT = 20
+LONGEST_PATH = 1000
 
 
 def objects(cells: list[Any]) -> Array:
     return np.fromiter(cells, object, len(cells))
 
 
-def names_images(values: pd.Series) -> bool:
-    """Whether the column reads as the paths of image files."""
+def kind_of_files(values: pd.Series, kinds: Iterable[ColumnKind]) -> ColumnKind | None:
+    """The kind whose files the column names, whether or not they are there."""
     some = _some(values)
-    return bool(some) and all(_is_path(cell) for cell in some)
+    if not some or not all(isinstance(cell, str) and len(cell) < LONGEST_PATH for cell in some):
+        return None
+    return next((k for k in kinds if all(cell.lower().endswith(k.endings) for cell in some)), None)
 
 
-def hold_images(values: pd.Series) -> bool:
-    """Paths count only if one leads to a file: a table may list images that it came without."""
-    return bool(some := _some(values)) and (
-        all(isinstance(cell, str) and cell.startswith(INLINE) for cell in some)
-        or (all(map(_is_path, some)) and any(Path(cell.strip()).is_file() for cell in some))
-    )
-
-
-def hold_arrays(values: pd.Series) -> bool:
-    return bool(some := _some(values)) and all(
-        cell.lstrip().startswith("[") if isinstance(cell, str) else pd.api.types.is_list_like(cell)
-        for cell in some
-    )
+def kind_of(values: pd.Series, kinds: Sequence[ColumnKind]) -> ColumnKind | None:
+    """Paths count only if one leads to a file: a table may list files that it came without."""
+    some = _some(values)
+    for kind in kinds if some else ():
+        if all(map(kind.recognizes, some)):
+            return kind
+    named = kind_of_files(values, kinds)
+    return named if named and any(Path(cell).is_file() for cell in some) else None
 
 
 def anchored(
-    frame: pd.DataFrame, names: Iterable[str], location: str | None, spec: TableSpec
+    frame: pd.DataFrame,
+    names: Iterable[str],
+    kinds: Sequence[ColumnKind],
+    location: str | None,
+    spec: TableSpec,
 ) -> pd.DataFrame:
-    """With full paths in those of the named columns whose images are there.
+    """With full paths in those of the named columns whose files are there.
 
     Paths start from --images, or else from the folder of the table at `location`.
     """
@@ -62,71 +59,55 @@ def anchored(
         return str(folder / PureWindowsPath(cell.strip()).as_posix()) if cell.strip() else ""
 
     for name in names:
-        if name in frame.columns and names_images(frame[name]):
+        if name in frame.columns and (kind := kind_of_files(frame[name], kinds)):
             paths = frame[name].astype("str").map(full, na_action="ignore")
-            frame = frame.assign(**{name: paths}) if hold_images(paths) else frame
+            frame = frame.assign(**{name: paths}) if kind_of(paths, [kind]) else frame
     return frame
 
 
-def pictures(name: str, values: pd.Series) -> Array:
-    """Each is decoded once here, so that a broken one is named before any training."""
-    with ThreadPoolExecutor(usable_cores()) as threads:
-        return _parsed(name, "images", values, _picture, threads.map)
+def parse(name: str, values: pd.Series, kind: ColumnKind) -> Array:
+    """Each cell's item, or None. Raises InputError for the first cell that is neither."""
 
-
-def arrays(name: str, values: pd.Series) -> Array:
-    return _parsed(name, "lists of numbers, or of points", values, _array, map)
-
-
-def _parsed(
-    name: str, wanted: str, values: pd.Series, read: Callable[[Any], Item | None], apply: Any
-) -> Array:
     def attempt(cell: Any) -> Item | str | None:
         try:
-            return cell if isinstance(cell, Item) else read(cell)
+            return cell if isinstance(cell, Item) else _item(_trimmed(cell), kind)
         except Exception as error:  # a damaged file can make a decoder raise anything
-            return str(error) if isinstance(error, _Unreadable) else ""
+            return str(error) if isinstance(error, InputError) else ""
 
-    cells = list(apply(attempt, values.tolist()))
+    if kind.endings:
+        with ThreadPoolExecutor(usable_cores()) as threads:
+            cells = list(threads.map(attempt, values.tolist()))
+    else:
+        cells = list(map(attempt, values.tolist()))
     if any(wrong := [isinstance(cell, str) for cell in cells]):
         others = f" So do {sum(wrong) - 1:,} more rows." * (sum(wrong) > 1)
-        raise wrong_cell(name, wanted, values, wrong, cells[wrong.index(True)] + others)
+        raise wrong_cell(name, kind.holds, values, wrong, f"{cells[wrong.index(True)]}{others}")
     return objects(cells)
 
 
-class _Unreadable(Exception):
-    pass
+def refuse_paths(name: str, values: Iterable[Any], kind: ColumnKind) -> None:
+    """Raise InputError if `parse` would open a file."""
+    if any(cell is not None and kind.is_path(cell) for cell in map(_trimmed, values)):
+        raise InputError(f'Send each "{name}" as {kind.inline} and not as a path.')
 
 
-def _picture(cell: Any) -> Picture | None:
-    if pd.isna(cell) or not (cell := str(cell).strip()):
+def _item(cell: Any, kind: ColumnKind) -> Item | None:
+    if cell is None:
+        if not kind.optional:
+            raise ValueError
         return None
-    if cell.startswith(INLINE):
-        picture, title = Picture.of(base64.b64decode(cell.partition(",")[2])), "It"
-    elif Path(cell).is_file():
-        picture, title = Picture.of(Path(cell).absolute()), cell
-    else:
-        raise _Unreadable(f"There is no file {cell}.")
-    try:
-        picture.pixels(8)
-    except Exception:
-        raise _Unreadable(f"{title} is broken, too large, or not an image.") from None
-    return picture
+    if not kind.is_path(cell):
+        return kind.parse(cell)
+    if not (path := Path(str(cell))).is_file():
+        raise InputError(f"There is no file {cell}.")
+    return kind.open(path.absolute())
 
 
-def _array(cell: Any) -> ArrayItem:
-    cell = json.loads(cell) if isinstance(cell, str) else cell
-    # Parquet gives a list of lists as an array of arrays.
-    item = ArrayItem.of(cell.tolist() if getattr(cell, "dtype", None) == np.object_ else cell)
-    if item.values.ndim not in (1, 2) or not np.isfinite(item.values).all():
-        raise ValueError
-    return item
-
-
-def _is_path(cell: Any) -> bool:
-    return (
-        isinstance(cell, str) and len(cell) < 1000 and cell.strip().lower().endswith(IMAGE_ENDINGS)
-    )
+def _trimmed(cell: Any) -> Any:
+    """None if it is missing."""
+    if isinstance(cell, str):
+        return cell.strip() or None
+    return None if pd.api.types.is_scalar(cell) and pd.isna(cell) else cell
 
 
 def _some(values: pd.Series) -> list[Any]:
@@ -138,4 +119,4 @@ def _some(values: pd.Series) -> list[Any]:
         spread = [text[row].as_py() or "" for row in range(0, len(text), step)]
     else:
         spread = values.iloc[::step].dropna().tolist()
-    return [cell for cell in spread if not isinstance(cell, str) or cell.strip()]
+    return [cell for cell in map(_trimmed, spread) if cell is not None]

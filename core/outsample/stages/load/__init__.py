@@ -23,7 +23,7 @@ from outsample.data.schema import Schema, amounts
 from outsample.data.time.past import require_times
 from outsample.data.time.table import with_history
 from outsample.errors import InputError
-from outsample.model.encoding import column_widths
+from outsample.model.encoding import column_widths, encodable_kinds
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.load.files import check_marks, read_examples
@@ -119,13 +119,13 @@ def assemble(
     kept, weights = _weigh(frame, weight, target, reader)
     used = taken(frame, kept)
     with _rows_counted_in(kept):
-        inputs = read_inputs(used, aside, categories, reader, task)
-        pictures = [column.name for column in inputs.columns if column.kind == "image"]
+        inputs = read_inputs(used, aside, categories, reader, task, encodable_kinds(registry))
+        files = [c.name for c in inputs.columns if c.plugin and c.plugin.endings]
         costs = [find_column(name, frame, where) for name in loss.reads]
         schema = Schema(
             columns=inputs.columns,
             read_by_loss=tuple(reader.number(name, used[name])[0] for name in costs),
-            id=roles.get("id", pictures[0] if pictures else None),
+            id=roles.get("id", files[0] if files else None),
             keys=tuple(roles[role] for role in ("series", "time") if role in roles),
             order=tuple(name for name in given if name != weight),
             past=history.past,

@@ -10,12 +10,13 @@ from outsample.api import Array, Table
 from outsample.data.parsing.cells import CellError, as_text, flags, is_text, numbered
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.inference import Reader
-from outsample.data.parsing.items import anchored, names_images
+from outsample.data.parsing.items import anchored, kind_of_files
 from outsample.data.parsing.marks import refuse_doubts
 from outsample.data.parsing.names import match
 from outsample.data.reading import check_settings, read_table, title
 from outsample.data.totals import labelled_last_total, total_rows
 from outsample.errors import InputError
+from outsample.model.encoding import encodable_kinds
 from outsample.registry import Registry
 from outsample.spec import Spec
 
@@ -50,12 +51,13 @@ def read_examples(location: str, spec: Spec, registry: Registry) -> Examples:
     aside = filter(None, [spec.target, spec.id, *spec.roles.values(), *spec.category])
     worded = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
     names = set(worded) - {match(name, worded) for name in aside}
-    if spec.sets("images") and not any(names_images(table.frame[name]) for name in names):
+    kinds = encodable_kinds(registry)
+    if spec.sets("images") and not any(kind_of_files(table.frame[name], kinds) for name in names):
         raise InputError(
             f"--images does not apply: no input of {title(location)} holds the paths of images. "
             "Leave it out."
         )
-    return replace(table, frame=anchored(table.frame, names, location, spec))
+    return replace(table, frame=anchored(table.frame, names, kinds, location, spec))
 
 
 def check_marks(table: Examples, test: Examples, needed: list[str], spec: Spec) -> None:

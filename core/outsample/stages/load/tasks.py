@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from outsample.api import Loss, Task
+from outsample.api import ColumnKind, Loss, Task
 from outsample.data.parsing import items
 from outsample.data.parsing.inference import Reader
 from outsample.data.reading import title
@@ -41,9 +41,9 @@ def set_task(
         _require_suited(loss, named, "")
         _require_used(spec, named)
         return named, None, [f"Task: {named.name}, because {reason}."]
-    if named and named.target_kind == "array":
-        name = str(values.name)
-        read = Target(pd.Series(items.arrays(name, values), name=name))
+    if named and named.target_kind:
+        name, kind = str(values.name), registry.get(ColumnKind, named.target_kind)
+        read = Target(pd.Series(items.parse(name, values, kind), name=name))
     else:
         outcome = "class" if values.name in spec.category else named.outcome if named else None
         # Only a number that is not `saved` is searched for totals there.

@@ -11,6 +11,7 @@ import pluggy
 
 from outsample.api import (
     API_VERSION,
+    BarReader,
     Check,
     ColumnKind,
     Encoder,
@@ -41,6 +42,7 @@ KINDS: tuple[type[Part], ...] = (
     Splitter,
     Ensembler,
     ColumnKind,
+    BarReader,
 )
 BUILT_IN = "outsample"
 LOCAL = ""  # the package of a part that was given as an object

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib import import_module
 
 from outsample.api import (
+    BarReader,
     Check,
     ColumnKind,
     Encoder,
@@ -66,3 +67,4 @@ outsample_checks = _gathered(Check)
 outsample_splitters = _gathered(Splitter)
 outsample_ensemblers = _gathered(Ensembler)
 outsample_column_kinds = _gathered(ColumnKind)
+outsample_bar_readers = _gathered(BarReader)

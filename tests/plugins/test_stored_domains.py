@@ -6,7 +6,7 @@ import pytest
 from outsample import load_model
 
 
-@pytest.mark.parametrize("domain", ["images"])
+@pytest.mark.parametrize("domain", ["images", "bars"])
 def test_it_opens_and_predicts_as_it_did(root, domain):
     if domain == "images":
         pytest.importorskip("skimage")

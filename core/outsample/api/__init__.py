@@ -1,6 +1,7 @@
 """The plugin API: all that a plugin package may import. Built-ins use nothing else."""
 
 from outsample.api.arrays import Array, Arrays, as_numbers, draw, namespace, padded
+from outsample.api.bar_reader import BarReader, Lookback
 from outsample.api.boosting import Booster, LossDerivatives
 from outsample.api.chart import Chart, Grid, Marks, Panel
 from outsample.api.check import Check, Evidence, Observed, Scored
@@ -35,6 +36,7 @@ __all__ = [
     "Array",
     "ArrayItem",
     "Arrays",
+    "BarReader",
     "Bars",
     "Booster",
     "Calibration",
@@ -61,6 +63,7 @@ __all__ = [
     "Labeler",
     "Labels",
     "Link",
+    "Lookback",
     "Loss",
     "LossDerivatives",
     "Marks",

@@ -61,3 +61,8 @@ def outsample_ensemblers() -> None:
 @hookspec
 def outsample_column_kinds() -> None:
     """Return a list of `ColumnKind` instances."""
+
+
+@hookspec
+def outsample_bar_readers() -> None:
+    """Return a list of `BarReader` instances."""

@@ -36,6 +36,8 @@ class Labeler(Part):
 
     reads_range: ClassVar[bool] = False
     """Whether it is given highs and lows."""
+    bar_reader: ClassVar[str] = "prices"
+    """The `BarReader` that finds those, and makes the model's inputs."""
 
     @abstractmethod
     def label(self, bars: Bars) -> Labels: ...

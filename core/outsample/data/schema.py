@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from outsample.api import Array, ColumnKind, Part
+from outsample.api import Array, BarReader, ColumnKind, Part
 from outsample.api.column_kind import PLAIN_KINDS
 from outsample.api.tables.frames import as_frame, frame_of
 from outsample.data.parsing import items
@@ -58,18 +58,20 @@ class Schema(BaseModel):
 
     @property
     def parts(self) -> list[Part]:
-        """Those that it needs to read a table. Its JSON holds only their names."""
-        return list({kind.name: kind for kind in self.plugins.values()}.values())
+        """Those that it needs to read a table. Its JSON leaves them out."""
+        kinds: list[Part] = list({kind.name: kind for kind in self.plugins.values()}.values())
+        return [*kinds, self.past.bar_reader] if self.past and self.past.bar_reader else kinds
 
-    def with_parts(self, find: Callable[[Any, str], Part]) -> Self:
-        """For one that was read from JSON. `find` gives a part by its base class and its name."""
+    def with_parts(self, kind: Callable[[str], ColumnKind], bars: Callable[[], BarReader]) -> Self:
+        """For one that was read from JSON. Each function is called only if its part is needed."""
         columns = tuple(
-            c
-            if c.kind in PLAIN_KINDS
-            else c.model_copy(update={"plugin": find(ColumnKind, c.kind)})
+            c if c.kind in PLAIN_KINDS else c.model_copy(update={"plugin": kind(c.kind)})
             for c in self.columns
         )
-        return self.model_copy(update={"columns": columns})
+        past = self.past
+        if past and past.bars:
+            past = past.model_copy(update={"bar_reader": bars()})
+        return self.model_copy(update={"columns": columns, "past": past})
 
     def names(self, kind: str) -> list[str]:
         return [column.name for column in self.columns if column.kind == kind]

@@ -14,11 +14,14 @@ import pandas as pd
 from pydantic import BaseModel
 
 from outsample.api import (
+    BarReader,
     Calibration,
+    ColumnKind,
     Encoder,
     Finding,
     Histogram,
     HypothesisClass,
+    Labeler,
     Link,
     Loss,
     Part,
@@ -62,8 +65,9 @@ class Manifest(BaseModel):
     loss: str
     decision: StoredPart | None
     """The loss, if it has a decision rule of its own."""
-    readers: list[StoredPart] = []
-    """The parts that `table` names. Earlier manifests name only built-in ones, and have none."""
+    column_kinds: list[StoredPart] = []
+    bar_reader: StoredPart | None = None
+    """An earlier manifest has neither of these, and needs only built-in ones."""
     encoders: list[StoredPart]
     members: list[StoredMember]
     calibration: Calibration
@@ -155,6 +159,7 @@ def _write(model: Ensemble, folder: Path) -> None:
         member.hypothesis.save(member.state, folder / "members" / str(number))
     # Through Python, which opens any folder whatever its name's encoding.
     (folder / "probe.parquet").write_bytes(probe.written(model.probe).to_parquet())
+    readers = problem.schema.parts
     manifest = Manifest(
         format=FORMAT,
         target=problem.target,
@@ -162,7 +167,8 @@ def _write(model: Ensemble, folder: Path) -> None:
         task=stored(problem.task),
         loss=str(problem.loss),
         decision=stored(problem.loss) if problem.loss in parts_needed(model) else None,
-        readers=[stored(part) for part in problem.schema.parts],
+        column_kinds=[stored(part) for part in readers if isinstance(part, ColumnKind)],
+        bar_reader=next((stored(part) for part in readers if isinstance(part, BarReader)), None),
         encoders=[stored(fitted.encoder) for fitted in model.encoding.encoders],
         members=[
             StoredMember(
@@ -245,11 +251,16 @@ def _read(
             kind, migrated(kind, {"name": stored.name, **stored.parameters}, registry)
         )
 
-    def reader(kind: type[P], name: str) -> P:
-        stored = next((part for part in manifest.readers if part.name == name), None)
-        return installed(kind, stored) if stored else registry.get(kind, name)
+    def column_kind(name: str) -> ColumnKind:
+        stored = next((part for part in manifest.column_kinds if part.name == name), None)
+        return installed(ColumnKind, stored) if stored else registry.get(ColumnKind, name)
 
-    schema = manifest.table.with_parts(reader)
+    def bar_reader() -> BarReader:
+        if manifest.bar_reader:
+            return installed(BarReader, manifest.bar_reader)
+        return registry.get(BarReader, Labeler.bar_reader)
+
+    schema = manifest.table.with_parts(column_kind, bar_reader)
     encoders = []
     for number, stored in enumerate(manifest.encoders):
         encoder = installed(Encoder, stored)

@@ -12,6 +12,7 @@ from typing import Any
 from unittest import SkipTest
 
 from outsample.api import (
+    BarReader,
     Check,
     ColumnKind,
     Encoder,
@@ -27,6 +28,7 @@ from outsample.api import (
 )
 from outsample.registry import Registry
 from outsample.testing import (
+    bar_readers,
     checks,
     column_kinds,
     encoders,
@@ -52,6 +54,7 @@ CHECKS: dict[str, Mapping[str, Callable[[Any], None]]] = {
     Source.kind: sources.CHECKS,
     Labeler.kind: labelers.CHECKS,
     ColumnKind.kind: column_kinds.CHECKS,
+    BarReader.kind: bar_readers.CHECKS,
     Check.kind: checks.CHECKS,
     Splitter.kind: splitters.CHECKS,
     Ensembler.kind: ensemblers.CHECKS,

@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
-from outsample.api import Array, as_numbers
+from outsample.api import Array, BarReader, as_numbers
 from outsample.data.parsing.cells import CellError
 from outsample.errors import InputError
 
@@ -98,7 +98,7 @@ class Level(BaseModel):
 
 
 class Past(BaseModel):
-    """A feature reads earlier rows of its own series, and of price bars also its own bar."""
+    """A feature reads earlier rows of its own series, and of bars also its own bar."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -107,7 +107,8 @@ class Past(BaseModel):
     calendar: tuple[str, ...] = ()
     lagged: tuple[str, ...] = ()
     bars: dict[str, str] = {}
-    """The columns of "close", and those that there are of "high", "low" and "volume"."""
+    """The columns that the `bar_reader` is given, by role."""
+    bar_reader: BarReader | None = Field(default=None, exclude=True)
     lags: tuple[int, ...] = ()
     windows: tuple[int, ...] = ()
     level: Level | None = None
@@ -211,19 +212,6 @@ class Past(BaseModel):
                 yield f"{name} (spread of {rows} before)", ordered.rolling(before, rows, "std")
 
     def _bars(self, columns: Mapping[str, Array], ordered: Ordered) -> Named:
-        if not self.bars:
-            return
-        prices = {role: ordered.sorted(columns[name]) for role, name in self.bars.items()}
-        logs = {role: np.log(values.where(values > 0)) for role, values in prices.items()}
-        name, close = self.bars["close"], logs["close"]
-        returns = close - ordered.earlier(close, 1)
-        for rows in sorted({*self.lags, *self.windows}):
-            yield f"{name} (return over {rows})", close - ordered.earlier(close, rows)
-        for rows in self.windows:
-            yield f"{name} (volatility over {rows})", ordered.rolling(returns, rows, "std")
-            yield f"{name} (above mean of {rows})", close - ordered.rolling(close, rows)
-            if "volume" in logs:
-                usual = ordered.rolling(logs["volume"], rows)
-                yield f"{self.bars['volume']} (above mean of {rows})", logs["volume"] - usual
-        if "high" in logs and "low" in logs:
-            yield f"{name} (range)", logs["high"] - logs["low"]
+        if self.bar_reader:
+            bars = {role: ordered.sorted(columns[n]).rename(n) for role, n in self.bars.items()}
+            yield from self.bar_reader.features(bars, ordered, self.lags, self.windows)

@@ -1,4 +1,4 @@
-"""Prepares a table in time for loading: adds its past as inputs, and labels its price bars."""
+"""Prepares a table in time for loading: adds its past as inputs, and labels its bars."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Bars, Labeler
-from outsample.data.parsing.cells import wrong_cell
+from outsample.api import Array, BarReader, Labeler
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column, match
 from outsample.data.reading import title
+from outsample.data.time.labels import bar_columns, labelled
 from outsample.data.time.naive import with_level
 from outsample.data.time.past import CALENDAR, Past
 from outsample.data.time.periods import is_latest, moments
@@ -20,19 +20,19 @@ from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.spec.past import LAGS, WINDOWS
 
-BAR_COLUMNS = ("open", "high", "low", "close", "adj close", "volume")
 TURNS = 2  # of a calendar field, before it is an input: until then it only counts time
-STRAY_CLOSES = 0.05
 RARE_BLANKS = 0.01
 IRREGULAR = 5  # times the median step; a long weekend is four
 
 
 @dataclass(frozen=True)
-class History:
+class TableWithPast:
+    """A table and its target, with the inputs that its rows' past gives."""
+
     frame: pd.DataFrame
     target: pd.Series
     spec: Spec
-    """With a labeler, it names the labels' ends and drops the raw prices."""
+    """With a labeler, it names the labels' ends and drops the bars' own columns."""
     past: Past | None = None
     reads: tuple[Column, ...] = ()
     """The columns from which `past` makes its features."""
@@ -41,7 +41,7 @@ class History:
     naive: pd.DataFrame | None = None
     """Where the target is lagged: each row's naive forecasts, by what they do."""
 
-    def with_features(self, differenced: bool, given_test: int) -> "History":
+    def with_features(self, differenced: bool, given_test: int) -> "TableWithPast":
         """They are made before any row is left out, since a row with no answer is still history.
 
         A lagged target that is `differenced` gets its level, chosen without the test rows.
@@ -56,7 +56,7 @@ class History:
             )
             past, naive = with_level(past, own, self.columns, early, relative, seasonal)
         if not (features := past.features(self.columns)):
-            return History(self.frame, self.target, spec)
+            return TableWithPast(self.frame, self.target, spec)
         if clash := [name for name in features if name in self.frame]:
             raise InputError(f'"{clash[0]}" is the name of a feature that --time adds. Rename it.')
         past = past.model_copy(update={"made": tuple(features)})
@@ -75,17 +75,17 @@ class History:
         return target.mask(first), [f"The first {which} serves only as the past of later rows."]
 
 
-def with_history(
+def with_past(
     frame: pd.DataFrame,
     target: pd.Series,
     spec: Spec,
     reader: Reader,
     registry: Registry,
     calendar: bool,
-) -> History:
+) -> TableWithPast:
     """Settles which features the past gives, and makes a labeler's answers."""
     if not spec.time:
-        return History(frame, target, spec)
+        return TableWithPast(frame, target, spec)
     labeler = registry.get(Labeler, spec.labeler) if spec.labeler else None
     own, where = str(target.name), title(spec.data)
     table = frame.assign(**{own: target}) if own not in frame else frame
@@ -97,12 +97,8 @@ def with_history(
             f'An earlier row\'s "{own}" is not known until its --label-end, so --lag would read '
             "the future. Lag another column."
         )
-    found = {role: name for role in BAR_COLUMNS if labeler and (name := match(role, list(table)))}
-    usable = {r: n for r, n in found.items() if not any(match(d, [n]) for d in spec.drop)}
-    bars: dict[str, str] = {
-        role: usable[role] for role in ("high", "low", "volume") if role in usable
-    }
-    bars |= {"close": own} if labeler else {}
+    bar_reader = registry.get(BarReader, labeler.bar_reader) if labeler else None
+    bars = bar_columns(bar_reader, table, own, spec.drop) if bar_reader else {}
 
     read = {time: reader.read(time, table[time])}
     if read[time][0].kind not in ("date", "number"):
@@ -114,22 +110,21 @@ def with_history(
         lengths = table[series].value_counts().to_numpy() if series else np.array([len(table)])
         lags = _sizes("--lags", spec.lags, LAGS, lengths, spec)
         windows = _sizes("--windows", spec.windows, WINDOWS, lengths, spec)
-        named = {"series": series, "lagged": lagged, "bars": bars}
+        named = {"series": series, "lagged": lagged, "bars": bars, "bar_reader": bar_reader}
         past = past.model_copy(update={**named, "lags": lags or (1,), "windows": windows})
     columns = {name: values for name, (_, values) in read.items()}
     if lagged:
         filled = [n for n in lagged if n == own or np.isnan(columns[n]).mean() < RARE_BLANKS]
         step = _longest_usual(past.steps(columns, past.in_order(columns)).dropna())
         past = past.model_copy(update={"required": tuple(filled), "longest_step": step})
-    if labeler:
-        raw = found.get("close", own)
-        scale = columns[own] / reader.number(raw, table[raw])[1]  # 1, unless prices are adjusted
-        target, ends = _labelled(labeler, past, columns, scale, target)
+    if labeler and bar_reader:
+        target, ends = labelled(labeler, past, columns, table, reader)
         frame = frame.assign(**{(end := f"{time} (label end)"): ends})
-        prices = [name for name in found.values() if name != own]
-        spec = spec.model_copy(update={"label_end": end, "drop": (*spec.drop, *prices)})
+        raw = [name for each in bar_reader.replaces if (name := match(each, list(table)))]
+        dropped = (*spec.drop, *(name for name in raw if name != own))
+        spec = spec.model_copy(update={"label_end": end, "drop": dropped})
     reads = tuple(column for column, _ in read.values())
-    return History(frame, target, spec, past, reads, columns)
+    return TableWithPast(frame, target, spec, past, reads, columns)
 
 
 def _longest_usual(steps: pd.Series) -> float:
@@ -165,33 +160,3 @@ def _calendar(times: Array) -> tuple[str, ...]:
     days = (dates.max() - dates.min()) / pd.Timedelta(days=1)
     gone_round = (part for part, turn in CALENDAR.items() if days >= TURNS * turn)
     return tuple(part for part in gone_round if getattr(dates, part).nunique() > 1)
-
-
-def _labelled(
-    labeler: Labeler, past: Past, columns: Mapping[str, Array], scale: Array, prices: pd.Series
-) -> tuple[pd.Series, Array]:
-    """Each row's label, and the time at which it ends. A row with no close is not a bar."""
-    name, times = past.bars["close"], columns[past.time]
-    close = high = low = columns[name]
-    if (close <= 0).any():
-        raise wrong_cell(name, "prices above 0", prices, close <= 0)
-    if labeler.reads_range and {"high", "low"} <= past.bars.keys():
-        high, low = (columns[past.bars[role]] * scale for role in ("high", "low"))
-        if np.mean((close > 1.001 * high) | (close < low / 1.001)) > STRAY_CLOSES:
-            raise InputError(
-                f'"{name}" is often outside "{past.bars["low"]}" to "{past.bars["high"]}", so '
-                "they are not of the same bars. Name the close with --target, or --drop them."
-            )
-        high, low = np.fmax(high, close), np.fmin(np.where(low > 0, low, np.nan), close)
-    ordered = past.in_order(columns)
-    values, ends = np.full(len(times), None, object), times.copy()
-    for rows in np.split(ordered.order, np.flatnonzero(np.diff(ordered.series)) + 1):
-        if len(rows := rows[~np.isnan(close[rows])]):
-            labels = labeler.label(Bars(close[rows], high[rows], low[rows]))
-            given = pd.notna(labels.values)
-            values[rows[given]] = labels.values[given]
-            ends[rows[given]] = times[rows[labels.ends[given]]]
-    if pd.isna(values).all():
-        raise InputError(f"No series has enough bars for {labeler} to label one.")
-    values[pd.isna(values)] = np.nan
-    return pd.Series(values, prices.index, name=f"{labeler} of {name}").infer_objects(), ends

@@ -21,7 +21,7 @@ from outsample.data.parsing.names import find_column, match
 from outsample.data.reading import appended, title
 from outsample.data.schema import Schema, amounts
 from outsample.data.time.past import require_times
-from outsample.data.time.table import with_history
+from outsample.data.time.table import with_past
 from outsample.errors import InputError
 from outsample.model.encoding import column_widths, encodable_kinds
 from outsample.registry import Registry
@@ -98,15 +98,15 @@ def assemble(
         if target.name in given
         else pd.concat([frame, target.rename(str(target.name))], axis=1)
     )
-    history = with_history(frame, target, spec, reader, registry, calendar)
+    timed = with_past(frame, target, spec, reader, registry, calendar)
     loss = registry.get(Loss, spec.loss) if spec.loss else None
     task, read, notes = set_task(
-        None if unanswered else history.target, asked, reader, spec, loss, registry
+        None if unanswered else timed.target, asked, reader, spec, loss, registry
     )
     loss = loss or registry.get(Loss, task.default_loss)
-    history = history.with_features(task.differenced, given_test)
-    frame, spec = history.frame, history.spec
-    target, unknown = history.without_a_past(history.target if read is None else read)
+    timed = timed.with_features(task.differenced, given_test)
+    frame, spec = timed.frame, timed.spec
+    target, unknown = timed.without_a_past(timed.target if read is None else read)
     notes += unknown
 
     named = {"id": spec.id, "weight": spec.weight, **spec.roles}
@@ -128,12 +128,12 @@ def assemble(
             id=roles.get("id", files[0] if files else None),
             keys=tuple(roles[role] for role in ("series", "time") if role in roles),
             order=tuple(name for name in given if name != weight),
-            past=history.past,
-            read_by_past=history.reads,
+            past=timed.past,
+            read_by_past=timed.reads,
         )
         read_by_loss = schema.loss_columns(used)
         guides = {role: _guide(role, used[name], reader) for role, name in roles.items()}
-    if (level := history.past and history.past.level) and level.input not in inputs.parsed:
+    if (level := timed.past and timed.past.level) and level.input not in inputs.parsed:
         raise InputError(f'The target is learned relative to "{level.input}". Do not drop that.')
     if not inputs.columns:
         nothing = f"There is no column to learn from in {where}, besides the target."
@@ -152,7 +152,7 @@ def assemble(
     if function is not None:
         loss = function_loss(function, task.outcome, truth, registry)
     loss.check(truth)
-    naive = None if history.naive is None else taken(history.naive, kept)
+    naive = None if timed.naive is None else taken(timed.naive, kept)
     rows = Rows(inputs.parsed, truth, guides, naive=naive)
     problem = ProblemSpec(str(target.name), schema, task, loss, column_widths(schema, registry))
     return Dataset(

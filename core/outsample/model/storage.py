@@ -2,8 +2,6 @@
 
 import errno
 import json
-import shutil
-import uuid
 from collections.abc import Iterable
 from importlib.metadata import version
 from io import BytesIO
@@ -28,6 +26,7 @@ from outsample.api import (
     Task,
 )
 from outsample.api.arrays import load_arrays, save_arrays
+from outsample.atomic import atomic_path
 from outsample.data.dataset import ProblemSpec
 from outsample.data.schema import Schema
 from outsample.errors import DamagedModelError, InputError, SearchError
@@ -85,21 +84,14 @@ def save(model: Ensemble, folder: str | Path) -> list[str]:
     folder = Path(folder).resolve()
     if folder.exists() and not _replaceable(folder):
         raise InputError(f"{folder} holds other files. Save the model to a new or empty folder.")
-    draft, old = (folder.with_name(f".{uuid.uuid4().hex}") for _ in range(2))
-    draft.mkdir(parents=True)
-    try:
+    with atomic_path(folder) as draft:
+        draft.mkdir(parents=True)
         _write(model, draft)
         try:
             needs = _load_back(model, draft)
         except InputError as error:
             why = str(error).replace(f" in {draft}", "")
             raise SearchError(f"Nothing was saved, since it would not load again. {why}") from None
-        if folder.exists():
-            folder.rename(old)
-        draft.rename(folder)
-        shutil.rmtree(old, ignore_errors=True)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
     return needs
 
 

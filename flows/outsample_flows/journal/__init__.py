@@ -13,9 +13,10 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError, model_validator
 
+from outsample.atomic import atomic_file
 from outsample.spec import Spec
 from outsample_flows.home import home
-from outsample_flows.journal.stored import StoredTrial, durably
+from outsample_flows.journal.stored import StoredTrial
 from outsample_flows.journal.trials import TrialFiles
 
 FORMAT = 2
@@ -54,7 +55,7 @@ class Header(BaseModel):
         return {name: was for name, was in self.versions.items() if name != "outsample"}
 
     def write(self, folder: Path) -> None:
-        with durably(folder / HEADER) as file:
+        with atomic_file(folder / HEADER) as file:
             file.write(self.model_dump_json().encode())
 
 

@@ -1,13 +1,9 @@
-"""Plans and trials as JSON and arrays, and files that are whole or absent."""
+"""Plans and trials as JSON and arrays."""
 
-import os
 import time
 from array import array
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import fields
-from pathlib import Path
-from typing import IO, Any, Self
+from typing import Any, Self
 
 import numpy as np
 import xxhash
@@ -20,20 +16,6 @@ from outsample.training.trials import FoldFit, State, TrialConfig, TrialRecord
 from outsample.training.triples import Triple
 
 FIGURES = ("train_loss", "validation_loss", "gap", "seconds")
-
-
-@contextmanager
-def durably(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file that a kill, a power cut or a full disk leaves as it was, or whole."""
-    draft = path.with_name(f".{path.name}")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 class StoredConfig(BaseModel):

@@ -7,9 +7,10 @@ import numpy as np
 
 from outsample.api import Array, Arrays
 from outsample.api.arrays import load_arrays
+from outsample.atomic import atomic_file
 from outsample.registry import Registry
 from outsample.training.trials import TrialRecord
-from outsample_flows.journal.stored import StoredTrial, durably, fit_arrays
+from outsample_flows.journal.stored import StoredTrial, fit_arrays
 
 RECORD, PREDICTIONS, FITS = "json", "npy", "fits.npz"
 
@@ -32,11 +33,11 @@ class TrialFiles:
     def write(self, trial: TrialRecord, stored: StoredTrial) -> None:
         self._folder.mkdir(exist_ok=True)
         if trial.state == "complete":
-            with durably(self._path(trial.number, PREDICTIONS)) as file:
+            with atomic_file(self._path(trial.number, PREDICTIONS)) as file:
                 np.save(file, trial.predictions, allow_pickle=False)
-            with durably(self._path(trial.number, FITS)) as file:
+            with atomic_file(self._path(trial.number, FITS)) as file:
                 np.savez(file, allow_pickle=False, **fit_arrays(trial))
-        with durably(self._path(trial.number, RECORD)) as file:  # last: it commits the trial
+        with atomic_file(self._path(trial.number, RECORD)) as file:  # last: it commits the trial
             file.write(stored.model_dump_json().encode())
 
     def release(self, number: int) -> None:

@@ -7,7 +7,6 @@ import gzip
 import math
 import shutil
 import tempfile
-import uuid
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +17,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from outsample.api.tables.dtypes import typed
+from outsample.atomic import atomic_path
 from outsample.data.parsing.cells import as_text, holds
 from outsample.errors import InputError, listed
 from outsample.spec.secrets import revealed
@@ -68,17 +68,11 @@ def write(tables: Iterable[pd.DataFrame], output: Path | TextIO) -> Written:
             spool.seek(0)
             shutil.copyfileobj(spool, output)
         return Written(rows, formulas)
-    final = output.resolve()
-    draft = final.with_name(f".{uuid.uuid4().hex}.draft")
     try:
-        formulas = _writer(output)(counted(), draft) or 0
-        if final.exists():
-            shutil.copymode(final, draft)
-        draft.replace(final)
+        with atomic_path(output.resolve()) as draft:
+            formulas = _writer(output)(counted(), draft) or 0
     except OSError as error:
         raise InputError(f"Cannot write {output}: {error.strerror or error}.") from None
-    finally:
-        draft.unlink(missing_ok=True)
     return Written(rows, formulas)
 
 

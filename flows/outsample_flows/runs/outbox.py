@@ -1,7 +1,6 @@
 """A run's model and records, written to its journal first and delivered to MLflow from there."""
 
 import json
-import os
 import re
 import shutil
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from pathlib import Path
 from mlflow import MlflowClient
 from pydantic import BaseModel
 
+from outsample.atomic import atomic_file, flush_to_disk
 from outsample.model import Model, load_model
 from outsample.registry import Registry
 from outsample.spec import Spec
@@ -75,11 +75,9 @@ class Outbox:
             manual=spec.promotion == "manual",
         )
         outcome = Outcome(result=result, candidate=candidate)
-        (self._folder / ".outcome").write_text(_exactly(outcome), encoding="utf-8")
-        for path in filter(Path.is_file, self._folder.rglob("*")):
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
-        (self._folder / ".outcome").rename(self._journal.folder / OUTCOME)
+        flush_to_disk(self._folder)
+        with atomic_file(self._journal.folder / OUTCOME) as file:
+            file.write(_exactly(outcome).encode())
 
     @property
     def models(self) -> list[Path]:

@@ -16,6 +16,7 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from sqlalchemy import exists, func, insert, literal, select, update
 from sqlalchemy.orm import Session
 
+from outsample.atomic import atomic_path
 from outsample_flows.home import home, home_of_files, home_of_store, lock, on_a_server, same_folder
 from outsample_flows.tracking.private import (
     EXPERIMENTS,
@@ -95,9 +96,8 @@ def _fetch_stray_models(session: Session, uri: str, former: Path, here: Path) ->
     for run in filter(None, session.scalars(runs).all()):
         model = Path(run, "artifacts", "model")
         if not (here / model).exists() and _exists(former / model):
-            draft = shutil.copytree(former / run, here / f".{run}", dirs_exist_ok=True)
-            shutil.rmtree(here / run, ignore_errors=True)
-            draft.rename(here / run)
+            with atomic_path(here / run) as draft:
+                shutil.copytree(former / run, draft)
 
 
 def _note_home(session: Session, uri: str, former: Path) -> None:

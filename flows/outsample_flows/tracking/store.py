@@ -16,6 +16,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment, Metric, Param, Run, RunTag, ViewType
 from mlflow.exceptions import MlflowException
 
+from outsample.atomic import atomic_path
 from outsample.data.dataset import ProblemSpec
 from outsample.errors import InputError
 from outsample_flows.home import (
@@ -65,12 +66,11 @@ def _create_if_absent(folder: Path) -> None:
         return
     for leftover in folder.glob(".mlflow-*"):
         leftover.unlink()
-    draft = folder / f".mlflow-{uuid.uuid4().hex}.db"
-    with closing(sqlite3.connect(draft)) as connection:
-        # Writes are several times quicker so, and readers such as the UI do not hold them up.
-        connection.execute("PRAGMA journal_mode = WAL")
-    SqlAlchemyStore(sqlite_url(draft), (folder / "artifacts").as_uri()).engine.dispose()
-    draft.rename(database)
+    with atomic_path(database) as draft:
+        with closing(sqlite3.connect(draft)) as connection:
+            # Writes are several times quicker so, and readers such as the UI do not hold them up.
+            connection.execute("PRAGMA journal_mode = WAL")
+        SqlAlchemyStore(sqlite_url(draft), (folder / "artifacts").as_uri()).engine.dispose()
 
 
 @contextmanager

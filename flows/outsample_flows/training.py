@@ -25,7 +25,7 @@ from outsample_flows.orchestration.events import (
     close_flow_run,
     link_runs,
 )
-from outsample_flows.orchestration.redaction import discreet
+from outsample_flows.orchestration.redaction import redacting_flow
 from outsample_flows.orchestration.stopwatch import Span
 from outsample_flows.orchestration.tasks import Tasks
 from outsample_flows.prediction.models import usual_task
@@ -118,8 +118,7 @@ class Training:
         return run.fitted.model
 
 
-@discreet
-@flow(name="train", persist_result=False)
+@redacting_flow(name="train", persist_result=False)
 def train(spec: Spec) -> Result:
     """Train, measure, track and register a model. `spec` may be a dict of a spec's keys."""
     return Training().run(spec)

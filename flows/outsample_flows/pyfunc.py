@@ -1,6 +1,5 @@
 """MLflow's way into a stored model. Registered models name this module, so it must not move."""
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +15,7 @@ from outsample.errors import InputError
 from outsample.model import Model, load_model
 from outsample.registry import Registry
 from outsample.spec import Spec
-
-SERVER = "mlflow.pyfunc.scoring_server"
+from outsample_flows.tracking.scoring_server import is_serving, replace_csv_reader
 
 
 class Served:
@@ -26,13 +24,9 @@ class Served:
 
     def predict(self, data: Any, params: Any = None) -> pd.DataFrame:
         with _as_a_bad_request():
-            if _serving():
+            if is_serving():
                 self.model.problem.schema.refuse_paths(data)
             return self.model.predict_table(data)
-
-
-def _serving() -> bool:
-    return f"{SERVER}.app" in sys.modules
 
 
 @contextmanager
@@ -56,8 +50,6 @@ def _read_csv(
 
 def _load_pyfunc(folder: str) -> Served:
     served = Served(folder)
-    if _serving():
-        # This process serves this model alone. MLflow offers no hook for reading CSV, and its own
-        # reader would turn the code 007 into 7, and the category NA into a missing value.
-        vars(sys.modules[SERVER])["parse_csv_input"] = partial(_read_csv, served.model, Registry())
+    if is_serving():
+        replace_csv_reader(partial(_read_csv, served.model, Registry()))
     return served

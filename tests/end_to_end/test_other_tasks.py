@@ -49,7 +49,7 @@ def test_a_server_takes_images_and_not_their_paths(tmp_path, monkeypatch):
     model = AutoClassifier(trials=1, workers=0, hypothesis="linear").fit(table, np.arange(40) > 19)
     model.save(tmp_path / "model")
     served = pyfunc.Served(str(tmp_path / "model"))
-    monkeypatch.setitem(sys.modules, f"{pyfunc.SERVER}.app", None)
+    monkeypatch.setattr(pyfunc, "is_serving", lambda: True)
     assert served.predict(table.iloc[[0, 39]])["prediction"].tolist() == [False, True]
     for name in ("photo", "image"):
         with pytest.raises(Exception, match="not as a path"):

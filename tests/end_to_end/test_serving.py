@@ -102,3 +102,12 @@ def test_a_number_that_semicolons_put_in_doubt_is_refused(served):
     request = "zone;region;size;depth\n7;EU;1.250;3\n"
     answer = served[0].post("/invocations", content=request, headers={"Content-Type": "text/csv"})
     assert (answer.status_code, "1.250" in answer.text) == (400, True)
+
+
+def test_mlflow_still_needs_its_csv_reader_replaced():
+    from mlflow.pyfunc.scoring_server import parse_csv_input
+    from mlflow.types import ColSpec, Schema
+
+    strings = Schema([ColSpec("string", name) for name in ("zone", "region")])
+    read = parse_csv_input(io.StringIO(REQUEST), strings)
+    assert (read["zone"][0], pd.isna(read["region"][0])) == ("007", True)

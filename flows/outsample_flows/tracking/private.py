@@ -1,7 +1,7 @@
-"""The one way into what MLflow keeps private, which is why its version has an upper bound.
+"""The way into what MLflow keeps private, which is why its version has an upper bound.
 
 Its client cannot write runs in bulk, erase one, or say that a run's files have moved, and its
-command cannot put a token before the UI.
+command cannot put a token before the UI. The only other such code is in `scoring_server.py`.
 """
 
 import os

@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 
 from outsample import pipeline
-from outsample.api import Finding, Loss, Truth
+from outsample.api import Finding
 from outsample.errors import InputError
 from outsample.spec import Spec
 from outsample.stages.evaluate.blocking import objections
 from outsample.stages.load import assemble
 from outsample_flows.promotion.champion import Champion, Unfair
-from outsample_flows.promotion.comparison import Comparison, Contest, Meeting, compare, meet, paired
+from outsample_flows.promotion.comparison import Comparison, Contest, Meeting, compare, meet
 from outsample_flows.promotion.record import Record
 from outsample_flows.promotion.verdict import judge
 from outsample_flows.results.candidate import Candidate
@@ -72,14 +72,6 @@ def test_of_fifty_pairs_the_worse_never_wins_and_the_better_nearly_always(learn)
     print(f"worse promoted {worse_won} of 50, better {better_won} of 50")
     assert worse_won == 0
     assert better_won >= 45
-
-
-def test_an_equal_challenger_is_seldom_promoted(registry):
-    loss, random, won = registry.get(Loss, "absolute_error"), np.random.default_rng(0), 0
-    truth = Truth(values=np.zeros((30, 1)), weights=np.ones(30))
-    for _ in range(400):
-        won += paired(loss, *random.normal(size=(2, 30, 1)), truth, np.arange(30)).interval[1] < 0
-    assert won <= 0.08 * 400
 
 
 def test_with_a_new_seed_only_rows_that_neither_saw_are_used(learn):

@@ -1,14 +1,15 @@
 """Scores a challenger and a champion on the test rows that neither was trained on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from pydantic import BaseModel
 
-from outsample.api import Array, Loss, Truth, draw
+from outsample.api import Array, Loss, draw
 from outsample.data.dataset import Dataset, Rows, units_of
 from outsample.execution import JobError
 from outsample.model import Model
+from outsample.statistics.comparison import paired_comparison
 from outsample_flows.promotion.champion import Champion, Unfair, aligned
 from outsample_flows.promotion.record import Record
 from outsample_flows.promotion.succession import Succession, succession
@@ -16,7 +17,6 @@ from outsample_flows.promotion.succession import Succession, succession
 FEWEST_ROWS = 20
 FEWEST_UNITS = 5
 MOST_ROWS = 50_000
-RESAMPLES = 200
 
 
 class Comparison(BaseModel):
@@ -75,42 +75,21 @@ def compare(contest: Contest, champion: Champion) -> Comparison:
     reigning = champion.answers(at, loss)
     if loss.overrides(Loss, "decide"):
         loss = loss.tuned(rows.truth.values, rows.truth)  # a rule that leaves decisions as they are
-    comparison = paired(loss, ours, reigning, rows.truth, units_of(rows))
-    return comparison.model_copy(update={"loss": str(dataset.problem.loss)})
-
-
-def paired(loss: Loss, ours: Array, theirs: Array, truth: Truth, units: Array) -> Comparison:
-    """Resamples `units`, the numbers of the sets of rows that are not independent."""
-    from scipy.special import stdtrit
-
-    distinct, unit = np.unique(units, return_inverse=True)
-    if (count := len(distinct)) < FEWEST_UNITS:
+    units = units_of(rows)
+    if (count := len(np.unique(units))) < FEWEST_UNITS:
         raise Unfair(
             f"the test rows that it has not seen come from only {count} groups or periods, and a "
             f"comparison needs {FEWEST_UNITS}"
         )
-    each = loss.values(ours, truth) - loss.values(theirs, truth) if loss.per_row else None
-    random = np.random.default_rng(0)
-
-    def resampled() -> float:
-        drawn = np.bincount(random.integers(count, size=count), minlength=count)
-        again = replace(truth, weights=truth.weights * drawn[unit])
-        if each is not None:
-            return float(np.average(each, weights=again.weights))
-        return float(loss.risk(ours, again) - loss.risk(theirs, again))
-
-    # Student's t, because percentiles of a few units give too narrow an interval.
-    spread = np.std([resampled() for _ in range(RESAMPLES)]) * np.sqrt(count / (count - 1))
-    margin = float(spread * stdtrit(count - 1, 0.95))
-    new, old = float(loss.risk(ours, truth)), float(loss.risk(theirs, truth))
-    if not np.isfinite([new, old, margin]).all():
+    paired = paired_comparison(loss, ours, reigning, rows.truth, units)
+    if not np.isfinite(paired.interval).all():
         raise Unfair(f"{loss.name} is not finite for both models")
     return Comparison(
-        loss=str(loss),
-        rows=len(truth),
-        challenger_loss=new,
-        champion_loss=old,
-        interval=(new - old - margin, new - old + margin),
+        loss=str(dataset.problem.loss),
+        rows=len(rows),
+        challenger_loss=paired.first_loss,
+        champion_loss=paired.second_loss,
+        interval=paired.interval,
     )
 
 

@@ -104,7 +104,7 @@ def test_a_new_worker_is_used_and_gets_the_data_once(cluster, job):
             seen |= {future.result() for future in [executor.submit(where, 60) for _ in range(6)]}
         assert executor.slots == 3
         assert sorted(worker for worker, _ in seen) == sorted(w.pid for w in cluster.workers)
-        copies = [key for key in cluster.client.who_has() if key.startswith("ndarray")]
+        copies = [key for key in cluster.client.who_has() if key.endswith("-rows")]
         assert len(copies) == 3
         children = [child for worker in cluster.workers for child in worker.children()]
     assert children
@@ -127,6 +127,27 @@ def test_a_job_that_raises_hangs_or_crashes_fails_alone(cluster, job):
         executor.abandon()
         assert all(isinstance(future.exception(0), JobError) for future in waiting)
         assert executor.submit(job(lambda _: 7), 60).result() == 7
+
+
+def test_a_job_goes_only_to_workers_that_have_its_libraries(cluster, job):
+    def hide(*names):
+        sys.modules.update(dict.fromkeys(names))
+
+    first = min(cluster.client.nthreads())
+    cluster.client.run(hide, "cmaes")
+    cluster.client.run(hide, "lightgbm", workers=[first])
+    without = cluster.client.run(os.getpid)[first]
+    try:
+        with executor_for(Spec(cluster=cluster.address)) as executor:
+            where = job(lambda _: os.getppid(), libraries=("lightgbm",))
+            futures = [executor.submit(where, 60) for _ in range(6)]
+            assert without not in {future.result() for future in futures}
+            with pytest.raises(JobError, match="pip install cmaes"):
+                executor.submit(job(lambda _: 7, libraries=("cmaes",)), 60).result()
+    finally:
+        cluster.client.run(
+            lambda: [sys.modules.pop(name, 0) and 0 for name in ("cmaes", "lightgbm")]
+        )
 
 
 def test_a_worker_without_a_plugin_is_named_before_the_search(cluster, install):
@@ -160,6 +181,26 @@ def test_a_worker_with_another_version_is_named(cluster, install):
             executor_for(Spec(cluster=cluster.address))
     finally:
         cluster.client.run(lambda: sys.path.remove(str(theirs)))
+
+
+def test_a_job_outlives_every_worker_that_it_was_submitted_to(cluster, job, tmp_path):
+    started = tmp_path / "started"
+
+    def slow_at_first(shared):
+        if not started.exists():
+            started.touch()
+            time.sleep(600)
+        return shared["answer"]
+
+    with executor_for(Spec(cluster=cluster.address)) as executor:
+        executor.share("answer", 7)
+        future = executor.submit(job(slow_at_first, ("answer",)), 600)
+        while not (started.exists() or future.done()):
+            time.sleep(0.05)
+        for worker in cluster.workers:
+            worker.kill()
+        cluster.add_worker()
+        assert future.result(120) == 7
 
 
 def test_an_absent_scheduler_is_a_short_message(monkeypatch):

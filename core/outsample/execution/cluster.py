@@ -1,13 +1,16 @@
 """Runs jobs on a Dask cluster.
 
-Each job is pinned to a worker that has a free thread. Dask would otherwise move data between
-workers and drop copies of it, and might pick a worker whose plugins were never checked.
+Dask places each job among the workers that can run it, and runs it again if its worker is lost.
+
+Shared values are not the jobs' dependencies, because Dask's memory manager drops all but one copy
+of an idle value every two seconds, and would send it again for the next job. Each worker gets a
+copy under a key of its own, when a job there first misses it.
 """
 
 import logging
 import threading
 import time
-from collections import deque
+import uuid
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -26,14 +29,14 @@ ATTEMPTS = 3
 MOST_JOBS = 4096
 
 
-@dataclass(eq=False)
+@dataclass
 class Node:
-    address: str
-    threads: int
+    """A worker whose plugins are ours."""
+
+    absent: frozenset[str]
     host: Any
     data: dict[str, Any] = field(default_factory=dict)
     sending: threading.Lock = field(default_factory=threading.Lock)
-    lost: bool = False
 
 
 class ClusterExecutor(Executor):
@@ -42,12 +45,11 @@ class ClusterExecutor(Executor):
     def __init__(self, address: str, megabytes: float | None) -> None:
         super().__init__()
         self._client, self._megabytes = _connect(address), megabytes
-        self._parts = host.installed()
-        self._nodes: dict[str, Node] = {}
+        self._run_id, self._installation = f"outsample-{uuid.uuid4().hex}", host.Installation.here()
+        self._nodes: dict[str, Node] = {}  # replaced and never changed, since threads read it
         self._refused: set[str] = set()
-        self._free: deque[Node] = deque()  # once for each idle thread
-        self._freed = threading.Condition()
-        self._abandoned, self._closed = threading.Event(), threading.Event()
+        self._generation = 0  # rises with each `abandon`
+        self._closed = threading.Event()
         self._threads = ThreadPoolExecutor(MOST_JOBS, thread_name_prefix="outsample")
         self._pending: set[Future[Any]] = set()
         self._last_seen = time.monotonic()
@@ -65,36 +67,36 @@ class ClusterExecutor(Executor):
 
     def _survey(self) -> list[str]:
         """Drop the workers that left, and take on those that came. Returns why any was refused."""
-        present = self._client.nthreads()
-        for node in list(self._nodes.values()):
-            if node.address not in present:
-                self._drop(node)
-        new = [a for a in present if a not in self._nodes and a not in self._refused]
-        faults = dict(zip(new, self._threads.map(self._fault, new), strict=True))
-        for address, fault in faults.items():
-            if fault:
-                self._refused.add(address)
-                continue
-            made = self._pinned(address, host.Host, present[address], self._megabytes)
-            self._nodes[address] = node = Node(address, present[address], made)
-            self._release(node, node.threads)
-        self.slots = max(1, sum(node.threads for node in list(self._nodes.values())))
+        threads = self._client.nthreads()
+        # One that was started again at its old address has lost its Host.
+        self._nodes = nodes = {
+            address: node
+            for address, node in self._nodes.items()
+            if address in threads and node.host.status == "finished"
+        }
+        new = list(threads.keys() - nodes.keys() - self._refused)
+        replies = dict(zip(new, self._threads.map(self._admit, new), strict=True))
+        faults = {address: why for address, why in replies.items() if isinstance(why, str)}
+        self._refused.update(faults)
+        self._nodes = nodes | {a: node for a, node in replies.items() if isinstance(node, Node)}
+        self.slots = max(1, sum(threads[address] for address in self._nodes))
         if self._nodes:
             self._last_seen = time.monotonic()
-        return [f"The Dask worker {address} {why}." for address, why in faults.items() if why]
+        return [f"The Dask worker {address} {why}." for address, why in faults.items()]
 
-    def _fault(self, address: str) -> str | None:
+    def _admit(self, address: str) -> Node | str | None:
+        """The worker, or why it is refused; or None, to leave it for the next survey."""
         try:
-            theirs = self._client.run(host.installed, workers=[address])[address]
+            theirs: host.Installation = self._client.run(host.Installation.here, workers=[address])[
+                address
+            ]
         except Exception as error:
             return f"cannot run Outsample: {JobError.of(error)}"
-        faults: dict[str, str] = {}
-        for part, package in self._parts.items():
-            if part not in theirs:
-                faults.setdefault(package, f"lacks the {part} of {package}")
-            elif theirs[part] != package:
-                faults.setdefault(package, f"has {theirs[part]} in place of {package}")
-        return ", and ".join(faults.values()) or None
+        if fault := theirs.difference_from(self._installation):
+            return fault
+        with suppress(Exception):  # it has left, or has paused for want of memory
+            return Node(theirs.absent, self._scatter(host.Host(self._megabytes), address))
+        return None
 
     def _watch(self) -> None:
         while not self._closed.wait(WATCH_INTERVAL):
@@ -102,84 +104,76 @@ class ClusterExecutor(Executor):
                 for fault in self._survey():
                     logging.getLogger("outsample").warning("%s It is not used.", fault)
             except Exception:  # the scheduler is away, and its workers with it
-                for node in list(self._nodes.values()):
-                    self._drop(node)
+                self._nodes = {}
 
-    def _drop(self, node: Node) -> None:
-        with self._freed:
-            if not node.lost:
-                node.lost = True
-                del self._nodes[node.address]
-                self._free = deque(each for each in self._free if each is not node)
+    def _scatter(self, value: Any, address: str, key: str | None = None) -> Any:
+        name = host.dask_key(self._run_id, address, key)
+        return self._client.scatter({name: value}, [address], timeout=SECONDS_TO_CONNECT)[name]
 
-    def _release(self, node: Node, threads: int = 1) -> None:
-        with self._freed:
-            if not node.lost:
-                self._free.extend([node] * threads)
-                self._freed.notify(threads)
-
-    def _take(self, abandoned: threading.Event) -> Node:
-        with self._freed:
-            while not abandoned.is_set():
-                if self._free:
-                    return self._free.popleft()
-                if not self._nodes and time.monotonic() - self._last_seen > SECONDS_WITHOUT_WORKERS:
-                    raise JobError("the cluster has no worker left")
-                self._freed.wait(WATCH_INTERVAL)
-        raise JobError("stopped")
-
-    def _pinned(self, address: str, function: Any, *arguments: Any) -> Any:
-        return self._client.submit(function, *arguments, workers=[address], pure=False)
+    def _send(self, missing: host.Missing) -> None:
+        node = self._nodes[missing.address]
+        with node.sending:
+            for key in set(missing.keys) - node.data.keys():
+                node.data[key] = self._scatter(self.shared[key], missing.address, key)
 
     def submit(self, job: Job[T], timeout: float) -> Future[T]:
-        future = self._threads.submit(self._run, job, timeout, self._abandoned)
+        future = self._threads.submit(self._run, job, timeout, self._generation)
         self._pending.add(future)
         future.add_done_callback(self._pending.discard)
         return future
 
-    def _run(self, job: Job[T], timeout: float, abandoned: threading.Event) -> T:
-        for _ in range(ATTEMPTS):
-            node = self._take(abandoned)
+    def _run(self, job: Job[T], timeout: float, generation: int) -> T:
+        failures, sent = 0, set()
+        while True:
             try:
-                reply = self._run_on(node, job, timeout, abandoned)
+                reply = self._attempt(job, timeout, generation)
+                if not isinstance(reply, host.Missing):
+                    break
+                if reply in sent:
+                    raise ConnectionError(f"{reply.address} lost the data that it was sent")
+                self._send(reply)
+                sent.add(reply)
             except Exception as error:
-                self._drop(node)  # if it is alive after all, the next survey takes it on again
-                last = JobError.of(error)
-                continue
-            self._release(node)
-            if isinstance(reply, JobError):
-                raise reply
-            return reply  # type: ignore[no-any-return]
-        raise JobError(f"lost its worker {ATTEMPTS} times: {last}")
+                if (failures := failures + 1) == ATTEMPTS:
+                    why = JobError.of(error)
+                    raise JobError(f"lost its worker {ATTEMPTS} times: {why}") from None
+                time.sleep(2 * WATCH_INTERVAL)  # for a survey to see who is left
+        if isinstance(reply, JobError):
+            raise reply
+        return reply  # type: ignore[no-any-return]
 
-    def _run_on(self, node: Node, job: Job[T], timeout: float, abandoned: threading.Event) -> Any:
-        with node.sending:
-            for key in set(job.needs) - node.data.keys():
-                (node.data[key],) = self._client.scatter(
-                    [self.shared[key]], [node.address], hash=False, timeout=WATCH_INTERVAL
-                )
-        shared = {key: node.data[key] for key in job.needs}
-        packed = cloudpickle.dumps(job)
-        remote = self._pinned(node.address, host.run_job, node.host, packed, shared, timeout)
-        while not abandoned.is_set():
-            if node.lost:
-                raise ConnectionError(f"{node.address} left the cluster")
+    def _attempt(self, job: Job[T], timeout: float, generation: int) -> Any:
+        """The job's result, its JobError, or the data that it missed."""
+        while not (nodes := self._nodes) and generation == self._generation:
+            if time.monotonic() - self._last_seen > SECONDS_WITHOUT_WORKERS:
+                return JobError("the cluster has no worker left")
+            time.sleep(WATCH_INTERVAL)
+        if generation != self._generation:
+            return JobError("stopped")
+        packages = host.packages_of(job.libraries)
+        if not (able := [address for address, node in nodes.items() if not packages & node.absent]):
+            absent = " ".join(
+                sorted(p for p in packages if any(p in n.absent for n in nodes.values()))
+            )
+            return JobError(f"every Dask worker lacks a library. On them: pip install {absent}")
+        arguments = self._run_id, cloudpickle.dumps(job), tuple(job.needs), timeout, generation
+        remote = self._client.submit(host.run_job, *arguments, workers=able, pure=False)
+        while generation == self._generation:
             with suppress(TimeoutError):
                 return remote.result(WATCH_INTERVAL)
+            if self._nodes.keys().isdisjoint(able):  # Dask would wait for them for ever
+                raise ConnectionError(f"{able[0]} left the cluster")
         return JobError("stopped")
 
     def abandon(self) -> None:
-        abandoned, self._abandoned = self._abandoned, threading.Event()
-        abandoned.set()
-
-        def end_jobs(node: Node) -> None:
+        self._generation += 1
+        if pending := self._pending.copy():
             with suppress(Exception):
-                self._client.run(host.abandon, node.host.key, workers=[node.address])
-
-        # Repeated, because a job may be on its way to a worker that is not yet busy.
-        while pending := [future for future in self._pending.copy() if not future.done()]:
-            list(self._threads.map(end_jobs, list(self._nodes.values())))
-            wait(pending, 0.1)
+                workers = list(self._nodes.keys() & self._client.nthreads().keys())
+                self._client.run(
+                    host.abandon, self._run_id, self._generation, workers=workers, on_error="ignore"
+                )
+            wait(pending)
 
     def close(self) -> None:
         self._closed.set()

@@ -141,7 +141,7 @@ class Impostor(HypothesisClass):
     [
         ({"hypothesis": Impostor()}, 'both named "knn"'),
         ({"hypothesis": Linear}, r"Pass Linear\(\)"),
-        ({"hypothesis": Quantile()}, "takes a name or a HypothesisClass"),
+        ({"hypothesis": Quantile()}, "takes a name or an object .HypothesisClass"),
         ({"loss": Quantile}, r"Pass Quantile\(\)"),
         ({"hypothesis": StandardScaler()}, "no classifier or regressor"),
         ({"hypothesis": svm.SVC()}, "does not predict a number"),

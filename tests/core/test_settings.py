@@ -13,7 +13,6 @@ from outsample.stages.load import assemble
 from outsample.training.budget import Budget
 from outsample_flows.cli import app
 from outsample_plugins.hypotheses.knn import NearestNeighbours
-from outsample_plugins.losses.residuals import Quantile
 
 QUICK = {"trials": 2, "workers": 0}
 
@@ -63,12 +62,8 @@ def test_a_function_named_as_a_built_in_loss_does_not_hide_it(line, classes):
     ("settings", "message"),
     [
         ({"loss": "quantile:q=0.1,q=0.9"}, 'sets "q" more than once'),
-        ({"loss": Quantile(q=0.9)}, "not as a Quantile"),
-        ({"hypothesis": NearestNeighbours()}, "not as a NearestNeighbours"),
-        ({"hypothesis": ["linear", NearestNeighbours]}, "not as a NearestNeighbours"),
-        ({"hypothesis": NearestNeighbours}, "not as a NearestNeighbours"),
-        ({"hypothesis": RandomForestRegressor()}, "not as a RandomForestRegressor"),
-        ({"optimizer": print}, "given by its name"),
+        ({"hypothesis": ["linear", NearestNeighbours]}, r"Pass NearestNeighbours\(\)"),
+        ({"optimizer": print}, "takes a name or an object"),
         ({"encoder": ["numbers", "numbers:impute=false"]}, "set up twice"),
         ({"lags": [1, 2]}, "--lags needs --lag"),
         ({"embargo": 0.1, "time": "a"}, "--embargo needs --label-end"),
@@ -128,3 +123,9 @@ def test_a_second_search_on_one_executor_trains_on_its_own_rows(line, registry, 
             )
             (trial,) = pipeline.train(prepared, registry, executor, Budget(None)).search.trials
             assert trial.validation_loss < 0.2
+
+
+@pytest.mark.parametrize("given", [NearestNeighbours(), RandomForestRegressor()])
+def test_a_spec_refuses_an_object_which_it_could_not_record(given):
+    with pytest.raises(InputError, match=f"not as a {type(given).__name__}"):
+        Spec.of({"hypothesis": given})

@@ -15,8 +15,6 @@ from pathlib import Path
 import httpx
 import pytest
 
-from outsample.errors import InputError
-
 pytestmark = pytest.mark.xdist_group("outages")
 
 
@@ -121,7 +119,7 @@ def test_a_full_disk_spares_the_champion_and_the_trials(spec, inline, plane, mon
 
     trained(spec | {"trials": 1})
     before = open_model(spec["name"]).predict(plane(5))
-    with monkeypatch.context() as disk, pytest.raises((OSError, InputError), match="No space"):
+    with monkeypatch.context() as disk, pytest.raises(OSError, match="No space"):
         trained(spec, lambda trial: trial.number == 2 and disk.setattr(os, "fsync", full))
     assert (open_model(spec["name"]).predict(plane(5)) == before).all()
     done = inline("resume", spec["name"], "--json")

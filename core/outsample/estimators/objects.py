@@ -50,7 +50,7 @@ def named(settings: dict[str, Any], registry: Registry) -> tuple[dict[str, Any],
             value = _adapted(value, registry.including(parts))
         if not isinstance(value, kind := KINDS[key]):
             raise InputError(
-                f"`{key}` takes a name or a {kind.__name__} object, but is {value!r}."
+                f"`{key}` takes a name or an object ({kind.__name__}), but is {value!r}."
                 + f" Pass {getattr(value, '__name__', '')}()." * isinstance(value, type)
             )
         if isinstance(value, GivenEstimator):

@@ -234,7 +234,8 @@ def _read(
 ) -> Ensemble:
     def installed(kind: type[P], stored: StoredPart) -> P:
         if registry.find(kind, stored.name) is None:
-            fix = f"Install the package {stored.package} (it was trained with {stored.version})."
+            trained = f"it was trained with version {stored.version}"
+            fix = f"Install the package {stored.package} ({trained})."
             if stored.package == LOCAL:
                 fix = "It is in no package, so pass one in Python: load_model(folder, parts=[...])."
             message = f'The model needs the {kind.kind} "{stored.name}". {fix}'

@@ -19,7 +19,8 @@ def fill_outbox(run: Run, journal: Journal, run_id: str, registry: Registry) -> 
     name, model, trials = journal.header.name, run.model, run.search.trials
     result, outbox = _result(run, name, run_id), Outbox(journal)
     with outbox.filling() as artifacts:
-        write([leaderboard(trials, run.fitted.weights)], artifacts / "leaderboard.csv")
+        with (artifacts / "leaderboard.csv").open("w", encoding="utf-8", newline="") as file:
+            write([leaderboard(trials, run.fitted.weights)], file)
         if run.search.study:
             save_study(run.search.study, name, artifacts)
         recipe = Recipe.of(run.fitted, trials, journal.header.directory)

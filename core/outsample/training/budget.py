@@ -1,6 +1,7 @@
 """The time budget of one run, and all that is kept back from its search."""
 
 import math
+import sys
 import time
 from collections.abc import Callable
 from typing import Literal, TypeAlias
@@ -11,7 +12,8 @@ Reservation: TypeAlias = Literal[
 ]
 
 # The seconds are as measured on the benchmark's tables, on two cores. The shares are choices.
-SECONDS_TO_CHECK = 0.8
+SECONDS_TO_CHECK = 0.3
+SECONDS_TO_IMPORT = 0.5  # scikit-learn, for the checks and metrics, where the caller has not
 SECONDS_TO_CHECK_A_COLUMN, SECONDS_TO_CHECK_A_CELL = 5e-4, 2e-8
 SECONDS_TO_DRAW = 1.0
 OPTIMISM_SHARE, LONGEST_OPTIMISM = 0.015, 0.3
@@ -78,7 +80,9 @@ class Budget:
         if not self.timed:
             return
         each_column = SECONDS_TO_CHECK_A_COLUMN + SECONDS_TO_CHECK_A_CELL * rows
-        wanted: dict[Reservation, float] = {"checks": SECONDS_TO_CHECK + columns * each_column}
+        importing = 0.0 if "sklearn" in sys.modules else SECONDS_TO_IMPORT
+        checking = importing + SECONDS_TO_CHECK + columns * each_column
+        wanted: dict[Reservation, float] = {"checks": checking}
         if report:
             counted = min(self.seconds, LONGEST_CURVES / CURVES_SHARE)
             wanted["importance"] = IMPORTANCE_SHARE * counted

@@ -38,7 +38,7 @@ from outsample.model.estimator import GivenEstimator, UntrustedTypesError
 from outsample.model.storable import same_predictions
 from outsample.registry import LOCAL, P, Registry
 
-FORMAT = 2
+FORMAT = 3  # 2 had the parameters' former names, which `Part.renamed` gives
 MANIFEST = "manifest.json"
 
 

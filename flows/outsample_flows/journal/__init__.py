@@ -19,7 +19,7 @@ from outsample_flows.home import home
 from outsample_flows.journal.stored import StoredTrial
 from outsample_flows.journal.trials import TrialFiles
 
-FORMAT = 2
+FORMAT = 3
 HEADER = "run.json"
 OUTCOME = Path("outbox", "outcome.json")
 
@@ -46,7 +46,8 @@ class Header(BaseModel):
     @model_validator(mode="after")
     def _migrated(self) -> Self:
         if self.format == 1:  # its trials hold for the split and the parts of that time
-            self.format, self.spec = FORMAT, {**self.spec, "as_of": "0.3"}
+            self.spec = {**self.spec, "as_of": "0.3"}
+        self.format = max(self.format, FORMAT)  # up to 2, `repair` renames the spec's parameters
         return self
 
     @property

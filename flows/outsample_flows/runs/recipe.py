@@ -22,8 +22,8 @@ from outsample.training.trials import TrialRecord
 from outsample_flows.journal.stored import StoredConfig
 
 # 1 had no `seeds` or `one_step`, which their defaults stand in for. Up to 2, a part's later
-# parameters are those of `Part.formerly`.
-FORMAT = 3
+# parameters are those of `Part.formerly`. Up to 3, its parameters have their former names.
+FORMAT = 4
 RECIPE = "recipe.json"
 
 

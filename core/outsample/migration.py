@@ -11,30 +11,12 @@ from collections.abc import Mapping
 from typing import Any
 
 from outsample.api import (
-    Encoder,
-    Ensembler,
     HypothesisClass,
-    Labeler,
-    Loss,
-    Optimizer,
     Part,
-    Splitter,
-    Task,
 )
-from outsample.registry import Registry
+from outsample.registry import KIND_OF_SETTING, Registry
 from outsample.spec.section import PartName
 
-PARTS_IN_A_SPEC: Mapping[str, type[Part]] = {
-    "hypothesis": HypothesisClass,
-    "optimizer": Optimizer,
-    "loss": Loss,
-    "training_loss": Loss,
-    "encoder": Encoder,
-    "task": Task,
-    "labeler": Labeler,
-    "cv": Splitter,
-    "ensembler": Ensembler,
-}
 PARAMETER = re.compile(r"(?<=[:,])(\s*)(\w+)(?=\s*=)")
 
 
@@ -55,7 +37,7 @@ def migrated(kind: type[Part], stored: PartName, registry: Registry) -> PartName
 def migrated_spec(stored: Mapping[str, Any], registry: Registry) -> dict[str, Any]:
     """A spec as JSON, with each part in it migrated."""
     spec = dict(stored)
-    for key, kind in PARTS_IN_A_SPEC.items():
+    for key, kind in KIND_OF_SETTING.items():
         if isinstance(named := spec.get(key), list | tuple):
             spec[key] = [migrated(kind, each, registry) for each in named]
         elif named:

@@ -1,7 +1,7 @@
 """The five stages in their order: load, split, search, fit, evaluate.
 
-The flow, the estimators, `resume` and `reproduce` all run these two functions. `prepare` is apart
-from `train` so that bad input is refused before any worker or server is needed.
+The flow, the estimators, `resume` and `reproduce` all call `prepare` and then `train`. They are
+apart so that bad input is refused before any server is needed.
 """
 
 from collections.abc import Callable, Sequence
@@ -141,7 +141,9 @@ def train(
     if spec.refit:
         shipped = stage(
             "refit",
-            lambda: refit(fitted, searched, development, dataset.rows, spec, registry, executor),
+            lambda: refit(
+                fitted, searched, development, dataset.rows, spec, registry, executor, budget
+            ),
         )
     model = replace(shipped.model, findings=unaccepted(evaluation.findings, spec.accept))
     return Run(

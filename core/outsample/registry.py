@@ -44,6 +44,19 @@ KINDS: tuple[type[Part], ...] = (
     ColumnKind,
     BarReader,
 )
+KIND_OF_SETTING: dict[str, type[Part]] = {
+    "hypothesis": HypothesisClass,
+    "optimizer": Optimizer,
+    "loss": Loss,
+    "training_loss": Loss,
+    "encoder": Encoder,
+    "task": Task,
+    "labeler": Labeler,
+    "cv": Splitter,
+    "ensembler": Ensembler,
+}
+"""For each key of a spec that names parts."""
+NAME = re.compile(r"[\w-]+")
 BUILT_IN = "outsample"
 LOCAL = ""  # the package of a part that was given as an object
 P = TypeVar("P", bound=Part)
@@ -111,11 +124,12 @@ class Registry:
         wider = copy(self)
         wider._entries = dict(self._entries)
         for part in parts:
-            if not re.fullmatch(r"[\w-]+", name := getattr(part, "name", "")):
+            if not NAME.fullmatch(name := getattr(part, "name", "")):
                 raise InputError(f"{type(part).__name__} needs a name of letters, digits or _.")
             entry = Entry(wider.completed(part), LOCAL, "")
             known = wider._entries.setdefault((part.kind, name), entry)
-            if not isinstance(known.part, type(part)):
+            # A task may have completed each, in a subclass of the same name.
+            if type(known.part).__name__ != type(entry.part).__name__:
                 raise InputError(
                     f"{type(part).__name__} and {type(known.part).__name__} are both named "
                     f'"{name}". Give yours a name of its own.'
@@ -206,7 +220,7 @@ def _discover(point: EntryPoint) -> list[Part]:
             for part in parts:
                 if not isinstance(part, kind):
                     raise TypeError(f"{kind.hook} gave {part!r}, not a {kind.__name__} instance")
-                if not re.fullmatch(r"[\w-]+", getattr(part, "name", "")) or part.summary is None:
+                if not NAME.fullmatch(getattr(part, "name", "")) or part.summary is None:
                     raise TypeError(f"{type(part).__name__} needs a name of letters, digits or _")
                 found.append(part)
     if not found:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import model_selection as selection
 
-from outsample import AutoRegressor, InputError, Spec, pipeline
+from outsample import AutoClassifier, AutoRegressor, InputError, Spec, pipeline
 from outsample.api import HypothesisClass, Splitter
 from outsample.testing import violations
 
@@ -71,6 +71,8 @@ def test_in_time_the_newest_fold_comes_first(line):
         ({"cv": [(range(120), [])]}, "holds out no row"),
         ({"cv": [(range(120), [500])]}, "Cannot make folds"),
         ({"cv": []}, "no fold"),
+        ({"cv": [(range(190), [195, 196])]}, "hold out only 2 of 200"),
+        ({"folds": "side"}, "Give them with --test"),
         ({"cv": selection.GroupKFold(2)}, "Name their column with `group`"),
         ({"cv": selection.KFold(2), "group": "shop"}, '"shop" .* on both of its sides'),
         ({"cv": selection.KFold(2), "time": "day"}, "must train on earlier rows"),
@@ -81,7 +83,7 @@ def test_in_time_the_newest_fold_comes_first(line):
     ],
 )
 def test_folds_that_would_leak_or_cannot_work_are_refused(line, settings, message):
-    X = line[0].assign(shop=np.arange(200) % 10, day=np.arange(200))
+    X = line[0].assign(shop=np.arange(200) % 10, day=np.arange(200), side=["train", "Test"] * 100)
     with pytest.raises(InputError, match=message):
         fold_losses(X, line[1], **settings)
 
@@ -128,3 +130,42 @@ def test_a_splitter_of_ones_own_works_and_its_faults_are_named(line):
     assert len(fold_losses(*line, cv=Halves())) == 2
     assert "numpy.flatnonzero" in violations(Masks())[0]
     assert "trains on 10 of the rows that it holds out" in violations(Overlapping())[0]
+
+
+@pytest.mark.parametrize("settings", [{"cv": selection.KFold(5)}, {"folds": "part"}])
+def test_no_fold_trains_on_a_copy_of_a_row_that_it_holds_out(line, settings):
+    noise = pd.Series(np.random.default_rng(1).normal(size=200))
+    X, y = (pd.concat([part] * 2, ignore_index=True) for part in (line[0], noise))
+    X = X.assign(part=np.arange(400) // 80) if "folds" in settings else X
+    model = AutoRegressor(hypothesis="knn:n_neighbors=1", trials=1, workers=0, **settings)
+    assert model.fit(X, y).risk_ > 1
+
+
+def test_a_stratified_splitter_works_though_a_target_is_blank(line):
+    y = pd.Series(np.where(line[1] > 10, "a", "b")).mask(line[1].index % 50 == 0)
+    model = AutoClassifier(
+        cv=selection.StratifiedKFold(3), hypothesis="linear", trials=1, workers=0
+    )
+    assert len(model.fit(line[0], y).study_.trials[0].intermediate_values) == 3
+
+
+def test_a_test_file_needs_no_column_of_folds(line, registry, tmp_path):
+    table = line[0].assign(y=line[1])
+    table[:150].assign(part=np.arange(150) % 3).to_csv(tmp_path / "a.csv", index=False)
+    table[150:].to_csv(tmp_path / "b.csv", index=False)
+    spec = Spec(data=tmp_path / "a.csv", test=tmp_path / "b.csv", target="y", folds="part")
+    split = pipeline.prepare(spec, registry).split
+    assert (len(split.test), [len(fold.held_out) for fold in split.train.folds]) == (50, [50] * 3)
+
+
+def test_a_refit_keeps_to_the_rows_that_a_class_can_hold(line):
+    class Small(Mean):
+        def most_rows(self, shape):
+            return 60
+
+        def fit(self, problem):
+            return {"mean": np.array([float(len(problem.train.truth))])}
+
+    cv = [(range(50), range(50, 100))]
+    model = AutoRegressor(hypothesis=Small(), cv=cv, trials=1, workers=0).fit(*line)
+    assert model.model_.members[0].state["mean"] == [60]

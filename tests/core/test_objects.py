@@ -10,6 +10,7 @@ import pytest
 from lightgbm import LGBMRegressor
 from sklearn import ensemble, gaussian_process, linear_model, neighbors, neural_network, svm
 from sklearn.base import clone
+from sklearn.compose import make_column_transformer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures, StandardScaler
 
@@ -121,12 +122,12 @@ def test_another_librarys_types_load_only_on_the_loaders_word(line, tmp_path):
 
 def test_names_objects_and_estimators_are_searched_together(line):
     ridges = [linear_model.Ridge(1), linear_model.Ridge(1000)]
-    classes = ["knn", Linear(penalty=7), *ridges]
+    classes = ["knn", Linear(alpha=7), *ridges]
     model = AutoRegressor(hypothesis=classes, loss=Quantile(q=0.9), trials=12, workers=0).fit(*line)
     board = model.leaderboard_
     assert set(board["hypothesis"]) == {"knn", "linear", "ridge", "ridge_2"}
     assert board["hypothesis"].tolist().count("ridge") == 1
-    assert board["parameters"][board["hypothesis"] == "linear"].str.contains("penalty=7").all()
+    assert board["parameters"][board["hypothesis"] == "linear"].str.contains("alpha=7").all()
     assert 0.8 < np.mean(model.predict(line[0]) > line[1]) < 0.97
 
 
@@ -144,9 +145,35 @@ class Impostor(HypothesisClass):
         ({"hypothesis": Quantile()}, "takes a name or an object .HypothesisClass"),
         ({"loss": Quantile}, r"Pass Quantile\(\)"),
         ({"hypothesis": StandardScaler()}, "no classifier or regressor"),
+        ({"hypothesis": ensemble.HistGradientBoostingRegressor(monotonic_cst=[1, 0, 0])}, "picks"),
+        ({"hypothesis": make_pipeline(make_column_transformer(("drop", [0])), svm.SVR())}, "picks"),
         ({"hypothesis": svm.SVC()}, "does not predict a number"),
     ],
 )
 def test_a_wrong_object_is_refused(line, settings, message):
     with pytest.raises(InputError, match=message):
         AutoRegressor(trials=1, workers=0, **settings).fit(*line)
+
+
+def test_an_estimators_class_weights_and_seed_mean_what_they_do_in_scikit_learn(line):
+    X, y = line[0][["c"]], np.where(line[1] > 10, 1, 2)
+    given = linear_model.LogisticRegression(class_weight={1: 50}, random_state=7)
+    model = AutoClassifier(hypothesis=given, trials=1, workers=0).fit(X, y)
+    fitted = model.model_.members[0].state["estimator"]
+    assert (fitted.class_weight, fitted.random_state) == ({0: 50}, 7)
+
+
+def test_what_an_object_would_lose_or_confuse_is_refused(line):
+    class Private(Impostor):
+        name = "private"
+        _value: int = 0
+
+    class Subclass(Private): ...
+
+    (changed := Private())._value = 5
+    for classes, message in (
+        ([changed], "Make them fields"),
+        ([Subclass(), Private()], "both named"),
+    ):
+        with pytest.raises(InputError, match=message):
+            AutoRegressor(hypothesis=classes, trials=1, workers=0).fit(*line)

@@ -85,3 +85,14 @@ def test_a_timed_past_may_begin_with_a_trial_whose_models_were_released(searchin
     with warnings.catch_warnings(action="error"):
         resumed, _ = searching([replace(ran[0], fits=()), *ran[1:]], trials=5, budget=600)
     assert len(resumed.trials) == 5
+
+
+def test_anothers_sampler_repeats_no_trial_and_its_pruner_keeps_its_folds(searching):
+    settings = {"sampler": "random", "hypothesis": "decision_tree", "budget": 600}
+    settings |= {"pruner": "threshold:upper=0,n_warmup_steps=1"}
+    first, ran = searching(trials=3, **settings)
+    resumed, again = searching(ran, trials=6, **settings)
+    assert [new.config.triple for new in again] != [old.config.triple for old in ran]
+    for old, new in zip(first.study.trials, resumed.study.trials, strict=False):
+        assert new.intermediate_values == old.intermediate_values
+    assert len(resumed.study.trials[1].intermediate_values) == 2

@@ -13,7 +13,7 @@ from outsample.execution.inline import InlineExecutor
 from outsample.stages.load import assemble
 from outsample.stages.search.ensemble import RunningEnsemble
 from outsample.stages.search.recorded import RecordedMember
-from outsample.stages.search.study import Study
+from outsample.stages.search.study import SearchStudy
 from outsample.stages.search.tpe import TPEByClass, quiet_study
 from outsample.training.budget import Budget
 from outsample.training.trials import TrialRecord
@@ -76,9 +76,9 @@ class Iterative(HypothesisClass):
         return state["constant"] + features.matrix @ state["slopes"]
 
 
-@pytest.mark.parametrize("seconds", [3, 20, 300])
-def test_a_run_ends_within_its_budget_and_uses_most_of_it(line, registry, seconds):
-    spec, registry = Spec(hypothesis="iterative", workers=0), registry.including([Iterative()])
+@pytest.mark.parametrize(("seconds", "refit"), [(3, False), (20, False), (300, False), (58, True)])
+def test_a_run_ends_within_its_budget_and_uses_most_of_it(line, registry, seconds, refit):
+    spec, registry = Spec(hypothesis="iterative", refit=refit), registry.including([Iterative()])
     prepared = pipeline.prepare(spec, registry, examples=assemble(*line, spec, registry))
     budget = Budget(seconds, clock=lambda: SECONDS[0])
     run = pipeline.train(prepared, registry, InlineExecutor(), budget)
@@ -92,7 +92,7 @@ def test_a_large_table_starts_on_samples_and_then_grows_the_members(line, regist
     prepared = pipeline.prepare(spec, registry, examples=assemble(*line, spec, registry))
     train = prepared.split.train
     vars(train)["shape"] = replace(train.shape, rows=2_000_000)
-    study, configs = Study(train, prepared.parts, spec, timed=False, cores=1), []
+    study, configs = SearchStudy(train, prepared.parts, spec, timed=False, cores=1), []
     while not any(config.triple == configs[0].triple for config in configs[1:]):
         ensemble = RunningEnsemble(None, None, {0: 1.0} if configs else {})
         configs.append(study.ask(len(configs), 30, ensemble)[0])

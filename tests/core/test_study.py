@@ -114,3 +114,21 @@ def test_with_others_samplers_and_pruners_a_run_still_repeats_on_any_number_of_w
 def test_a_wrong_sampler_or_pruner_is_refused(line, settings, message):
     with pytest.raises(InputError, match=message):
         AutoRegressor(trials=1, workers=0, **settings).fit(*line)
+
+
+def test_hyperband_repeats(line):
+    settings = QUICK | {"pruner": "hyperband:max_resource=4,reduction_factor=2", "trials": 10}
+    boards = [AutoRegressor(**settings).fit(*line).leaderboard_["state"].tolist() for _ in range(3)]
+    assert boards[0] == boards[1] == boards[2]
+
+
+def test_a_sampler_that_insists_on_a_failing_class_does_not_end_the_search(line):
+    class Failing(Fixed):
+        name = "failing"
+
+        def fit(self, problem):
+            raise ValueError
+
+    model = AutoRegressor(sampler=Last(), hypothesis=["knn", Failing()], trials=8, workers=0)
+    counts = model.fit(*line).leaderboard_["hypothesis"].value_counts()
+    assert (counts.sum(), counts["knn"] >= 2) == (8, True)

@@ -33,12 +33,12 @@ def learn(problem: Problem, pairs: int, target_encoding: bool) -> tuple[Arrays, 
     commonest = np.argsort(-problem.constant)[: 1 if problem.classes == 2 else MOST_OUTPUTS]
     weights = truth.weights / truth.weights.mean()
     centred = truth.values[:, commonest] - np.average(truth.values, 0, weights)[commonest]
-    tallies = np.column_stack([centred / (centred.std() or 1), np.ones(len(truth))])
+    terms = np.column_stack([centred / (centred.std() or 1), np.ones(len(truth))])
     inner, means = random.integers(INNER_FOLDS, size=len(truth)), []
     for column in encoded:
         codes = _codes(matrix[:, column])
-        sums = np.zeros((INNER_FOLDS, features.levels[column] + 1, tallies.shape[1]))
-        np.add.at(sums, (inner, codes), tallies * weights[:, None])
+        sums = np.zeros((INNER_FOLDS, features.levels[column] + 1, terms.shape[1]))
+        np.add.at(sums, (inner, codes), terms * weights[:, None])
         state[f"means{column}"] = _shrunk(sums.sum(axis=0))
         means.append(_shrunk(sums.sum(axis=0) - sums)[inner, codes])
     return state, _assembled(state, features, means)

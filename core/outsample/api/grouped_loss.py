@@ -17,10 +17,10 @@ DELETED_ROWS = 1_000_000
 class GroupedLoss:
     """The loss in each unit: a row, a group or a block of time.
 
-    Subtract two tallies of the same rows and units for a paired comparison.
+    Subtract two that are of the same rows and units for a paired comparison.
 
-    >>> tally = GroupedLoss(np.array([1.0, 2.0, 3.0]), np.ones(3))
-    >>> tally.mean, round(tally.error, 3), round(tally.chance(), 3)
+    >>> losses = GroupedLoss(np.array([1.0, 2.0, 3.0]), np.ones(3))
+    >>> losses.mean, round(losses.error, 3), round(losses.chance(), 3)
     (2.0, 0.577, 0.037)
     """
 

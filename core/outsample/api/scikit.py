@@ -23,8 +23,8 @@ class ScikitLearnClass(HypothesisClass):
     requires: ClassVar[tuple[str, ...]] = ("sklearn",)
     trusted: ClassVar[tuple[str, ...]] = ()
     """Types that may be loaded besides scikit-learn's own. A trial that needs more names them."""
-    standardizes: ClassVar[bool] = True
-    """Whether a regressor is given the target centred and of unit scale."""
+    as_given: ClassVar[bool] = False
+    """If so, a seed that is set stays, and a regressor's target is not brought to unit scale."""
 
     @abstractmethod
     def estimator(self, problem: Problem) -> Any:
@@ -35,7 +35,7 @@ class ScikitLearnClass(HypothesisClass):
         from sklearn.utils.validation import has_fit_parameter
 
         inputs, truth = problem.train.features.matrix, problem.train.truth
-        scaled = self.standardizes and not problem.classes
+        scaled = not (self.as_given or problem.classes)
         offset, scale = (problem.constant[0], problem.scale) if scaled else (0.0, 1.0)
         if problem.classes:
             target = truth.values.argmax(axis=1)
@@ -44,7 +44,11 @@ class ScikitLearnClass(HypothesisClass):
         estimator = self.estimator(problem)
         if problem.classes and np.ptp(target) == 0:
             estimator = DummyClassifier()
-        seeds = [key for key in estimator.get_params() if key.endswith("random_state")]
+        seeds = [
+            key
+            for key, seed in estimator.get_params().items()
+            if key.endswith("random_state") and (seed is None or not self.as_given)
+        ]
         estimator.set_params(**dict.fromkeys(seeds, problem.seed))
         if np.ptp(truth.weights) == 0:
             estimator.fit(inputs, target)

@@ -46,9 +46,9 @@ class SplitRows:
 class Splitter(Part):
     """Define `split`. Trials are pruned on the first fold, and ranked on all of them together.
 
-    A fold is refused if a row or a group is on both of its sides. With a time, it is refused if it
-    trains on later rows than it holds out; its training rows are purged, and the newest fold runs
-    first.
+    A fold is refused if a row or a group is on both of its sides, and copies of its held-out rows
+    are taken out of its training rows. With a time, it is refused if it trains on later rows than
+    it holds out; its training rows are purged, and the newest fold runs first.
     """
 
     kind = "splitter"

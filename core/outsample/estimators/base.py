@@ -25,8 +25,9 @@ from outsample.api.tables.frames import as_frame, has_names
 from outsample.data.parsing.names import find_column
 from outsample.data.reading import read_table
 from outsample.errors import FindingWarning, InputError
+from outsample.estimators.folds import GivenFolds
 from outsample.estimators.inputs import as_column
-from outsample.estimators.objects import GivenFolds, named
+from outsample.estimators.objects import named
 from outsample.execution import executor_for
 from outsample.registry import Registry
 from outsample.spec import Spec

@@ -1,42 +1,23 @@
 """Turns the objects among an estimator's parameters into names, with the parts that they name."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from pydantic import Field
 from sklearn.base import is_classifier, is_regressor
-from sklearn.model_selection import check_cv
 from sklearn.pipeline import Pipeline
 
 from outsample.api import (
-    Array,
-    Encoder,
-    Ensembler,
     HypothesisClass,
-    Labeler,
-    Loss,
-    Optimizer,
     Part,
-    SplitRows,
-    Splitter,
 )
 from outsample.errors import InputError
 from outsample.model.estimator import GivenEstimator
-from outsample.registry import Registry
+from outsample.registry import KIND_OF_SETTING, Registry
 from outsample.spec.section import PartName
 
-KINDS: dict[str, type[Part]] = {
-    "hypothesis": HypothesisClass,
-    "loss": Loss,
-    "training_loss": Loss,
-    "optimizer": Optimizer,
-    "encoder": Encoder,
-    "labeler": Labeler,
-    "cv": Splitter,
-    "ensembler": Ensembler,
-}
+BY_COLUMN = re.compile("transformers|monoton.*|interaction_c.*|cat(egorical)?_features?")
+"""Parameters that pick columns, in scikit-learn and in the boosters' own estimators."""
 
 
 def named(settings: dict[str, Any], registry: Registry) -> tuple[dict[str, Any], Registry]:
@@ -48,7 +29,7 @@ def named(settings: dict[str, Any], registry: Registry) -> tuple[dict[str, Any],
             return value
         if key == "hypothesis" and hasattr(value, "fit") and not isinstance(value, Part | type):
             value = _adapted(value, registry.including(parts))
-        if not isinstance(value, kind := KINDS[key]):
+        if not isinstance(value, kind := KIND_OF_SETTING[key]):
             raise InputError(
                 f"`{key}` takes a name or an object ({kind.__name__}), but is {value!r}."
                 + f" Pass {getattr(value, '__name__', '')}()." * isinstance(value, type)
@@ -56,13 +37,18 @@ def named(settings: dict[str, Any], registry: Registry) -> tuple[dict[str, Any],
         if isinstance(value, GivenEstimator):
             parts.append(value)
             return value.name
+        if repr(value.__pydantic_private__) != repr(value.configured({}).__pydantic_private__):
+            raise InputError(
+                f"Each trial makes a {type(value).__name__} anew from its fields, so its private "
+                "attributes would be lost. Make them fields."
+            )
         parts.append(type(value).model_construct())
         return {"name": getattr(value, "name", ""), **value.settings}
 
     written = {
         key: [name(key, each) for each in value] if _is_list(value) else name(key, value)
         for key, value in settings.items()
-        if key in KINDS
+        if key in KIND_OF_SETTING
     }
     return settings | written, registry.including(parts)
 
@@ -76,6 +62,14 @@ def _adapted(estimator: Any, registry: Registry) -> GivenEstimator:
         is_classifier(estimator) or is_regressor(estimator)
     ):
         raise InputError(f"`hypothesis` has {estimator!r}, which is no classifier or regressor.")
+    for key, value in estimator.get_params().items():
+        unset = value is None or (isinstance(value, str) and value in ("from_dtype", "auto"))
+        if not unset and BY_COLUMN.fullmatch(key.rpartition("__")[2]):
+            raise InputError(
+                f"`{key}` of {type(estimator).__name__} picks columns, but an estimator in "
+                "`hypothesis` gets encoded features, in another order. Leave it out, or transform "
+                "the columns in a Pipeline that ends in Outsample's estimator."
+            )
     last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z\d]+", type(last).__name__)
     label, count = "_".join(words).lower(), 1
@@ -83,28 +77,3 @@ def _adapted(estimator: Any, registry: Registry) -> GivenEstimator:
         label = "_".join([*words, str(count := count + 1)]).lower()
     outcome = "class" if is_classifier(estimator) else "number"
     return GivenEstimator(label=label, outcome=outcome, prototype=estimator)
-
-
-class GivenFolds(Splitter):
-    """Folds as positions among the rows that `fit` was given."""
-
-    name = "cv"
-
-    pairs: Any = Field(exclude=True)
-
-    @staticmethod
-    def of(cv: Any, X: Any, y: Any, groups: Any) -> "GivenFolds":
-        """From a scikit-learn splitter, or pairs of positions or of masks."""
-        try:
-            every = np.arange(len(y))
-            pairs = check_cv(cv).split(X, y, **({} if groups is None else {"groups": groups}))
-            return GivenFolds(pairs=[(every[train], every[held_out]) for train, held_out in pairs])
-        except (ValueError, IndexError, TypeError) as error:
-            hint = " Name their column with `group`." * ("groups" in str(error))
-            raise InputError(f"Cannot make folds of `cv`: {error}{hint}") from error
-
-    def split(self, rows: SplitRows) -> Iterator[tuple[Array, Array]]:
-        """Less the rows that were left out, for having no target or no weight."""
-        for pair in self.pairs:
-            train, held_out = (np.flatnonzero(np.isin(rows.positions, side)) for side in pair)
-            yield train, held_out

@@ -50,7 +50,7 @@ def for_prediction(problem: ProblemSpec) -> ProblemSpec:
 
 @dataclass(frozen=True)
 class Member:
-    """One fitted rule in the blend."""
+    """One fitted rule in the ensemble."""
 
     hypothesis: HypothesisClass
     link: Link
@@ -77,7 +77,7 @@ class Ensemble:
 
     @property
     def shares(self) -> dict[str, float]:
-        """Each hypothesis class's weight in the blend, heaviest first."""
+        """Each hypothesis class's weight in the ensemble, heaviest first."""
         shares: defaultdict[str, float] = defaultdict(float)
         for member in self.members:
             shares[member.hypothesis.name] += member.weight
@@ -101,15 +101,15 @@ class Ensemble:
 
     def _in_blocks(self, inputs: pd.DataFrame) -> Array:
         if len(inputs) < THREADED_ROWS:
-            return self._blend(inputs, map)
+            return self._weighted_mean(inputs, map)
         with ThreadPoolExecutor(usable_cores()) as threads, thread_pools().limit(limits=1):
             blocks = [inputs.iloc[at : at + BLOCK_ROWS] for at in range(0, len(inputs), BLOCK_ROWS)]
-            parts = [self._blend(block, threads.map) for block in blocks]
+            parts = [self._weighted_mean(block, threads.map) for block in blocks]
         if len({part.shape[1] for part in parts}) > 1:  # sequences, as long as each block's longest
             return padded([row for part in parts for row in part])
         return np.concatenate(parts)
 
-    def _blend(self, inputs: pd.DataFrame, apply: Callable[..., Iterator[Array]]) -> Array:
+    def _weighted_mean(self, inputs: pd.DataFrame, apply: Callable[..., Iterator[Array]]) -> Array:
         wanted = {member.hypothesis.representation for member in self.members}
         features: dict[str, Features] = self.encoding.transform(inputs, wanted)
         task, levels = self.problem.task, Levels.of(self.problem.schema.past, inputs)
@@ -121,8 +121,8 @@ class Ensemble:
             predictions = member.link.predictions(scores)
             return task.adjust(predictions, member.calibration) * member.weight
 
-        blend = sum(apply(share, self.members)) + self._level_weight * levels.scores(Link.IDENTITY)
-        return task.adjust(blend, self.calibration)
+        mean = sum(apply(share, self.members)) + self._level_weight * levels.scores(Link.IDENTITY)
+        return task.adjust(mean, self.calibration)
 
     @property
     def _level_weight(self) -> float:

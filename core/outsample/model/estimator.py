@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import Field
 
 from outsample.api import Problem, ScikitLearnClass
-from outsample.errors import InputError
+from outsample.errors import InputError, listed
 
 PACKAGE = "scikit-learn"
 """Stands for it in a manifest."""
@@ -29,7 +29,7 @@ class GivenEstimator(ScikitLearnClass):
 
     bias = "That of the estimator that was given."
     takes = "standard"
-    standardizes = False
+    as_given = True
 
     label: str
     outcome: str
@@ -53,7 +53,14 @@ class GivenEstimator(ScikitLearnClass):
     def estimator(self, problem: Problem) -> Any:
         from sklearn.base import clone
 
-        return clone(self.prototype)
+        estimator, labels = clone(self.prototype), list(problem.train.truth.labels)
+        for key, weights in estimator.get_params().items():
+            if key.endswith("class_weight") and isinstance(weights, dict):
+                if unknown := [label for label in weights if label not in labels]:
+                    raise ValueError(f"`{key}` names {listed(unknown)}, which is no class")
+                # It is trained on each class's position.
+                estimator.set_params(**{key: {labels.index(k): w for k, w in weights.items()}})
+        return estimator
 
     def _untrusted(self, types: set[str]) -> Exception:
         return UntrustedTypesError(self.label, sorted({*self.allowed, *types}))

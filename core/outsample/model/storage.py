@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError
 
 from outsample.api import (
     BarReader,
@@ -86,10 +87,10 @@ def save(model: Ensemble, folder: str | Path) -> list[str]:
         raise InputError(f"{folder} holds other files. Save the model to a new or empty folder.")
     with atomic_path(folder) as draft:
         draft.mkdir(parents=True)
-        _write(model, draft)
         try:
+            _write(model, draft)
             needs = _load_back(model, draft)
-        except InputError as error:
+        except (InputError, PydanticSerializationError) as error:
             why = str(error).replace(f" in {draft}", "")
             raise SearchError(f"Nothing was saved, since it would not load again. {why}") from None
     return needs
@@ -97,12 +98,15 @@ def save(model: Ensemble, folder: str | Path) -> list[str]:
 
 def _load_back(model: Ensemble, folder: Path) -> list[str]:
     registry, trusted = Registry(), list[str]()
-    parts = {p.name: p for p in parts_needed(model) if _origin(p, registry)[0] == LOCAL}.values()
+    needed = {(part.kind, part.name): part for part in parts_needed(model)}.values()
+    parts = [part for part in needed if _origin(part, registry)[0] == LOCAL]
     while True:
         try:
             load(folder, parts, trusted)
             break
         except UntrustedTypesError as error:
+            if error.types == trusted:
+                raise
             trusted = error.types
     objects = ", ".join(f"{type(part).__name__}()" for part in parts)
     return [f"parts=[{objects}]"] * bool(parts) + [f"trusted={trusted!r}"] * bool(trusted)

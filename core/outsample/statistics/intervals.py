@@ -13,7 +13,7 @@ WIDEST = 3  # times Student's quantile; a resample of near-equal units has almos
 def interval(losses: GroupedLoss, alike: GroupedLoss) -> tuple[float, float]:
     """A 95% interval for the mean, by the studentised bootstrap, which allows for skewed losses.
 
-    A small sample often lacks the tail that makes them skewed. `alike`, a larger losses of losses
+    A small sample often lacks the tail that makes them skewed. `alike`, a larger sample of losses
     of the same sort, lends its shape; and where units are few, its spread too.
     """
     from scipy.special import stdtrit

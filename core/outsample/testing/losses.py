@@ -20,7 +20,7 @@ def _cases(loss: Loss) -> Iterator[tuple[Array, Truth]]:
         truth = replace(truth, weights=random.uniform(1, 2, len(truth)), columns=columns)
         if loss.reads or judges(loss, truth):
             guesses = loss.link.scores(task.guesses(truth, truth, loss))
-            # Where predictions cannot be blended, just any numbers may not be a prediction.
+            # Where predictions cannot be averaged, just any numbers may not be a prediction.
             free = task.blendable or loss.differentiable
             yield random.normal(size=guesses.shape) if free else guesses, truth
 

@@ -20,6 +20,9 @@ OPTIMISM_SHARE, LONGEST_OPTIMISM = 0.015, 0.3
 CURVES_SHARE, IMPORTANCE_SHARE, LONGEST_CURVES = 0.06, 0.02, 20.0  # together, under a tenth
 MOST_TO_EVALUATE = 0.4  # of the budget, for the checks and the report
 MOST_RESERVED = 0.5
+TRIAL_SHARE = 0.6  # the most of the whole budget that one trial, with its refit, may take
+# Timings vary, so the jobs that wait, one job at most, and the refits get less than is left.
+JOBS_MARGIN, DEADLINE_MARGIN, REFIT_MARGIN = 0.85, 0.9, 0.92
 SEEDS_SHARE = 0.2  # the refit may take this much for the sake of more seeds
 FIRST_TRIAL_GRACE = 0.6  # seconds past the budget that the first trial may take
 REFIT_GRACE = 0.3  # seconds past the budget, for which no member is given up

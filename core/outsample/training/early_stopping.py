@@ -1,7 +1,7 @@
 """The step at which a trial's folds are judged.
 
 A fold that stops at its own best step flatters the trial: by a tenth of the loss, for a network on
-a few hundred rows. The blend would then favour whichever class is flattered most.
+a few hundred rows. The ensemble would then favour whichever class is flattered most.
 """
 
 from collections.abc import Sequence

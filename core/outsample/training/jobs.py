@@ -23,7 +23,7 @@ RELOADED_ROWS = 16
 
 @dataclass(frozen=True)
 class Encoded:
-    """TrainingSet rows in one representation, shared among the jobs that take it."""
+    """Development rows in one representation, shared among the jobs that take it."""
 
     sample: Sample
     folds: tuple[Fold, ...]

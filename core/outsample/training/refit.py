@@ -10,7 +10,7 @@ from outsample.training.budget import Budget
 from outsample.training.runner import FoldRunner
 from outsample.training.trials import MORE_STEPS, FoldFit, TrialRecord
 
-LIGHT = 0.08  # a weight at which a fit's own luck hardly shows in the blend
+LIGHT = 0.08  # a weight at which a fit's own luck hardly shows in the ensemble
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,16 @@ class RefitBudget:
     seconds_to_encode: float
     """For one row."""
     more_seeds: bool
+    refits: float
+    """How many times the development rows they are trained on: more with `Spec.refit`."""
 
     @staticmethod
     def of(runner: FoldRunner, budget: Budget, spec: Spec) -> "RefitBudget":
         slots, pace = runner.executor.slots, runner.seconds_to_encode
+        refits = runner.development.refit + spec.refit / (1 - spec.test_size)
+        more_seeds = spec.max_latency is None
         return RefitBudget(
-            runner.development, slots, budget.rows_to_predict, pace, spec.max_latency is None
+            runner.development, slots, budget.rows_to_predict, pace, more_seeds, refits
         )
 
     def seconds(self, members: Sequence[TrialRecord]) -> float:
@@ -36,12 +40,10 @@ class RefitBudget:
         pace = [m.shippable.seconds_to_predict * m.config.threads / self.slots for m in members]
         scoring = self.rows_to_predict * (sum(pace) + self.seconds_to_encode)
         unpickling = 2e-8 * sum(len(fit.pickled_state) for fit in fits)
-        if not self.development.refit:
-            return scoring + unpickling
         workers = [0.0] * self.slots
         for seconds in sorted(map(self._refit, members), reverse=True):
             workers[workers.index(min(workers))] += seconds
-        return scoring + unpickling + max(workers)
+        return scoring + unpickling + self.refits * max(workers)
 
     def _refit(self, trial: TrialRecord) -> float:
         rows = [len(fold.train) for fold in self.development.folds]
@@ -57,7 +59,7 @@ class RefitBudget:
         wanting = [m for m in members if allowed and m.config.triple.hypothesis.varies]
 
         def gain(member: TrialRecord) -> float:
-            """What one more seed takes off the blend's variance, for its seconds."""
+            """What one more seed takes off the ensemble's variance, for its seconds."""
             count = counts[member.number]
             return weights[member.number] ** 2 / (count * (count + 1)) / self._refit(member)
 
@@ -73,7 +75,7 @@ class RefitBudget:
     def affordable(
         self, contenders: Sequence[TrialRecord], shares: Mapping[int, float], seconds: float
     ) -> list[TrialRecord]:
-        """Those that can all be refitted in the time, heaviest in the running blend first."""
+        """Those that can all be refitted in the time, heaviest in the running ensemble first."""
         kept: list[TrialRecord] = []
         for trial in sorted(
             contenders, key=lambda t: (-shares.get(t.number, 0), t.validation_loss)

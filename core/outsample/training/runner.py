@@ -1,4 +1,4 @@
-"""TrainingSet rows, encoded once for each representation, with the executor that trains on them."""
+"""Development rows, encoded once for each representation, with the executor that trains on them."""
 
 import math
 import time

@@ -67,6 +67,8 @@ class TrialRecord:
     """Calibrated, for `TrainingSet.held_out`. Complete trials only."""
     fits: tuple[FoldFit, ...] = ()
     """Kept only while the trial has a chance of being in the model."""
+    pruned_losses: tuple[float, ...] = ()
+    """Of a pruned trial: the loss of each fold that the pruner saw."""
 
     @property
     def number(self) -> int:

@@ -7,9 +7,8 @@ from outsample.data.dataset import Dataset, shape_of
 from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
+from outsample.training.budget import TRIAL_SHARE
 from outsample.training.triples import misfit
-
-TRIAL_SHARE = 0.6  # the most of the whole budget that one trial, with its refit, may take
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,7 @@ class StoredTrial(BaseModel):
     parameters: dict[str, str]
     figures: dict[str, float]
     calibration: Calibration
+    pruned_losses: tuple[float, ...] = ()
     checksum: str | None = None
     """Of all else here, and of its predictions. Release 0.3.0 wrote none."""
 
@@ -91,6 +92,7 @@ class StoredTrial(BaseModel):
             parameters={key: str(value) for key, value in parameters.items()},
             figures={key: row[key] for key in FIGURES if row[key] is not None},
             calibration=trial.calibration,
+            pruned_losses=trial.pruned_losses,
         )
         return stored.model_copy(update={"checksum": stored.checksum_with(trial.predictions)})
 
@@ -115,6 +117,7 @@ class StoredTrial(BaseModel):
             self.calibration,
             predictions,
             _fits(fits),
+            self.pruned_losses,
         )
 
 

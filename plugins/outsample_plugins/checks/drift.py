@@ -47,12 +47,12 @@ class Drift(Check):
         self, profile: Sequence[Histogram], inputs: pd.DataFrame, subject: str, advice: str
     ) -> list[Finding]:
         inputs, moved = inputs.iloc[draw(np.arange(len(inputs)), ROWS)], {}
-        for spread in profile:
-            then = np.array(spread.counts)
-            now = np.bincount(spread.bins(inputs[spread.column]), minlength=len(then))
+        for histogram in profile:
+            then = np.array(histogram.counts)
+            now = np.bincount(histogram.bins(inputs[histogram.column]), minlength=len(then))
             distance = float(np.abs(now / now.sum() - then / then.sum()).sum() / 2)
-            if distance >= MATERIAL and _chance(spread, then, now) < FALSE_ALARMS / len(profile):
-                moved[spread.column] = distance
+            if distance >= MATERIAL and _chance(histogram, then, now) < FALSE_ALARMS / len(profile):
+                moved[histogram.column] = distance
         if not moved:
             return []
         columns = sorted(moved, key=lambda column: -moved[column])
@@ -64,7 +64,7 @@ class Drift(Check):
         return [self.found(message, columns, distance=moved[columns[0]])]
 
 
-def _chance(spread: Histogram, then: Array, now: Array) -> float:
+def _chance(histogram: Histogram, then: Array, now: Array) -> float:
     """Of so large a chi-square, where rows in one group or period count for less."""
     from scipy.special import chdtrc, fdtrc
 
@@ -75,10 +75,10 @@ def _chance(spread: Histogram, then: Array, now: Array) -> float:
     expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
     excess = np.sum(np.maximum(np.abs(table - expected) - 0.25, 0) ** 2 / expected)
     freedom = max(1, table.shape[1] - 1)
-    if spread.units is None:
-        return float(chdtrc(freedom, excess / spread.inflation))
+    if histogram.units is None:
+        return float(chdtrc(freedom, excess / histogram.inflation))
     # Units that differ mostly do so in one direction, which leaves fewer degrees of freedom.
-    fewer = 1 + (freedom - 1) / spread.inflation
+    fewer = 1 + (freedom - 1) / histogram.inflation
     return float(
-        fdtrc(fewer, fewer * max(1, spread.units - 1), excess / freedom / spread.inflation)
+        fdtrc(fewer, fewer * max(1, histogram.units - 1), excess / freedom / histogram.inflation)
     )

@@ -7,6 +7,7 @@ import numpy as np
 from outsample.api import Array, InputError, SplitRows, Splitter
 
 NEVER_HELD_OUT = ("", "-1", "-1.0", "train", "training")
+TEST = ("test", "testing", "holdout")
 MOST_FOLDS = 100
 
 
@@ -22,6 +23,12 @@ class FromColumn(Splitter):
         if (column := rows.roles.get("folds")) is None:
             raise InputError(f'The splitter "{self.name}" needs --folds, the column to read.')
         values = column.astype("str").str.strip().str.lower()
+        if values.isin(TEST).any():
+            raise InputError(
+                f'"{column.name}" calls some rows "test", but the rows of a fold help to choose '
+                "the model, which then trains on them. Give them with --test, or call them "
+                '"validation".'
+            )
         folds, names = values.mask(values.isin(NEVER_HELD_OUT)).factorize(sort=True)
         if not 0 < len(names) <= MOST_FOLDS:
             raise InputError(

@@ -1,7 +1,7 @@
 """What a task's models are compared with."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,9 +9,6 @@ from outsample.api.arrays import Array
 from outsample.api.loss import Loss
 from outsample.api.part import Part
 from outsample.api.truth import Truth
-
-if TYPE_CHECKING:
-    pass
 
 
 class Baselines(Part):

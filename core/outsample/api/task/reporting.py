@@ -1,16 +1,11 @@
 """How a task shows its results."""
 
-from typing import TYPE_CHECKING
-
 from outsample.api.arrays import Array
 from outsample.api.chart import Chart
 from outsample.api.loss import Loss
 from outsample.api.part import Part
 from outsample.api.truth import Truth
 from outsample.errors import figure
-
-if TYPE_CHECKING:
-    pass
 
 
 class Reporting(Part):

@@ -26,7 +26,7 @@ class Evaluation:
     train_loss: float
     validation_loss: float
     corrected_loss: float
-    """The validation loss, plus the optimism of having chosen the blend by it."""
+    """The validation loss, plus the optimism of having chosen the ensemble by it."""
     test_loss: float
     test_interval: tuple[float, float]
     """A 95% interval for the loss on new rows."""

@@ -12,10 +12,10 @@ class Baseline:
 
     def __init__(self, development: TrainingSet, judged: Rows) -> None:
         """It learns from the development rows. Of naive forecasts, the best for `judged` counts."""
-        self._question, self._known = development.problem, development.rows
+        self._problem, self._known = development.problem, development.rows
         self._naive: str | None = None
-        self.loss = self._question.loss
-        if self._known.naive is not None and self._question.task.overrides(Task, "naive"):
+        self.loss = self._problem.loss
+        if self._known.naive is not None and self._problem.task.overrides(Task, "naive"):
             self._known = self._known.sample(ROWS_TO_CHOOSE)
             self._naive = min(
                 [None, *self._known.naive],
@@ -28,7 +28,7 @@ class Baseline:
         return self._guesses(self._naive, rows)
 
     def _guesses(self, naive: str | None, rows: Rows) -> Array:
-        task, loss, known = self._question.task, self._question.loss, self._known
+        task, loss, known = self._problem.task, self._problem.loss, self._known
         if naive is None:
             return task.guesses(known.truth, rows.truth, loss)
         past, now = (each.naive[naive].to_numpy() for each in (known, rows))
@@ -37,7 +37,7 @@ class Baseline:
     @property
     def name(self) -> str:
         """What it does, to complete a sentence."""
-        task, some = self._question.task, self._known.sample(1000)
+        task, some = self._problem.task, self._known.sample(1000)
         if self._naive or task.outcome not in ("class", "number"):
             return self._naive or task.trivial
         answers = task.answers(self.guesses(some), self.loss, some.truth)["prediction"]

@@ -27,7 +27,7 @@ from outsample.stages.search import SearchResult
 from outsample.stages.search.recorded import RecordedMember
 from outsample.stages.split import as_training_rows
 from outsample.statistics.optimism import optimism
-from outsample.training.budget import REFIT_GRACE, Budget
+from outsample.training.budget import REFIT_GRACE, REFIT_MARGIN, Budget
 from outsample.training.early_stopping import stopping_optimism
 from outsample.training.refit import RefitBudget
 from outsample.training.runner import FoldRunner
@@ -35,7 +35,6 @@ from outsample.training.trials import TrialRecord
 
 __all__ = ["Fit", "fit", "refit"]
 
-TIME_MARGIN = 0.92  # timings vary, so plan the refits for less than their time
 ROWS_FOR_RANGES = 1000
 LEAST_WEIGHT = 0.04  # of the best trial, where a lagged target's level would take all
 
@@ -69,7 +68,7 @@ def fit(
     if recorded:
         fitted = replace(fitted, seeds={each.config.number: each.seeds for each in recorded})
     elif refits:
-        fits = refits.with_seeds(chosen, fitted.weights, TIME_MARGIN * seconds)
+        fits = refits.with_seeds(chosen, fitted.weights, REFIT_MARGIN * seconds)
         fitted = replace(fitted, seeds=Counter(trial.number for trial in fits))
     model, remarks = _with_ranges(fitted, development, development.rows), list[str]()
     if development.refit:
@@ -94,6 +93,7 @@ def refit(
     spec: Spec,
     registry: Registry,
     executor: Executor,
+    budget: Budget,
 ) -> Fit:
     """The same ensemble, trained again on `rows`. Its loss has not been measured.
 
@@ -103,7 +103,7 @@ def refit(
     if not spec.as_of:  # the newest rows may hold new categories
         encoding = Encoding.fit(rows, problem.schema, registry, spec.encoder)
     everything = replace(development, rows=rows, folds=())
-    runner = FoldRunner(everything, encoding, executor, spec.job_timeout)
+    runner = FoldRunner(everything, encoding, executor, spec.job_timeout, (), budget.clock)
     members, failures = retrained(fitted.weights, fitted.seeds, search.trials, runner)
     if failures:
         remark = f"--refit was not done. {failures[0]} The model that was measured ships instead."

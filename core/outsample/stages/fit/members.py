@@ -7,11 +7,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from outsample.api import Shape
+from outsample.data.dataset import shape_of
 from outsample.execution import JobError
 from outsample.migration import unpickled_state
 from outsample.model.ensemble import Member
 from outsample.training.runner import FoldRunner
 from outsample.training.trials import MORE_STEPS, FoldFit, TrialRecord
+
+OUTGROWN = 2  # times the rows that a class can hold; the usual folds stay well within it
 
 
 def member_of(trial: TrialRecord, weight: float, fit: FoldFit) -> Member:
@@ -32,9 +36,10 @@ def retrained(
     """
     failures: dict[str, None] = {}
     chosen = [trial for trial in trials if trial.number in weights]
+    shape = shape_of(runner.development.problem, runner.development.rows)
     slowest_first = sorted(chosen, key=lambda trial: -trial.seconds)
     jobs = {
-        trial.number: [_submit(trial, copy, runner) for copy in range(seeds[trial.number])]
+        trial.number: [_submit(trial, copy, shape, runner) for copy in range(seeds[trial.number])]
         for trial in slowest_first
     }
 
@@ -53,11 +58,14 @@ def retrained(
     return members, list(failures)
 
 
-def _submit(trial: TrialRecord, copy: int, runner: FoldRunner) -> Future[FoldFit]:
+def _submit(trial: TrialRecord, copy: int, shape: Shape, runner: FoldRunner) -> Future[FoldFit]:
     steps = [fit.steps for fit in trial.fits if fit.steps is not None]
     typical = max(1, round(MORE_STEPS * float(np.mean(steps)))) if steps else None
     # A fold's clock readings bound the work as its deadline did, and leave the refit repeatable.
     readings = max((fit.readings for fit in trial.fits), key=len)
     seconds = 5 + 4 * max(fit.seconds for fit in trial.fits) if readings else math.inf
     config = replace(trial.config, seed=trial.config.seed + copy)
+    most = config.triple.hypothesis.most_rows(shape)
+    if config.rows is None and shape.rows > OUTGROWN * most:  # as where the user's folds were small
+        config = replace(config, rows=int(most))
     return runner.submit(config, None, seconds, steps=typical, replay=readings)

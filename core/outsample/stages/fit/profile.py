@@ -24,14 +24,14 @@ def profile(development: TrainingSet) -> tuple[Histogram, ...]:
         units = (times.rank(method="min").to_numpy(np.int64) - 1) * PERIODS // len(rows)
     elif (found := units_of(rows)).max() + 1 < len(rows):  # groups, or copies of a row
         units = found
-    spreads = []
+    histograms = []
     for column in schema.given[:COLUMNS]:
         if column.kind not in ("number", "boolean", "category") or CALENDAR.search(column.name):
             continue
         values = rows.inputs[column.name]
         if order is None or column.kind != "number" or not _counts_up(values.to_numpy()[order]):
-            spreads.append(_spread(column.name, values, units))
-    return tuple(spreads)
+            histograms.append(_histogram(column.name, values, units))
+    return tuple(histograms)
 
 
 def _counts_up(values: Array) -> bool:
@@ -39,21 +39,21 @@ def _counts_up(values: Array) -> bool:
     return bool(np.all(steps >= 0) and np.count_nonzero(steps) > 2)
 
 
-def _spread(name: str, values: pd.Series, units: Array | None) -> Histogram:
+def _histogram(name: str, values: pd.Series, units: Array | None) -> Histogram:
     if isinstance(values.dtype, pd.CategoricalDtype):
-        spread = Histogram(column=name)
+        histogram = Histogram(column=name)
     else:
         known = np.sort(values.dropna().to_numpy())
         places = len(known) * np.arange(1, BINS) // BINS
-        spread = Histogram(
+        histogram = Histogram(
             column=name, edges=np.unique(known[places]).tolist() if len(known) else []
         )
-    bins = spread.bins(values)
-    counts = np.bincount(bins, minlength=spread.size)
+    bins = histogram.bins(values)
+    counts = np.bincount(bins, minlength=histogram.size)
     measured: dict[str, object] = {"counts": counts.tolist()}
     if units is not None and (filled := int(np.count_nonzero(counts))) > 1:
         distinct, unit = np.unique(units, return_inverse=True)
-        cells = np.bincount(unit * spread.size + bins, minlength=len(distinct) * spread.size)
+        cells = np.bincount(unit * histogram.size + bins, minlength=len(distinct) * histogram.size)
         table = cells.reshape(len(distinct), -1)
         expected = np.outer(table.sum(axis=1), counts) / len(bins)
         # Chi-square over its degrees of freedom is 1 where units differ by chance alone.
@@ -64,4 +64,4 @@ def _spread(name: str, values: pd.Series, units: Array | None) -> Histogram:
         alike = np.clip((inflation - 1) / max(sizes.mean() - 1, 1e-9), 0, 1)
         inflation = 1 + alike * (sizes @ sizes / len(bins) - 1)
         measured |= {"inflation": float(inflation), "units": len(distinct)}
-    return spread.model_copy(update=measured)
+    return histogram.model_copy(update=measured)

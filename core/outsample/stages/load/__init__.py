@@ -45,7 +45,8 @@ def load(spec: Spec, registry: Registry, usual_task: str | None = None) -> Datas
     name = name and find_column(name, frame, title(spec.data))
     if spec.test is not None:
         test = read_examples(spec.test, spec, registry)
-        dropped = {find_column(each, frame, title(spec.data)) for each in spec.drop}
+        unread = filter(None, (*spec.drop, spec.folds))
+        dropped = {find_column(each, frame, title(spec.data)) for each in unread}
         needed = [each for each in frame if each not in dropped]
         check_marks(table, test, needed, spec)
         frame = appended(frame, test.frame, needed, title(spec.test))

@@ -13,7 +13,7 @@ from outsample.errors import InputError
 from outsample.registry import Registry
 
 TINY = 1e-12
-DOUBT = 1e-6
+SMOOTHING = 1e-6
 CONVENTION = (
     "It is called as f(y_true, y_pred), and returns each row's loss or one number. For classes, "
     "y_true holds positions in classes_ and y_pred is (rows, classes) probabilities; for two "
@@ -97,7 +97,7 @@ def _rewards_misses(call: Callable[[Array, Truth], Array], truth: Truth) -> bool
     """Whether the answers themselves do worse than the same answers dealt to other rows."""
     perfect = truth.values.astype(np.float64)
     if truth.labels:
-        perfect = (1 - DOUBT) * perfect + DOUBT / len(truth.labels)
+        perfect = (1 - SMOOTHING) * perfect + SMOOTHING / len(truth.labels)
     shuffled = np.random.default_rng(0).permutation(perfect)
     try:
         with np.errstate(all="ignore"):

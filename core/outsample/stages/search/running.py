@@ -13,7 +13,7 @@ from outsample.training.trials import FoldFit, State, TrialConfig, TrialRecord
 
 
 @dataclass(frozen=True)
-class Score:
+class Assessment:
     predictions: Array
     calibration: Calibration
     train_loss: float
@@ -27,18 +27,18 @@ class RunningTrial:
     """Folds not yet submitted."""
     promising: bool = True
     """Whether the folds after the first may run."""
-    reported: int = 0
-    """How many of its folds the pruner has seen."""
+    reported: list[float] = field(default_factory=list)
+    """The losses of the folds that the pruner has seen."""
     fits: dict[int, FoldFit] = field(default_factory=dict)
     lost_seconds: float = 0.0
-    score: Score | None = None
+    assessment: Assessment | None = None
 
     @property
     def ready(self) -> bool:
         return bool(self.waiting) and (self.promising or self.waiting[0] == 0)
 
-    def assess(self, development: TrainingSet, folds: int) -> Score:
-        """Score the first `folds` folds by the user's loss. Raises JobError if that fails."""
+    def assess(self, development: TrainingSet, folds: int) -> Assessment:
+        """Assessment the first `folds` folds by the user's loss. Raises JobError if that fails."""
         task, loss = development.problem.task, development.problem.loss
         fits = [self.fits[fold] for fold in range(folds)]
         if folds == len(development.folds):
@@ -58,21 +58,23 @@ class RunningTrial:
             raise JobError(f"the loss {loss.name} raised {JobError.of(error)}") from error
         if not all(map(math.isfinite, losses)):
             raise JobError(f"its {loss.name} is NaN or infinite")
-        self.score = Score(predictions, calibration, *losses)
-        return self.score
+        self.assessment = Assessment(predictions, calibration, *losses)
+        return self.assessment
 
     def fold_loss(self, development: TrainingSet, fold: int) -> tuple[float, Array]:
         """A fold's own loss and predictions, calibrated on the first."""
-        score = self.score or self.assess(development, 1)
+        assessment = self.assessment or self.assess(development, 1)
         if fold == 0:
-            return score.validation_loss, score.predictions
-        predictions = development.problem.task.adjust(self.fits[fold].held_out, score.calibration)
+            return assessment.validation_loss, assessment.predictions
+        predictions = development.problem.task.adjust(
+            self.fits[fold].held_out, assessment.calibration
+        )
         return _loss_of_fold(predictions, development, fold), predictions
 
     def record(self, state: State, reason: str, ended: float) -> TrialRecord:
         seconds = self.lost_seconds + sum(fit.seconds for fit in self.fits.values())
-        score, complete = self.score, state == "complete"
-        if score is None or state == "failed":
+        assessment, complete = self.assessment, state == "complete"
+        if assessment is None or state == "failed":
             return TrialRecord(self.config, state, reason, seconds, ended)
         return TrialRecord(
             self.config,
@@ -80,18 +82,20 @@ class RunningTrial:
             reason,
             seconds,
             ended,
-            score.train_loss,
-            score.validation_loss,
-            score.calibration,
-            score.predictions if complete else None,
+            assessment.train_loss,
+            assessment.validation_loss,
+            assessment.calibration,
+            assessment.predictions if complete else None,
             tuple(self.fits[fold] for fold in sorted(self.fits)) if complete else (),
+            () if complete else tuple(self.reported),
         )
 
 
 def fold_losses(trial: TrialRecord, development: TrainingSet) -> list[float]:
-    """Of each fold of a complete trial; and of a pruned one, its one figure."""
+    """Of each fold that ran. Release 0.4.0 kept only the first of a pruned trial."""
     if trial.predictions is None:
-        return [] if trial.validation_loss is None else [trial.validation_loss]
+        first = [] if trial.validation_loss is None else [trial.validation_loss]
+        return list(trial.pruned_losses) or first
     ends = np.cumsum([len(fold.held_out) for fold in development.folds])
     parts = np.split(trial.predictions, ends[:-1])
     return [_loss_of_fold(part, development, fold) for fold, part in enumerate(parts)]

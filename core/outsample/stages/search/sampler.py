@@ -95,7 +95,7 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
         self._starts = [start for start in self._starts if start.triple != candidate.triple]
         self._booked[number] = candidate
         self._rows_tried[repr(candidate.triple)] = rows or self._shape.rows
-        self._spent[candidate.family] += self._costs.seconds(candidate.triple, rows)
+        self._spent[candidate.class_name] += self._costs.seconds(candidate.triple, rows)
 
     def after_trial(
         self,
@@ -106,20 +106,20 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
     ) -> None:
         told = trial.user_attrs
         candidate, helped = self._booked[told["trial"]], told["helped_ensemble"]
-        family, triple = candidate.family, candidate.triple
+        class_name, triple = candidate.class_name, candidate.triple
         cost = self._costs.spent(triple, told["rows"], told["seconds"], told["folds"])
-        self._spent[family] += max(0.0, cost - self._costs.seconds(triple, told["rows"]))
-        best, leader = self._leaders.get(family, (math.inf, candidate))
+        self._spent[class_name] += max(0.0, cost - self._costs.seconds(triple, told["rows"]))
+        best, leader = self._leaders.get(class_name, (math.inf, candidate))
         loss = values[0] if values and state is TrialState.COMPLETE else math.inf
         if values:
             # The latest useful trials rank first: ranked by loss, TPE would copy one that we have.
             useful = helped or loss + LEAD * abs(loss) < best
             self._tpe.observe(trial, -told["trial"] if useful else 1)
-        self._misses[family] = 0 if helped else self._misses[family] + 1
+        self._misses[class_name] = 0 if helped else self._misses[class_name] + 1
         if not helped:
             self._setbacks.update(set(triple.names) - set(leader.triple.names))
         if loss < best:
-            self._leaders[family] = loss, candidate
+            self._leaders[class_name] = loss, candidate
 
     def _choose(self, allowance: float, shares: Mapping[int, float]) -> Proposal | None:
         # On a large table, the starts run on samples, and only what they earn runs on more.
@@ -129,14 +129,14 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
             starts = [
                 start
                 for start in starts
-                if start.family not in self._spent
+                if start.class_name not in self._spent
                 and (self._named or not FitLimits.of(start.triple.hypothesis).subsamples)
             ]
         if start := self._next_start(starts, seconds, allowance if self._booked else math.inf):
             return Proposal(start, False, seconds)
         members = [self._booked[n] for n in sorted(shares, key=lambda n: -shares[n])]
-        families = {member.family for member in members}
-        earned = [start for start in self._starts if start.family in families]
+        class_names = {member.class_name for member in members}
+        earned = [start for start in self._starts if start.class_name in class_names]
         grown = next((member for member in members if self._can_grow(member, allowance)), None)
         if known := grown or self._next_start(earned, allowance, allowance):
             return Proposal(known, False, allowance)
@@ -149,7 +149,7 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
         self, among: Sequence[StartingPoint], seconds: float, allowance: float
     ) -> StartingPoint | None:
         """The best bargain that fits the `allowance`, on a sample sized for `seconds`."""
-        for start in sorted(among, key=lambda s: s.price * MISS ** self._misses[s.family]):
+        for start in sorted(among, key=lambda s: s.price * MISS ** self._misses[s.class_name]):
             self._starts = [other for other in self._starts if other is not start]
             affordable = self._costs.affordable(start.triple, seconds, allowance)
             if affordable and start.origin in self._space.usable:
@@ -166,15 +166,21 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
         """Time goes to each class in proportion to its share of the ensemble, while it helps."""
         earned: defaultdict[str, float] = defaultdict(lambda: IDLE_SHARE)
         for number, share in shares.items():
-            earned[self._booked[number].family] += share
+            earned[self._booked[number].class_name] += share
         known = [*self._booked.values(), *(leader for _, leader in self._leaders.values())]
-        bases = {each.family: each for each in known if each.origin in self._space.usable}
+        bases = {each.class_name: each for each in known if each.origin in self._space.usable}
         claims = {
-            family: earned[family] / (MISSES_TO_HALVE + self._misses[family]) / self._spent[family]
-            for family, base in bases.items()
+            class_name: earned[class_name]
+            / (MISSES_TO_HALVE + self._misses[class_name])
+            / self._spent[class_name]
+            for class_name, base in bases.items()
             if self._costs.affordable(base.triple, allowance, allowance)
         }
-        varying = {family: claim for family, claim in claims.items() if self._varies(bases[family])}
+        varying = {
+            class_name: claim
+            for class_name, claim in claims.items()
+            if self._varies(bases[class_name])
+        }
         claims = claims if self._counted and not varying else varying
         return bases[max(claims, key=claims.__getitem__)] if claims else None
 

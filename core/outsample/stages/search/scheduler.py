@@ -13,13 +13,19 @@ from outsample.stages.search.contenders import released, reserve_fit
 from outsample.stages.search.ensemble import RunningEnsemble
 from outsample.stages.search.events import Listener
 from outsample.stages.search.parts import SearchParts
-from outsample.stages.search.running import RunningTrial
-from outsample.stages.search.study import Study
-from outsample.training.budget import FIRST_TRIAL_GRACE, Budget
+from outsample.stages.search.running import RunningTrial, fold_losses
+from outsample.stages.search.study import SearchStudy
+from outsample.training.budget import (
+    DEADLINE_MARGIN,
+    FIRST_TRIAL_GRACE,
+    JOBS_MARGIN,
+    TRIAL_SHARE,
+    Budget,
+)
 from outsample.training.refit import RefitBudget
 from outsample.training.runner import FoldRunner
 from outsample.training.trials import FoldFit, State, TrialConfig, TrialRecord
-from outsample.training.validation import TRIAL_SHARE, FitLimits
+from outsample.training.validation import FitLimits
 
 LAG = 4  # untimed, trial n is proposed knowing exactly the trials up to n - LAG
 PATIENCE = 100  # trials in a row that gain the ensemble next to nothing, before a timed search ends
@@ -47,7 +53,7 @@ class Scheduler:
         self._runner, self._spec, self._budget, self._listeners = runner, spec, budget, listeners
         self._development = development = runner.development
         self._folds = len(development.folds)
-        self.study = Study(development, parts, spec, budget.timed, runner.executor.cores)
+        self.study = SearchStudy(development, parts, spec, budget.timed, runner.executor.cores)
         scorer = Scorer(development.problem.loss, development.held_out_truth)
         self._ensemble = RunningEnsemble(parts.ensembler, scorer)
         # Another's pruner reads the whole study, which must not depend on who finished first.
@@ -104,7 +110,7 @@ class Scheduler:
 
     def _recall(self, number: int) -> None:
         self._records[number] = record = self._past.pop(number)
-        self._untold[number] = {"complete": self._folds, "pruned": 1, "failed": 0}[record.state]
+        self._untold[number] = len(fold_losses(record, self._development))
 
     def _left(self) -> float:
         """Seconds until the search must end."""
@@ -120,7 +126,7 @@ class Scheduler:
             slots = max(1, slots // config.threads)
             share = FitLimits.of(config.triple.hypothesis, averaged).budget_share
         whole = share * self._budget.seconds / (math.ceil(self._folds / slots) + refit)
-        return min(whole, 0.85 * self._left() / (math.ceil(jobs / slots) + refit))
+        return min(whole, JOBS_MARGIN * self._left() / (math.ceil(jobs / slots) + refit))
 
     def _fill(self) -> bool:
         """Give each idle worker a job, older trials first. False when nothing is left to run."""
@@ -140,7 +146,11 @@ class Scheduler:
         queued = sum(len(each.waiting) for n, each in self._running.items() if n <= config.number)
         seconds, fold = self._allowance(queued, config), trial.waiting.pop(0)
         future = self._runner.submit(
-            config, fold, seconds, 0.9 * self._left(), rows_to_predict=budget.rows_to_predict
+            config,
+            fold,
+            seconds,
+            DEADLINE_MARGIN * self._left(),
+            rows_to_predict=budget.rows_to_predict,
         )
         self._jobs[future] = Submitted(trial, fold, now := budget.clock(), now + seconds)
 
@@ -193,9 +203,10 @@ class Scheduler:
         """The pruner sees the folds in their order, and never the last."""
         number, timed = trial.config.number, self._budget.timed
         rivals = self._ensemble if timed else self._rivals[number]
-        while (fold := trial.reported) in trial.fits and fold < self._folds - 1:
-            trial.reported, trial.promising = fold + 1, True
+        while (fold := len(trial.reported)) in trial.fits and fold < self._folds - 1:
             loss, predictions = trial.fold_loss(self._development, fold)
+            trial.reported.append(loss)
+            trial.promising = True
             if number and self.study.should_prune(number, fold, loss, predictions, rivals):
                 if not timed:
                     trial.fits = {each: trial.fits[each] for each in range(fold + 1)}

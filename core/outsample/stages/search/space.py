@@ -28,7 +28,7 @@ class Candidate:
     """With the parameters to try, which may lie outside the search space."""
 
     @property
-    def family(self) -> str:
+    def class_name(self) -> str:
         """The class, with the parameters that the user fixed."""
         return str(self.origin.hypothesis)
 
@@ -43,8 +43,8 @@ class Candidate:
         """For the class and the optimizer: its parameters' prefix, its origin, and itself."""
         origin, triple = self.origin, self.triple
         return [
-            (self.family, origin.hypothesis, triple.hypothesis),
-            (f"{self.family}.{origin.optimizer}", origin.optimizer, triple.optimizer),
+            (self.class_name, origin.hypothesis, triple.hypothesis),
+            (f"{self.class_name}.{origin.optimizer}", origin.optimizer, triple.optimizer),
         ]
 
     def suggested(self, trial: optuna.Trial, tuned: bool) -> "Candidate":
@@ -82,17 +82,17 @@ class SearchSpace:
 
     def observe(self, candidate: Candidate, record: TrialRecord) -> None:
         """Drop a triple that keeps failing; and its class too, if that has never worked."""
-        family, origin = candidate.family, candidate.origin
+        class_name, origin = candidate.class_name, candidate.origin
         if record.state == "complete":
-            self._worked.add(family)
+            self._worked.add(class_name)
         if record.validation_loss is not None:
-            del self._failures[family], self._failures[str(origin)]
+            del self._failures[class_name], self._failures[str(origin)]
         if record.state != "failed":
             return
         hung = record.reason.startswith("timed out")  # too dear to repeat
-        self._failures.update({family: 1, str(origin): FAILURES_TO_DROP if hung else 1})
-        if self._failures[family] >= FAILURES_TO_DROP and family not in self._worked:
-            self.usable = [each for each in self.usable if str(each.hypothesis) != family]
+        self._failures.update({class_name: 1, str(origin): FAILURES_TO_DROP if hung else 1})
+        if self._failures[class_name] >= FAILURES_TO_DROP and class_name not in self._worked:
+            self.usable = [each for each in self.usable if str(each.hypothesis) != class_name]
         elif self._failures[str(origin)] >= FAILURES_TO_DROP:
             self.usable = [each for each in self.usable if each is not origin]
 

@@ -28,7 +28,8 @@ from outsample.training.trials import TrialConfig, TrialRecord
 from outsample.training.validation import FitLimits
 
 FEW_ROWS = 10_000  # with more, a fold is hardly flattered by stopping at its own best step
-MOST_SKIPPED = 30  # suggestions in a row that cannot be run, before a sampler is asked no more
+NAME = "outsample"  # Hyperband draws a trial's bracket from it
+MOST_SKIPPED = 5  # suggestions in a row that cannot be run, before we choose the parts
 STATES = {"complete": TrialState.COMPLETE, "pruned": TrialState.PRUNED, "failed": TrialState.FAIL}
 
 
@@ -40,7 +41,7 @@ class Asked:
     """Why its parameters could not be drawn."""
 
 
-class Study:
+class SearchStudy:
     """Trials go by the search's own numbers, which may skip after an interruption."""
 
     def __init__(
@@ -50,8 +51,9 @@ class Study:
         self._space, self.costs = SearchSpace(parts.triples), CostModel(development.shape, timed)
         self._cores = cores if timed else 1  # sums depend on how many threads share them
         self._ours = None if parts.sampler else PortfolioSampler(self._space, self.costs, spec)
+        sampler = self._ours or _copied(parts.sampler)
         pruner = _copied(parts.pruner) or EnsemblePruner()
-        self._study = quiet_study(sampler=self._ours or _copied(parts.sampler), pruner=pruner)
+        self._study = quiet_study(study_name=NAME, sampler=sampler, pruner=pruner)
         self._asked: dict[int, Asked] = {}
         self._told: dict[int, FrozenTrial] = {}
         self._exhausted = False
@@ -85,6 +87,8 @@ class Study:
         candidate = self._space.candidate(config.triple)
         self._study.enqueue_trial(candidate.params(tuned=False))
         self._begin(config, self._suggest(Proposal(candidate, False, math.inf)))
+        if self._parts.sampler:  # or its first draws would come again
+            self._study.sampler.reseed_rng()
 
     def _begin(self, config: TrialConfig, asked: Asked) -> None:
         self._asked[config.number] = asked
@@ -93,13 +97,21 @@ class Study:
 
     def _next_to_run(self, allowance: float) -> Asked | None:
         """Another's sampler knows neither what there is time for, nor what keeps failing."""
-        for _ in range(0 if self._exhausted else MOST_SKIPPED):
-            asked = self._suggest(None)
-            in_time = self.costs.affordable(asked.candidate.triple, allowance, allowance)
-            if asked.candidate.origin in self._space.usable and (in_time or not self._asked):
+
+        def runnable(candidate: Candidate) -> bool:
+            in_time = self.costs.affordable(candidate.triple, allowance, allowance)
+            return candidate.origin in self._space.usable and (in_time or not self._asked)
+
+        options = list(filter(runnable, (Candidate(each, each) for each in self._space.usable)))
+        for attempt in range(2 * MOST_SKIPPED):
+            if self._exhausted or not options:
+                break
+            if attempt >= MOST_SKIPPED:
+                chosen = options[(len(self._asked) + attempt) % len(options)]
+                self._study.enqueue_trial(chosen.params(tuned=True))
+            if runnable((asked := self._suggest(None)).candidate):
                 return asked
             self._end(asked.trial, TrialState.PRUNED, None)
-        self._exhausted = True
         return None
 
     def _suggest(self, proposal: Proposal | None) -> Asked:
@@ -154,7 +166,7 @@ class Study:
     def finished(self, trials: Sequence[TrialRecord]) -> optuna.Study:
         """A study of just these trials, each under its number. It holds none of our objects."""
         theirs = self._study.sampler if self._parts.sampler else None
-        study = quiet_study(sampler=theirs, pruner=self._study.pruner)
+        study = quiet_study(study_name=NAME, sampler=theirs, pruner=self._study.pruner)
         lost = optuna.trial.create_trial(
             state=TrialState.FAIL, user_attrs={"reason": "interrupted"}
         )

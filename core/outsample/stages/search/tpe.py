@@ -31,16 +31,16 @@ class TPEByClass:
 
     def sample(self, trial: FrozenTrial, name: str, distribution: BaseDistribution) -> Any:
         # A study remembers the trials that a sampler first read from it, so make it afresh.
-        if (family := trial.params["hypothesis"]) not in self._pasts:
-            self._pasts[family] = quiet_study(sampler=self._tpe)
-            self._pasts[family].add_trials(self._told[family][-self._latest :])
-        return self._tpe.sample_independent(self._pasts[family], trial, name, distribution)
+        if (class_name := trial.params["hypothesis"]) not in self._pasts:
+            self._pasts[class_name] = quiet_study(sampler=self._tpe)
+            self._pasts[class_name].add_trials(self._told[class_name][-self._latest :])
+        return self._tpe.sample_independent(self._pasts[class_name], trial, name, distribution)
 
     def observe(self, trial: FrozenTrial, rank: float) -> None:
         """Lower ranks are sampled near."""
-        if family := trial.params.get("hypothesis"):
+        if class_name := trial.params.get("hypothesis"):
             told = optuna.trial.create_trial(
                 value=rank, params=trial.params, distributions=trial.distributions
             )
-            self._told[family].append(told)
-            self._pasts.pop(family, None)
+            self._told[class_name].append(told)
+            self._pasts.pop(class_name, None)

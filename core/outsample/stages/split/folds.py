@@ -11,6 +11,8 @@ from outsample.spec import Spec
 from outsample.stages.split import purging
 from outsample.training.validation import ValidationPlan
 
+FEWEST_HELD_OUT = 10
+
 
 class FoldError(InputError):
     """The splitter gave folds that cannot be used."""
@@ -37,6 +39,8 @@ def with_folds(
         Fold(*(_positions(side, len(rows), splitter) for side in pair))
         for pair in splitter.split(shown)
     ]
+    if "unit" in rows.roles and "group" not in rows.roles:
+        folds = [_without_copies(fold, units) for fold in folds]
     in_time = "time" in rows.roles and not splitter.looks_ahead
     for number, fold in enumerate(folds, 1):
         if fault := _fault(fold, rows, shown.positions, in_time):
@@ -45,6 +49,12 @@ def with_folds(
         folds = _purged(folds, rows, spec)
     if not folds:
         raise FoldError(f"There is no fold in {_named(splitter, rows)}.")
+    held_out = len(np.unique(np.concatenate([fold.held_out for fold in folds])))
+    if (plan.named or "folds" in rows.roles) and held_out < min(FEWEST_HELD_OUT, len(rows) // 5):
+        raise FoldError(
+            f"The folds of {_named(splitter, rows)} hold out only {held_out} of {len(rows):,} "
+            f"rows, too few to choose a model by. Hold out {FEWEST_HELD_OUT} or more."
+        )
     return TrainingSet(problem, rows, tuple(folds), splitter.refit)
 
 
@@ -65,11 +75,17 @@ def _positions(side: Array, count: int, splitter: Splitter) -> Array:
     return side.astype(np.int64, copy=False)
 
 
+def _without_copies(fold: Fold, units: Array) -> Fold:
+    """A fold does not train on other copies of the rows that it holds out."""
+    copies = np.isin(units[fold.train], units[fold.held_out]) & ~np.isin(fold.train, fold.held_out)
+    return Fold(fold.train[~copies], fold.held_out)
+
+
 def _fault(fold: Fold, rows: Rows, positions: Array, in_time: bool) -> str | None:
     if not len(fold.held_out):
-        return "holds out no row."
+        return "holds out no row that has a target and a weight."
     if not len(fold.train):
-        return None if in_time else "has no row to train on."
+        return None if in_time else "has no row to train on that it does not also hold out."
     if len(both := fold.held_out[np.isin(fold.held_out, fold.train)]):
         return (
             f"trains on {len(both):,} of the rows that it holds out, such as the one at position "

@@ -6,7 +6,7 @@ BIN := .venv/bin
 endif
 EXTRAS := dev,xgboost,catboost,dask,server,pretrained
 
-.PHONY: install demo test lowest lint
+.PHONY: install demo test lowest lint docs
 
 install: .venv/installed
 
@@ -36,7 +36,10 @@ lowest:
 	$(LOWEST)/$(notdir $(BIN))/python -m pip install -q -c $(LOWEST)/pins.txt -e ".[$(EXTRAS)]"
 	$(LOWEST)/$(notdir $(BIN))/python -m pytest $(TESTS)
 
-lint: .venv/installed-for-tests
+docs: .venv/installed-for-tests
+	$(BIN)/mkdocs build --strict
+
+lint: .venv/installed-for-tests docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

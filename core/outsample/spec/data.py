@@ -75,7 +75,8 @@ class TableSpec(Versioned):
         default=None, description="Such as regression or clustering. Inferred from the target."
     )
     positive: str | bool | int | float | None = Field(
-        default=None, description="The label that counts as positive, for losses that take sides."
+        default=None,
+        description="The label that counts as positive, for a loss such as cost or f1.",
     )
     id: str | None = Field(
         default=None, description="A column that names each row. Never an input."
@@ -118,7 +119,7 @@ class TableSpec(Versioned):
         default=False, description="Read every row that has too few fields as ending in empty ones."
     )
     keep_rows: bool = Field(
-        default=False, description="Leave out no row as a total, or as more of the header."
+        default=False, description="Keep rows that look like totals, or like more of the header."
     )
     decimal: DecimalMark | None = Field(
         default=None, description="The decimal mark, '.' or ',', where it cannot be told."

@@ -14,7 +14,7 @@ class SearchSpec(Section):
         default=None, description="How bad a miss is, such as absolute_error or cost:fn=10,fp=1."
     )
     hypothesis: PartNames = Field(
-        default=(), description="Search only this hypothesis class. Repeatable."
+        default=(), description="Search only this model family, such as lightgbm. Repeatable."
     )
     optimizer: PartNames = Field(default=(), description="Search only this optimizer. Repeatable.")
     training_loss: PartNames = Field(
@@ -39,7 +39,9 @@ class SearchSpec(Section):
         default=None, gt=0, description="Seconds to spend: 60, unless only --trials is given."
     )
     trials: int | None = Field(
-        default=None, ge=1, description="How many trials to run. Alone, the run repeats exactly."
+        default=None,
+        ge=1,
+        description="How many trials to run. With no --budget, the run repeats exactly.",
     )
     seed: int = Field(default=0, ge=0, lt=2**32, description="Seeds the split and the search.")
     workers: int | None = Field(

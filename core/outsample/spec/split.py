@@ -13,10 +13,11 @@ class SplitSpec(Section):
         default=None, description="A file of test rows, in place of a share of DATA."
     )
     test_size: float = Field(
-        default=0.2, gt=0, lt=1, description="The share of rows sealed for the test."
+        default=0.2, gt=0, lt=1, description="The share of the rows that is the test set."
     )
     group: str | None = Field(
-        default=None, description="A column of entities. None is on two sides of a split."
+        default=None,
+        description="A column, such as a patient, whose rows stay on one side of every split.",
     )
     time: str | None = Field(
         default=None, description="A column of dates or numbers. The latest rows are the test."

@@ -45,7 +45,7 @@ class Start:
 
     parameters: Mapping[str, Any] = field(default_factory=dict)
     worth: float = 1.0
-    """How much it usually adds to a ensemble: 1 for an ordinary learner, 30 for the best."""
+    """How much it usually adds to an ensemble: 1 for an ordinary learner, 30 for the best."""
     optimizers: Sequence[str] = ()
     """Optimizers that suit it, as `name:key=value`, best first. Empty means any."""
     loss: str | None = None

@@ -12,4 +12,12 @@ from outsample_flows.cli import app
 
 random = np.random.default_rng(0)
 pd.DataFrame(random.normal(size=(20_000, 50))).add_prefix("p").to_parquet("programs.parquet")
-app(["run", "programs.parquet", "--loss", "quadratic_program", "--budget", "30", *sys.argv[1:]])
+app(
+    [
+        "run",
+        "programs.parquet",
+        "--loss",
+        "quadratic_program",
+        *(sys.argv[1:] or ["--budget", "30"]),
+    ]
+)

@@ -13,4 +13,4 @@ from outsample_flows.cli import app
 random = np.random.default_rng(0)
 instances = [random.random((random.integers(5, 31), 2)).tolist() for _ in range(5000)]
 pd.DataFrame({"points": instances}).to_json("hulls.jsonl", orient="records", lines=True)
-app(["run", "hulls.jsonl", "--task", "hull", "--budget", "30", *sys.argv[1:]])
+app(["run", "hulls.jsonl", "--task", "hull", *(sys.argv[1:] or ["--budget", "30"])])

@@ -24,4 +24,13 @@ rows = [
 ]
 pd.DataFrame(rows, columns=["review", "verdict"]).to_csv("reviews.csv", index=False)
 encoder = "embeddings:model=sentence-transformers/all-MiniLM-L6-v2"
-app(["run", "reviews.csv", "--target=verdict", "--encoder", encoder, "--budget=20", *sys.argv[1:]])
+app(
+    [
+        "run",
+        "reviews.csv",
+        "--target=verdict",
+        "--encoder",
+        encoder,
+        *(sys.argv[1:] or ["--budget=20"]),
+    ]
+)

@@ -20,4 +20,4 @@ for name, sides in {"triangle": 3, "square": 4, "pentagon": 5}.items():
         colour = tuple(random.integers(120, 256, 3).tolist())
         ImageDraw.Draw(image).regular_polygon(circle, sides, random.uniform(0, 360), colour)
         image.save(f"shapes/{name}/{number}.png")
-app(["run", "shapes", "--budget", "30", *sys.argv[1:]])
+app(["run", "shapes", *(sys.argv[1:] or ["--budget", "30"])])

@@ -13,4 +13,4 @@ from outsample_flows.cli import app
 random = np.random.default_rng(0)
 instances = [random.random((20, 2)).tolist() for _ in range(1000)]
 pd.DataFrame({"points": instances}).to_json("tours.jsonl", orient="records", lines=True)
-app(["run", "tours.jsonl", "--task", "tour", "--budget", "30", *sys.argv[1:]])
+app(["run", "tours.jsonl", "--task", "tour", *(sys.argv[1:] or ["--budget", "30"])])

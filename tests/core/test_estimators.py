@@ -183,3 +183,12 @@ def test_help_describes_every_parameter():
     for name in AutoClassifier().get_params():
         assert re.search(rf"(?m)^{name} : default=.*\n    \w", AutoClassifier.__doc__), name
     assert "--" not in AutoRegressor.__doc__.replace("---", "").replace("--\n", "")
+
+
+def test_the_checks_never_score_a_rival_on_rows_that_it_trained_on(line, train_on):
+    run = train_on(*line, {"hypothesis": "linear", "trials": 1, "loss": "quantile:q=0.9"})
+    evidence = run.evaluation.evidence
+    trained = evidence.development.inputs["a"].iloc[evidence.first_fold[0]]
+    assert len(trained) > 80
+    assert not trained.isin(evidence.test.inputs["a"]).any()
+    assert not run.evaluation.findings

@@ -19,7 +19,7 @@ class HeldOut:
     test: Rows
     test_predictions: Array
     first_fold: Fold
-    """The fold that the validation rows begin with."""
+    """The fold that the validation rows begin with. It trains on none of the test rows."""
 
     @staticmethod
     def of(fitted: Fit, split: Split) -> "HeldOut":
@@ -41,5 +41,5 @@ class HeldOut:
             fitted.predictions[validation],
             rows.take(np.flatnonzero(test)),
             fitted.predictions[test],
-            Fold(fold.train, fold.held_out[kept]),
+            Fold(np.setdiff1d(fold.train, split.train.held_out[~validation]), fold.held_out[kept]),
         )

@@ -67,10 +67,11 @@ def _optuna(module: ModuleType, base: type, written: PartName | None, seed: int)
     name, given = parse_part(written)
     if (found := classes.get(name.lower().removesuffix(kind))) is None:
         raise InputError(f'No {kind} named "{name}". {nearest(name, classes)}')
-    seeded = {"seed": seed} if "seed" in signature(found).parameters else {}
+    usual = {"seed": seed, "warn_independent_sampling": False}
+    usual = {key: value for key, value in usual.items() if key in signature(found).parameters}
     try:
         with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
-            return found(**seeded | {key: _typed(value) for key, value in given.items()})
+            return found(**usual | {key: _typed(value) for key, value in given.items()})
     except (TypeError, ValueError, ImportError) as error:
         raise InputError(f'Cannot set up the {kind} "{name}": {error}') from None
 

@@ -117,3 +117,9 @@ def test_each_class_is_searched_near_its_own_best_trials():
         drawn.setdefault(name, []).append(miss)
         tpe.observe(study.tell(trial, 0), miss + (name == "poor"))
     assert all(np.median(misses[20:]) < 0.15 for misses in drawn.values())
+
+
+def test_each_class_that_is_named_has_a_trial_before_any_has_a_second(line, train_on):
+    classes = ["linear", "decision_tree", "knn"]
+    run = train_on(*line, {"hypothesis": classes, "trials": 3})
+    assert {trial.config.triple.names[0] for trial in run.search.trials} == set(classes)

@@ -149,7 +149,13 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
         self, among: Sequence[StartingPoint], seconds: float, allowance: float
     ) -> StartingPoint | None:
         """The best bargain that fits the `allowance`, on a sample sized for `seconds`."""
-        for start in sorted(among, key=lambda s: s.price * MISS ** self._misses[s.class_name]):
+
+        def rank(start: StartingPoint) -> tuple[bool, float]:
+            # Each class that the user named has a trial before any has a second.
+            tried = self._named and start.class_name in self._spent
+            return tried, start.price * MISS ** self._misses[start.class_name]
+
+        for start in sorted(among, key=rank):
             self._starts = [other for other in self._starts if other is not start]
             affordable = self._costs.affordable(start.triple, seconds, allowance)
             if affordable and start.origin in self._space.usable:

@@ -64,8 +64,9 @@ def test_a_script_needs_no_main_guard_and_stays_silent_and_writes_nothing(tmp_pa
         "import sys\n"
         "from outsample import AutoRegressor\n"
         "X = [[i, i % 7] for i in range(200)]\n"
+        "y = [i + 30 * j for i, j in X]\n"
         "model = AutoRegressor(budget=30, trials=4, loss=lambda y, p: abs(y - p))\n"
-        "print(model.fit(X, range(200)).score(X, range(200)) > 0.9)\n"
+        "print(model.fit(X, y).score(X, y) > 0.9)\n"
         "print({'prefect', 'mlflow'} & set(sys.modules))\n"
     )
     done = subprocess.run([sys.executable, script], cwd=tmp_path, capture_output=True, text=True)

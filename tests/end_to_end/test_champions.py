@@ -17,8 +17,8 @@ BOOSTED = """
         name, bias = "boosted", "Trees."
         {line}
         def estimator(self, problem):
-            from sklearn.ensemble import HistGradientBoostingRegressor
-            return HistGradientBoostingRegressor(max_iter=10)
+            from lightgbm import LGBMRegressor
+            return LGBMRegressor(n_estimators=10, verbose=-1)
     @hookimpl
     def outsample_hypothesis_classes(): return [Boosted()]
 """

@@ -129,7 +129,7 @@ def test_a_full_disk_spares_the_champion_and_the_trials(spec, inline, plane, mon
 
 
 def test_a_source_that_is_briefly_down_is_retried(spec, plane, monkeypatch):
-    monkeypatch.setattr("outsample_flows.training.RETRY_SECONDS", [0.1, 0.1, 0.1])
+    monkeypatch.setattr("outsample_flows.orchestration.tasks.RETRY_SECONDS", [0.1, 0.1, 0.1])
     table, requests = plane(200).to_csv(index=False).encode(), []
 
     class Flaky(BaseHTTPRequestHandler):

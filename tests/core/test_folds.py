@@ -50,7 +50,12 @@ def test_positions_count_the_rows_as_given_though_some_are_left_out(line):
 
 
 def test_a_number_is_so_many_folds(line):
-    assert len(fold_losses(*line, cv=8)) == len(fold_losses(*line, cv="kfold:n_splits=8")) == 8
+    assert (
+        len(fold_losses(*line, cv=8))
+        == len(fold_losses(*line, cv="8"))
+        == len(fold_losses(*line, cv="kfold:n_splits=8"))
+        == 8
+    )
 
 
 def test_a_splitter_of_groups_is_given_the_group(line):
@@ -169,3 +174,11 @@ def test_a_refit_keeps_to_the_rows_that_a_class_can_hold(line):
     cv = [(range(50), range(50, 100))]
     model = AutoRegressor(hypothesis=Small(), cv=cv, trials=1, workers=0).fit(*line)
     assert model.model_.members[0].state["mean"] == [60]
+
+
+@pytest.mark.parametrize("role", ["group", "folds"])
+def test_the_bias_of_a_fold_that_lacks_a_region_is_not_added_to_the_model(penguins, role):
+    rows = penguins.dropna()
+    X, y = rows.drop(columns="body_mass_g"), rows["body_mass_g"]
+    model = AutoRegressor(hypothesis=["linear", "knn"], trials=3, workers=0, **{role: "island"})
+    assert abs(np.mean(y - model.fit(X, y).predict(X))) < 50

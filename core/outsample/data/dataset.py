@@ -129,6 +129,8 @@ class TrainingSet:
     folds: tuple[Fold, ...]
     refit: bool
     """Whether to ship one fit on all these rows, in place of the fold models."""
+    folds_differ: bool = False
+    """Whether a fold may hold out another sort of rows than the others do, such as a region."""
     key: str = field(init=False, default_factory=lambda: uuid.uuid4().hex, compare=False)
     """Tells these rows from any others that an executor holds."""
 

@@ -1,5 +1,7 @@
 """What the estimators share: their parameters, and a `fit` that runs the pipeline."""
 
+from __future__ import annotations  # keeps the signature that `help` shows short
+
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -28,6 +30,7 @@ from outsample.errors import FindingWarning, InputError
 from outsample.estimators.folds import GivenFolds
 from outsample.estimators.inputs import as_column
 from outsample.estimators.objects import named
+from outsample.estimators.parameters import in_python
 from outsample.execution import executor_for
 from outsample.registry import Registry
 from outsample.spec import Spec
@@ -156,7 +159,9 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
             warnings.warn(remark, stacklevel=2)
         for finding in self.findings_:
             if finding.kind not in BLOCKING or finding in run.model.findings:
-                warnings.warn(f"{finding.kind}: {finding.message}", FindingWarning, stacklevel=2)
+                warnings.warn(
+                    f"{finding.kind}: {in_python(finding.message)}", FindingWarning, stacklevel=2
+                )
         return self
 
     def predict(self, X: Any) -> Array:
@@ -176,7 +181,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
             if value is not None and key not in self._live()
         }
         if isinstance(self.cv, Integral):
-            settings["cv"] = {"name": "kfold", "n_splits": int(self.cv)}
+            settings["cv"] = str(self.cv)
         for key, other in (("cv", "folds"), ("sampler", "tuning")):
             if key in self._live() and getattr(self, other) != Spec.model_fields[other].default:
                 raise InputError(f"`{other}` has no effect beside `{key}`. Leave it out.")
@@ -207,6 +212,10 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
     ) -> pipeline.Prepared:
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
+        if isinstance(y, str):
+            raise InputError(
+                f"`y` takes the answers themselves: fit(X.drop(columns={y!r}), X[{y!r}])."
+            )
         frame = read_table(self._checked(X, reset=True), spec, registry).frame
         target = as_column(y, "y")
         check_consistent_length(frame, target)

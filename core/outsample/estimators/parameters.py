@@ -14,11 +14,12 @@ IN_PYTHON = {
     "hypothesis": "Or a `HypothesisClass`, or any scikit-learn estimator.",
     "sampler": "Or any Optuna sampler.",
     "pruner": "Or any Optuna pruner.",
-    "cv": "Or a number of folds, a `Splitter`, a scikit-learn splitter, or pairs of positions.",
+    "cv": "Or a `Splitter`, a scikit-learn splitter, or pairs of positions.",
 }
 INSTEAD = {
     "random_state": "Seeds the folds and the search.",
     "time": "A column of dates or numbers. Each fold then holds out later rows than it learns.",
+    "labeler": "Makes the answers from price bars. `y` is then the closing price.",
     "accept": "A finding not to warn of, as KIND:COLUMN. One or a list.",
 }
 ATTRIBUTES = """
@@ -41,12 +42,22 @@ notes_ : tuple of str
 """
 
 
+def in_python(text: str) -> str:
+    """With parameters in place of flags.
+
+    >>> in_python("Use --drop, or --label-end.")
+    'Use `drop`, or `label_end`.'
+    """
+    return re.sub(
+        r"(?<![\w-])--([a-z][a-z-]*)", lambda flag: f"`{flag[1].replace('-', '_')}`", text
+    )
+
+
 def documented(estimator: E) -> E:
     """Adds the sections Parameters and Attributes to the class's docstring."""
     lines = ["Parameters", "----------"]
     for name, parameter in signature(estimator).parameters.items():
-        said = INSTEAD.get(name) or str(Spec.model_fields[name].description)
-        said = re.sub(r"--([a-z-]+)", lambda flag: f"`{flag[1].replace('-', '_')}`", said)
+        said = INSTEAD.get(name) or in_python(str(Spec.model_fields[name].description))
         said = f"{said.replace('Repeatable.', 'One or a list.')} {IN_PYTHON.get(name, '')}"
         lines.append(f"{name} : default={parameter.default!r}")
         lines += textwrap.wrap(said, 88, initial_indent="    ", subsequent_indent="    ")

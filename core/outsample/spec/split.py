@@ -1,11 +1,15 @@
 """Settings that say which rows are held out."""
 
-from typing import Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from outsample.spec.data import Location
 from outsample.spec.section import PartName, Section
+
+
+def _splitter(value: Any) -> Any:
+    return f"kfold:n_splits={value}" if str(value).isdecimal() else value
 
 
 class SplitSpec(Section):
@@ -28,8 +32,8 @@ class SplitSpec(Section):
     label_end: str | None = Field(
         default=None, description="With --time, a column that says when each answer became known."
     )
-    cv: PartName | None = Field(
-        default=None, description="The splitter that makes the folds, such as kfold:n_splits=10."
+    cv: Annotated[PartName | None, BeforeValidator(_splitter)] = Field(
+        default=None, description="A number of folds, or the splitter that makes them."
     )
     folds: str | None = Field(
         default=None, description="A column that says which fold holds out each row."

@@ -36,7 +36,11 @@ def _folds(part: Splitter) -> list[tuple[Fold, ...]]:
             require(spec.time or spec.group, str(error))
         except InputError as error:
             refusals.append(str(error))
-    require(made, f"it splits none of the examples. {' '.join(dict.fromkeys(refusals))}")
+    hint = "If it reads a column, have `miniature(self, scratch)` give a copy that reads one of"
+    require(
+        made,
+        f"it splits no example. {''.join(refusals[:1])} {hint} size, age, colour, shop or week",
+    )
     return made
 
 

@@ -41,7 +41,7 @@ class Overfit(Check):
             return []
         message = (
             f"The model fits its training rows far better than new ones ({figure(train)} against "
-            f"{figure(test.mean)}), and a linear rule does as well on held-out rows "
+            f"{figure(test.mean)}), and a plain linear rule does no worse on held-out rows "
             f"({figure(simple.mean)} against {figure(ours.mean)}). Allow simpler classes, such as "
             "--hypothesis linear, or bring more rows."
         )

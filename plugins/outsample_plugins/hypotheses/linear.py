@@ -27,7 +27,7 @@ MOST_EQUATIONS = 8000
 
 class Linear(Regularized):
     name = "linear"
-    bias = "Each input adds its own effect; with `interactions`, so does the product of each pair."
+    bias = "Each input adds its own effect; with interactions, so does the product of each pair."
     capacity = Capacity("alpha", (10_000, 1000, 100, 10, 1, 0.1, 0.01), {"curves": True})
     formerly: ClassVar = {"bounded": True}
 

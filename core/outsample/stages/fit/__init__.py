@@ -28,6 +28,7 @@ from outsample.stages.search.recorded import RecordedMember
 from outsample.stages.split import as_training_rows
 from outsample.statistics.optimism import optimism
 from outsample.training.budget import REFIT_GRACE, REFIT_MARGIN, Budget
+from outsample.training.calibration import calibration_of
 from outsample.training.early_stopping import stopping_optimism
 from outsample.training.refit import RefitBudget
 from outsample.training.runner import FoldRunner
@@ -136,7 +137,7 @@ def _ensemble(
         weights[np.argmin(list(map(scorer, each)))] = LEAST_WEIGHT
     chosen = [(t, float(weight)) for t, weight in zip(trials, weights, strict=True) if weight]
     mean = weighted_mean(each + level, [*weights, *(1 - weights.sum() for _ in level)])
-    calibration = problem.task.calibrate(mean, truth, problem.loss)
+    calibration = calibration_of(mean, development)
     predictions = problem.task.adjust(mean, calibration)
     loss = problem.loss.tuned(predictions, truth)
     members = tuple(member_of(trial, weight, trial.shippable) for trial, weight in chosen)

@@ -9,7 +9,6 @@ from types import ModuleType
 from typing import Any
 
 import optuna
-from optuna.exceptions import ExperimentalWarning
 from optuna.pruners import BasePruner
 from optuna.samplers import BaseSampler
 
@@ -70,7 +69,7 @@ def _optuna(module: ModuleType, base: type, written: PartName | None, seed: int)
     usual = {"seed": seed, "warn_independent_sampling": False}
     usual = {key: value for key, value in usual.items() if key in signature(found).parameters}
     try:
-        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+        with warnings.catch_warnings(action="ignore"):
             return found(**usual | {key: _typed(value) for key, value in given.items()})
     except (TypeError, ValueError, ImportError) as error:
         raise InputError(f'Cannot set up the {kind} "{name}": {error}') from None

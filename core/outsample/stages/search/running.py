@@ -8,6 +8,7 @@ import numpy as np
 from outsample.api import Array, Calibration
 from outsample.data.dataset import TrainingSet
 from outsample.execution import JobError
+from outsample.training.calibration import calibration_of
 from outsample.training.early_stopping import at_one_step
 from outsample.training.trials import FoldFit, State, TrialConfig, TrialRecord
 
@@ -50,7 +51,7 @@ class RunningTrial:
         try:
             # A surrogate's predictions are on another footing, such as a mean for a quantile.
             surrogate = str(self.config.triple.loss) != str(loss) and loss.differentiable
-            calibration = task.calibrate(predictions, truth, loss) if surrogate else {}
+            calibration = calibration_of(predictions, development) if surrogate else {}
             predictions = task.adjust(predictions, calibration)
             on_seen = task.adjust(np.concatenate([fit.seen for fit in fits]), calibration)
             losses = float(loss.risk(on_seen, seen)), float(loss.risk(predictions, truth))

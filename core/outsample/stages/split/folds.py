@@ -50,12 +50,14 @@ def with_folds(
     if not folds:
         raise FoldError(f"There is no fold in {_named(splitter, rows)}.")
     held_out = len(np.unique(np.concatenate([fold.held_out for fold in folds])))
-    if (plan.named or "folds" in rows.roles) and held_out < min(FEWEST_HELD_OUT, len(rows) // 5):
+    chosen = plan.named or "folds" in rows.roles
+    if chosen and held_out < min(FEWEST_HELD_OUT, len(rows) // 5):
         raise FoldError(
             f"The folds of {_named(splitter, rows)} hold out only {held_out} of {len(rows):,} "
             f"rows, too few to choose a model by. Hold out {FEWEST_HELD_OUT} or more."
         )
-    return TrainingSet(problem, rows, tuple(folds), splitter.refit)
+    differ = (chosen or "group" in rows.roles) and not spec.as_of
+    return TrainingSet(problem, rows, tuple(folds), splitter.refit, differ)
 
 
 def _named(splitter: Splitter, rows: Rows) -> str:

@@ -111,7 +111,9 @@ def train(
     spec, dataset, sides, parts = prepared.spec, prepared.dataset, prepared.split, prepared.parts
     development = sides.train  # search and fit are never handed the test rows
     rows, columns = development.rows.inputs.shape
-    budget.reserve_evaluation(rows, columns, rows_to_predict(sides), report=not spec.no_report)
+    budget.reserve_evaluation(
+        rows, columns, rows_to_predict(sides), report=not spec.no_report, tested=bool(sides.test)
+    )
 
     def searching() -> SearchResult:
         if recorded:

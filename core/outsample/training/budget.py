@@ -1,7 +1,6 @@
 """The time budget of one run, and all that is kept back from its search."""
 
 import math
-import sys
 import time
 from collections.abc import Callable
 from typing import Literal, TypeAlias
@@ -12,8 +11,8 @@ Reservation: TypeAlias = Literal[
 ]
 
 # The seconds are as measured on the benchmark's tables, on two cores. The shares are choices.
-SECONDS_TO_CHECK = 0.3
-SECONDS_TO_IMPORT = 0.5  # scikit-learn, for the checks and metrics, where the caller has not
+SECONDS_TO_CHECK = 0.8  # at worst, or with scikit-learn to import; 0.2 is usual without that
+CHECKS_SHARE = 0.07  # the most that an estimator, which has imported it, keeps of a short budget
 SECONDS_TO_CHECK_A_COLUMN, SECONDS_TO_CHECK_A_CELL = 5e-4, 2e-8
 SECONDS_TO_DRAW = 1.0
 OPTIMISM_SHARE, LONGEST_OPTIMISM = 0.015, 0.3
@@ -77,15 +76,16 @@ class Budget:
         spare = self.left() - self.reservations.get("drawing", 0.0)
         return max(0.0, min(reserved, spare)) if self.timed else math.inf
 
-    def reserve_evaluation(self, rows: int, columns: int, to_predict: int, report: bool) -> None:
+    def reserve_evaluation(
+        self, rows: int, columns: int, to_predict: int, report: bool, tested: bool
+    ) -> None:
         """Keep time for the estimates, the checks and any report, of a table of this size."""
         self.rows_to_predict = to_predict
         if not self.timed:
             return
         each_column = SECONDS_TO_CHECK_A_COLUMN + SECONDS_TO_CHECK_A_CELL * rows
-        importing = 0.0 if "sklearn" in sys.modules else SECONDS_TO_IMPORT
-        checking = importing + SECONDS_TO_CHECK + columns * each_column
-        wanted: dict[Reservation, float] = {"checks": checking}
+        checking = min(SECONDS_TO_CHECK, math.inf if tested else CHECKS_SHARE * self.seconds)
+        wanted: dict[Reservation, float] = {"checks": checking + columns * each_column}
         if report:
             counted = min(self.seconds, LONGEST_CURVES / CURVES_SHARE)
             wanted["importance"] = IMPORTANCE_SHARE * counted

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from lightgbm import LGBMRegressor
 from sklearn import ensemble, gaussian_process, linear_model, neighbors, neural_network, svm
@@ -177,3 +178,9 @@ def test_what_an_object_would_lose_or_confuse_is_refused(line):
     ):
         with pytest.raises(InputError, match=message):
             AutoRegressor(hypothesis=classes, trials=1, workers=0).fit(*line)
+
+
+@pytest.mark.parametrize("collection", [pd.Series, np.array, iter, frozenset])
+def test_names_may_come_in_any_collection(line, collection):
+    model = AutoRegressor(hypothesis=collection(["linear", "knn"]), trials=2, workers=0)
+    assert set(model.fit(*line).leaderboard_["hypothesis"]) == {"linear", "knn"}

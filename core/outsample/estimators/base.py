@@ -175,15 +175,16 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.model_.save(folder)
 
     def _spec(self, weighted: bool) -> tuple[Spec, Registry]:
+        live = self._live()
         settings = {
             key: value.item() if isinstance(value, np.generic) else value
             for key, value in self.get_params(deep=False).items()
-            if value is not None and key not in self._live()
+            if value is not None and key not in live
         }
         if isinstance(self.cv, Integral):
             settings["cv"] = str(self.cv)
         for key, other in (("cv", "folds"), ("sampler", "tuning")):
-            if key in self._live() and getattr(self, other) != Spec.model_fields[other].default:
+            if key in live and getattr(self, other) != Spec.model_fields[other].default:
                 raise InputError(f"`{other}` has no effect beside `{key}`. Leave it out.")
         seed = settings.pop("random_state", None)
         if not isinstance(seed, Integral):

@@ -1,9 +1,8 @@
 """Turns the objects among an estimator's parameters into names, with the parts that they name."""
 
 import re
-from typing import Any
+from typing import Any, get_origin
 
-import numpy as np
 from sklearn.base import is_classifier, is_regressor
 from sklearn.pipeline import Pipeline
 
@@ -14,7 +13,8 @@ from outsample.api import (
 from outsample.errors import InputError
 from outsample.model.estimator import GivenEstimator
 from outsample.registry import KIND_OF_SETTING, Registry
-from outsample.spec.section import PartName
+from outsample.spec import Spec
+from outsample.spec.section import PartName, several
 
 BY_COLUMN = re.compile("transformers|monoton.*|interaction_c.*|cat(egorical)?_features?")
 """Parameters that pick columns, in scikit-learn and in the boosters' own estimators."""
@@ -46,15 +46,15 @@ def named(settings: dict[str, Any], registry: Registry) -> tuple[dict[str, Any],
         return {"name": getattr(value, "name", ""), **value.settings}
 
     written = {
-        key: [name(key, each) for each in value] if _is_list(value) else name(key, value)
+        key: [name(key, each) for each in several(value)] if _repeatable(key) else name(key, value)
         for key, value in settings.items()
         if key in KIND_OF_SETTING
     }
     return settings | written, registry.including(parts)
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple | set | np.ndarray | type({}.keys()) | type({}.values()))
+def _repeatable(key: str) -> bool:
+    return get_origin(Spec.model_fields[key].annotation) is tuple
 
 
 def _adapted(estimator: Any, registry: Registry) -> GivenEstimator:

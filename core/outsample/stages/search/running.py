@@ -39,7 +39,7 @@ class RunningTrial:
         return bool(self.waiting) and (self.promising or self.waiting[0] == 0)
 
     def assess(self, development: TrainingSet, folds: int) -> Assessment:
-        """Assessment the first `folds` folds by the user's loss. Raises JobError if that fails."""
+        """Score the first `folds` folds by the user's loss. Raises JobError if that fails."""
         task, loss = development.problem.task, development.problem.loss
         fits = [self.fits[fold] for fold in range(folds)]
         if folds == len(development.folds):

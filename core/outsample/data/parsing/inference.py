@@ -23,6 +23,8 @@ from outsample.data.parsing.truths import truth_levels, truth_numbers
 from outsample.data.parsing.words import case_matters, is_prose, passages, text_levels
 from outsample.spec.data import TableSpec
 
+TRUE_OR_FALSE = "(?i:true|false)"
+
 
 class Reader(Context):
     """Reads the columns of one table."""
@@ -92,10 +94,10 @@ class Reader(Context):
         return column, parsed
 
     def _booleans(self, name: str, values: pd.Series, some: Text) -> list[Parsed]:
-        if not len(some) or not matches(some, "(?i:true|false)").all():
+        if not len(some) or not matches(some, TRUE_OR_FALSE).all():
             return []
         words = cells.without(pc.unique(as_text(values)), NOT_AVAILABLE.union(self.spec.missing))
-        if not matches(words.drop_null(), "(?i:true|false)").all():
+        if not matches(words.drop_null(), TRUE_OR_FALSE).all():
             return []
         column = Column(name=name, kind="boolean", missing=self.spec.missing)
         return [(column, column.parse(values))]
@@ -148,7 +150,5 @@ def infer_column(name: str, values: pd.Series, spec: TableSpec | None = None) ->
 def are_words(levels: pd.Index) -> bool:
     """Whether text with these values can only be labels or prose, however often each occurs."""
     text = cells.without(as_text(pd.Series(levels)), MARKERS).drop_null()
-    others = (
-        look_like_numbers(text) | dates.look_like_dates(text) | matches(text, "(?i:true|false)")
-    )
+    others = look_like_numbers(text) | dates.look_like_dates(text) | matches(text, TRUE_OR_FALSE)
     return not others.any()

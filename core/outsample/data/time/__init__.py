@@ -1,1 +1,1 @@
-"""Rows in time: their order and periods, purging, and the inputs that their past gives."""
+"""Rows in time: their order, periods and labels, and the inputs that their past gives."""

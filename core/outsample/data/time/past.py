@@ -117,7 +117,7 @@ class Past(BaseModel):
     required: tuple[str, ...] = ()
     """Lagged columns in which a series' last blanks lie in the future: they are no mere gaps."""
     longest_step: float = 0.0
-    """That is usual between two rows of a series, in days or the time's own unit. 0 if unknown."""
+    """The longest usual time between two rows of a series, in days or its own unit. 0: unknown."""
     made: tuple[str, ...] = ()
     """The names of the features."""
 

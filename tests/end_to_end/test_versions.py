@@ -110,6 +110,28 @@ def test_versions_are_listed_and_can_be_promoted_and_rolled_back(life, inline):
     assert champion(life) == 2
 
 
+def test_a_name_is_found_without_mlflow_and_follows_each_change_made_with_it(life):
+    from outsample_flows.tracking.lookup import local_folder
+
+    def version(reference):
+        folder = local_folder(reference)
+        return folder and next(n for n, r in enumerate(life.results, 1) if r.run_id in folder.parts)
+
+    assert [version(NAME), version(f"models:/{NAME}/4"), version(f"{NAME}@champion")] == [2, 4, 2]
+    life.mlflow.set_registered_model_alias(NAME, "champion", "1")
+    assert version(NAME) == 1
+    life.mlflow.delete_registered_model_alias(NAME, "champion")
+    assert version(NAME) is None
+    life.mlflow.set_registered_model_alias(NAME, "champion", "2")
+    for other in (NAME.upper(), "it_s a plane", f"models:/{NAME}/9", f"models:/{NAME}/latest"):
+        assert version(other) is None
+
+    copy = life.mlflow.copy_model_version(f"models:/{NAME}/1", "copy")
+    assert version("models:/copy/1") == 1
+    life.mlflow.delete_model_version("copy", copy.version)
+    assert version("models:/copy/1") is None
+
+
 def test_a_damaged_version_is_not_promoted(life, inline):
     stored = life.mlflow.get_run(life.results[2].run_id).info.artifact_uri.removeprefix("file://")
     shutil.rmtree(Path(stored, "model", "data", "model", "members"))

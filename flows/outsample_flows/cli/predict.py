@@ -9,7 +9,7 @@ import typer
 
 from outsample.spec import Spec
 from outsample.spec.data import SOURCE_SETTINGS
-from outsample_flows.cli.errors import command, installed_parts, say
+from outsample_flows.cli.errors import command, importing, installed_parts, say
 from outsample_flows.cli.flags import with_spec_flags
 
 if TYPE_CHECKING:
@@ -36,19 +36,21 @@ def predict(
     with command() as stdout:
         given = {name: value for name, value in flags.items() if value not in (None, [])}
         spec = Spec.of({"data": data, **given}, "the flags")
-        from outsample.data.reading import check_settings, read_batches
-        from outsample_flows.prediction.batches import answers
-        from outsample_flows.prediction.drift import Watch
-        from outsample_flows.prediction.models import open_model
-        from outsample_flows.prediction.output import check_output, write
+        with importing():
+            from outsample.data.reading import check_settings, read_batches
+            from outsample_flows.prediction.batches import answers
+            from outsample_flows.prediction.drift import Watch
+            from outsample_flows.prediction.models import open_model
+            from outsample_flows.prediction.output import check_output, write
 
-        if output:
-            check_output(output, str(spec.data))
-        registry, watch = installed_parts(), Watch()
+            if output:
+                check_output(output, str(spec.data))
+            registry, watch = installed_parts(), Watch()
         check_settings([str(spec.data)], spec, registry)
         batches = _saying_notes(read_batches(spec.data, spec, registry))
         first = next(batches)  # a mistake in the file shows before the slower loading of the model
-        opened = open_model(model)
+        with importing():  # the members' libraries
+            opened = open_model(model)
         with watch.counting_unseen():
             written = write(answers(opened, chain([first], batches), spec, watch), output or stdout)
         for finding in (*opened.findings, *watch.findings(registry)):

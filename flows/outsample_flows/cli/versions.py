@@ -25,9 +25,10 @@ def versions(
         from rich.table import Table
 
         from outsample_flows.tracking import versions as registered
+        from outsample_flows.tracking.tags import CHAMPION
 
         client = registered.existing_store()
-        champion = int(registered.named_model(client, name).aliases.get(registered.CHAMPION, 0))
+        champion = int(registered.named_model(client, name).aliases.get(CHAMPION, 0))
         rows = [_described(each, champion) for each in registered.all_versions(client, name)]
         if json:
             print(json_format.dumps(rows), file=output)

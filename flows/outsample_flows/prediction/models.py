@@ -1,6 +1,7 @@
 """Finds the model that a user names."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from outsample.model import Model, load_model
@@ -8,17 +9,24 @@ from outsample.model.storage import MANIFEST
 from outsample.spec import Spec
 from outsample_flows.home import nothing_tracked
 from outsample_flows.home.naming import run_name
+from outsample_flows.tracking.lookup import local_folder
 from outsample_flows.tracking.recorded import PACKAGED
 
 
 def open_model(reference: str) -> Model:
     """From a model's folder, an MLflow model's folder or URI, or a name, meaning its champion."""
-    for folder in (Path(reference), Path(reference) / PACKAGED):
+    for folder in _folders(reference):
         if os.path.isfile(folder / MANIFEST):  # noqa: PTH113 - a name may be too long for a file
             return load_model(folder)
     from outsample_flows.tracking.versions import fetch  # MLflow takes seconds to import
 
     return fetch(reference)
+
+
+def _folders(reference: str) -> Iterator[Path]:
+    yield from (Path(reference), Path(reference) / PACKAGED)
+    if registered := local_folder(reference):
+        yield registered
 
 
 def usual_task(spec: Spec) -> str | None:

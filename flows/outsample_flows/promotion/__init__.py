@@ -21,7 +21,8 @@ from outsample_flows.results.candidate import CANDIDATE, Candidate
 from outsample_flows.results.result import Verdict
 from outsample_flows.tracking.recorded import PACKAGED
 from outsample_flows.tracking.store import open_store, tolerating
-from outsample_flows.tracking.versions import CHAMPION, CROWNED, champion_of
+from outsample_flows.tracking.tags import CHAMPION
+from outsample_flows.tracking.versions import CROWNED, champion_of
 
 VERDICT = "outsample.verdict"
 SECONDS_UNTIL_STALE = 15
@@ -114,7 +115,8 @@ def _alone(client: MlflowClient, name: str) -> Iterator[None]:
     """A lock among all who use the store, on any machine: names of models are unique in it."""
     latch, holder, since = f"{name} #promoting", None, time.monotonic()
     while True:
-        with tolerating("RESOURCE_ALREADY_EXISTS"):
+        # MLflow reads the model that is in the way, which may have gone by then.
+        with tolerating("RESOURCE_ALREADY_EXISTS", "RESOURCE_DOES_NOT_EXIST"):
             client.create_registered_model(latch)
             break
         with tolerating("RESOURCE_DOES_NOT_EXIST"):

@@ -1,4 +1,4 @@
-"""The tags by which runs are found."""
+"""The tags and the alias by which runs and versions are found."""
 
 PARENT = "mlflow.parentRunId"
 JOURNAL = "outsample.journal"
@@ -6,3 +6,4 @@ JOURNAL = "outsample.journal"
 HOME = "outsample.home"
 """Of parent runs: where the home was when it last worked on the run."""
 FLOW_RUN = "prefect.flow_run_id"
+CHAMPION = "champion"

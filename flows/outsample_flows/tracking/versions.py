@@ -18,10 +18,11 @@ from outsample_flows.home import home, lock, nothing_tracked, tracking_uri
 from outsample_flows.home.naming import promote_command
 from outsample_flows.results.candidate import CANDIDATE, Candidate
 from outsample_flows.results.result import Result
+from outsample_flows.tracking.lookup import is_registered, name_and_version
 from outsample_flows.tracking.recorded import PACKAGED
 from outsample_flows.tracking.store import find_run, open_store, tolerating
+from outsample_flows.tracking.tags import CHAMPION
 
-CHAMPION = "champion"
 CROWNED = "outsample.crowned"
 """A tag of every version that is or was champion."""
 RESULT = "result.json"
@@ -94,8 +95,8 @@ def all_versions(client: MlflowClient, name: str) -> list[ModelVersion]:
 
 def named_version(client: MlflowClient, reference: str) -> ModelVersion:
     """For NAME, meaning its champion, or for models:/NAME/NUMBER, @ALIAS, /latest or /STAGE."""
-    name, _, which = reference.removeprefix("models:/").replace("@", "/@").partition("/")
-    model, which = named_model(client, name), which.strip("/") or f"@{CHAMPION}"
+    name, which = name_and_version(reference)
+    model = named_model(client, name)
     known = {f"@{alias}": number for alias, number in model.aliases.items()}
     for version in sorted(model.latest_versions or [], key=lambda each: int(each.version)):
         known["latest"] = known[version.current_stage.lower()] = version.version
@@ -115,7 +116,7 @@ def fetch(reference: str) -> Model:
     if nothing_tracked():
         raise InputError(f'No model "{reference}": it is no folder, and nothing was trained here.')
     client, uri, version = open_store(), reference, None
-    if ":/" not in reference or reference.startswith("models:/"):
+    if is_registered(reference):
         # Given such a URI, MLflow would look in the registry that its global settings name.
         version = named_version(client, reference)
         uri = client.get_model_version_download_uri(version.name, version.version)

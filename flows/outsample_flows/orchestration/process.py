@@ -10,6 +10,7 @@ from concurrent.futures import Future
 from pathlib import Path
 
 Order = Future[tuple[socket.socket, bool]]
+OF_A_RUN = ("/flows", "/flow_runs", "/task_runs", "/logs", "/artifacts", "/events")
 
 
 def _listen(order: Order) -> None:
@@ -34,10 +35,13 @@ def main() -> None:
 
     if not Path(os.environ["PREFECT_HOME"]).is_dir():
         order.result()  # importing Prefect makes the folder, and bad input must leave none
-    from prefect.server.api.server import create_app
+    from prefect.server.api import server
 
     listener, scheduling = order.result()
-    app = create_app(ephemeral=not scheduling, final=True)
+    # FastAPI builds each router as a request first passes it, which is slow.
+    routers = sorted(server.API_ROUTERS, key=lambda router: router.prefix not in OF_A_RUN)
+    server.API_ROUTERS = tuple(routers)  # type: ignore[assignment]
+    app = server.create_app(ephemeral=not scheduling)
     gc.freeze()
     gc.enable()
     uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])

@@ -133,6 +133,7 @@ class PrivateServer(PrefectService):
                 "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
                 "PREFECT_SERVER_SERVICES_EVENT_PERSISTER_FLUSH_INTERVAL": "0.2",
                 "PREFECT_LOGGING_LEVEL": "WARNING",
+                "PY_KEY_VALUE_DISABLE_BEARTYPE": "true",  # type checks, which slow an import
                 **({} if self._order["scheduling"] else FOR_ONE_RUN),
             },
             text=True,

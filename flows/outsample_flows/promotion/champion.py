@@ -55,7 +55,7 @@ class Champion:
         """Its predictions for these of the dataset's rows, as `aligned` gives them."""
         columns = {name: column[at] for name, column in self.columns.items()}
         inputs, truth = self.inputs.iloc[at].reset_index(drop=True), self.dataset.rows.truth
-        return aligned(self.model, inputs, columns, truth.take(at), loss)
+        return aligned(self.model, self.model.predictions(inputs), columns, truth.take(at), loss)
 
     def seen(self) -> Array:
         """Which of the dataset's rows it was trained on, or on a copy of."""
@@ -119,10 +119,10 @@ def _lost(model: Model, inputs: pd.DataFrame) -> list[str]:
 
 
 def aligned(
-    model: Model, inputs: pd.DataFrame, columns: dict[str, Array], truth: Truth, loss: Loss
+    model: Model, predictions: Array, columns: dict[str, Array], truth: Truth, loss: Loss
 ) -> Array:
     """Under the labels of `truth`. Where the loss judges decisions, they are the model's own."""
-    predictions, cases = model.predictions(inputs), model.problem.task.cases
+    cases = model.problem.task.cases
     if not truth.labels:
         return predictions
     if loss.overrides(Loss, "decide"):

@@ -35,6 +35,8 @@ class Contest:
     challenger: Model
     """As it was measured: before any refit."""
     record: Record | None
+    predictions: Array = None
+    """The challenger's for the test rows, where they are at hand."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,9 @@ def compare(contest: Contest, champion: Champion) -> Comparison:
     dataset, test = contest.dataset, contest.test
     chosen = draw(_unseen(dataset.rows, champion.seen(), test.origins), MOST_ROWS)
     rows, at, loss = test.take(chosen), test.origins[chosen], dataset.problem.loss
-    ours = aligned(contest.challenger, rows.inputs, dict(rows.truth.columns), rows.truth, loss)
+    model, known = contest.challenger, contest.predictions
+    ours = model.predictions(rows.inputs) if known is None else known[chosen]
+    ours = aligned(model, ours, dict(rows.truth.columns), rows.truth, loss)
     reigning = champion.answers(at, loss)
     if loss.overrides(Loss, "decide"):
         loss = loss.tuned(rows.truth.values, rows.truth)  # a rule that leaves decisions as they are

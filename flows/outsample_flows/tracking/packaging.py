@@ -2,7 +2,8 @@
 
 import json
 import warnings
-from importlib.metadata import distribution, packages_distributions
+from collections.abc import Iterator
+from importlib.metadata import distribution, distributions
 from pathlib import Path
 
 import mlflow.pyfunc
@@ -14,6 +15,7 @@ from mlflow.types.schema import AnyType
 from outsample.model import Model
 from outsample.model.storage import parts_needed
 from outsample.registry import Registry
+from outsample_flows.tracking.private import without_package_scan
 from outsample_flows.tracking.recorded import PACKAGED
 
 LIBRARIES = ("mlflow", "numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "skops")
@@ -22,7 +24,10 @@ LIBRARIES = ("mlflow", "numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "s
 def package(model: Model, registry: Registry, scratch: Path) -> Path:
     """Write the MLflow model under `scratch`, and return its folder."""
     model.save(scratch / PACKAGED.name)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # it asks for an example
+    with (
+        warnings.catch_warnings(action="ignore", category=UserWarning),  # it asks for an example
+        without_package_scan(),
+    ):
         mlflow.pyfunc.save_model(
             str(scratch / "packaged"),
             loader_module="outsample_flows.pyfunc",
@@ -54,10 +59,17 @@ def _signature(model: Model) -> ModelSignature:
 def _requirements(model: Model, registry: Registry) -> list[str]:
     parts = parts_needed(model)
     packages = {"outsample", *LIBRARIES, *(registry.entry(part).package for part in parts)}
-    if modules := {name.partition(".")[0] for part in parts for name in part.requires} - {"scipy"}:
-        providers = packages_distributions()
-        packages |= {provider for module in modules for provider in providers.get(module, [])}
-    return sorted({_pinned(name) for name in packages})
+    modules = {name.partition(".")[0] for part in parts for name in part.requires}
+    return sorted({_pinned(name) for name in (*packages, *_providers(modules))})
+
+
+def _providers(modules: set[str]) -> Iterator[str]:
+    """As `packages_distributions` finds them, which takes 0.3 s to parse every file's path."""
+    starts = [f"\n{module}{end}" for module in modules for end in ("\n", "/", ".py,")]
+    for installed in distributions() if modules else ():
+        listed = f"\n{installed.read_text('top_level.txt') or installed.read_text('RECORD')}\n"
+        if any(start in listed for start in starts):
+            yield installed.name
 
 
 def _pinned(name: str) -> str:

@@ -1,11 +1,13 @@
 """The way into what MLflow keeps private, which is why its version has an upper bound.
 
 Its client cannot write runs in bulk, erase one, or say that a run's files have moved, and its
-command cannot put a token before the UI. The only other such code is in `scoring_server.py`.
+command cannot put a token before the UI. The only other such code is in `scoring_server.py`, and
+the query in `lookup.py`.
 """
 
 import os
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 from mlflow import MlflowClient
@@ -20,6 +22,7 @@ from mlflow.store.tracking.dbmodels.models import (
     SqlTag,
 )
 from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
+from mlflow.utils import requirements_utils
 from sqlalchemy import Table
 from sqlalchemy.orm import Session
 
@@ -46,6 +49,17 @@ def erase_run(client: MlflowClient, run_id: str) -> None:
 def forget_locations() -> None:
     """A process remembers where a run's files are by its id, which a copied home shares."""
     _artifact_repos_cache.clear()
+
+
+@contextmanager
+def without_package_scan() -> Iterator[None]:
+    """To check a model's requirements, MLflow first lists every installed file, in 0.4 s."""
+    known = requirements_utils._MODULES_TO_PACKAGES
+    vars(requirements_utils)["_MODULES_TO_PACKAGES"] = known or {}
+    try:
+        yield
+    finally:
+        requirements_utils._MODULES_TO_PACKAGES = known
 
 
 def server_app(uri: str, artifacts: str) -> Any:

@@ -111,9 +111,8 @@ def train(
     spec, dataset, sides, parts = prepared.spec, prepared.dataset, prepared.split, prepared.parts
     development = sides.train  # search and fit are never handed the test rows
     rows, columns = development.rows.inputs.shape
-    budget.reserve_evaluation(
-        rows, columns, rows_to_predict(sides), report=not spec.no_report, tested=bool(sides.test)
-    )
+    to_predict, report = rows_to_predict(sides, budget.seconds), not spec.no_report
+    budget.reserve_evaluation(rows, columns, to_predict, report, bool(sides.test), executor.cores)
 
     def searching() -> SearchResult:
         if recorded:
@@ -129,13 +128,14 @@ def train(
     def evaluating() -> tuple[Evaluation, Diagnostics]:
         names = filter(None, (match(given, list(dataset.table)) for given in spec.drop))
         dropped = {name: taken(dataset.table[name], dataset.positions) for name in names}
-        measured = evaluate(fitted, sides, registry.all(Check), searched.trials, dropped)
+        checks, trials = registry.all(Check), searched.trials
+        measured = evaluate(fitted, sides, checks, trials, dropped, budget.seconds)
         budget.release("checks")
         if spec.no_report:
             return measured, Diagnostics()
         runner = FoldRunner(development, searched.encoding, executor, None, (), budget.clock)
-        pace = measured.rows_per_second
-        return measured, diagnose(fitted, sides.test, searched.trials, pace, runner, budget)
+        pace, last = measured.rows_per_second, not spec.refit
+        return measured, diagnose(fitted, sides.test, trials, pace, runner, budget, last)
 
     searched = stage("search", searching)
     shipped = fitted = stage("fit", fitting)

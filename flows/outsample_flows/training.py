@@ -1,14 +1,18 @@
 """The `train` flow: the pipeline, with a Prefect task for each stage, a journal and a record."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from threading import Event
+from typing import TypeVar
 
 from prefect import flow
 
-from outsample import pipeline
+from outsample import pipeline, report
+from outsample.api import Array
 from outsample.execution import Executor, executor_for
+from outsample.execution.inline import InlineExecutor
 from outsample.model import Model
 from outsample.pipeline import Prepared
 from outsample.registry import Registry
@@ -37,6 +41,8 @@ from outsample_flows.runs.outbox import Outbox
 from outsample_flows.runs.recovery import pin_setting, settle_earlier
 from outsample_flows.tracking.recorder import Recorder
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True)
 class Training:
@@ -50,6 +56,10 @@ class Training:
     """When that was done, if it was not in tasks."""
     listeners: Sequence[Listener] = ()
     stop: Event | None = None
+    executor: Executor | None = None
+    """Made already, so that its workers start while Prefect does. The run closes it."""
+    began: float | None = None
+    """When the command did, by `time.monotonic`. Its start then comes out of the budget."""
     task_runs: set[str] = field(default_factory=set)
     """Filled with the id of each task run that starts."""
     results: list[Result] = field(default_factory=list)
@@ -70,7 +80,7 @@ class Training:
             with ExitStack() as working:
                 executor = None
                 if not journal.has_outcome:
-                    executor = working.enter_context(executor_for(spec, registry))
+                    executor = working.enter_context(self.executor or executor_for(spec, registry))
                 close_flow_run(journal.header.flow_run_id)
                 link_runs(recorder)
                 for span in self.spans:
@@ -82,11 +92,11 @@ class Training:
                 recorder.record_setting(spec, prepared.dataset)
                 settle_earlier(journal)
                 if executor is None:
-                    challenger = outbox.measured_model()
+                    challenger, tested = outbox.measured_model(), None
                 else:
-                    challenger = self._train(prepared, registry, executor, recorder, tasks)
+                    challenger, tested = self._train(prepared, registry, executor, recorder, tasks)
             record = Record.load(outbox.artifacts)
-            contest = Contest(prepared.dataset, prepared.split.test, challenger, record)
+            contest = Contest(prepared.dataset, prepared.split.test, challenger, record, tested)
             self.results.append(result := outbox.deliver(recorder, contest))
             announce(result)
             return result
@@ -98,11 +108,20 @@ class Training:
         executor: Executor,
         recorder: Recorder,
         tasks: Tasks,
-    ) -> Model:
-        """Fill the outbox, and return the model that was measured."""
-        journal = recorder.journal
+    ) -> tuple[Model, Array]:
+        """Fill the outbox. Returns the model that was measured, and its test predictions."""
+        journal, spec = recorder.journal, prepared.spec
         resumed = Resumed(past := journal.trials.restored(registry), journal.header.searched)
         budget = Budget(journal.header.budget, spent=past[-1].ended if past else 0.0)
+        if self.began is not None:
+            budget.charge(time.monotonic() - self.began - sum(span.seconds for span in self.spans))
+        drawer = executor if spec.cluster is None else InlineExecutor()
+
+        def stage(name: str, work: Callable[[], T]) -> T:
+            if name == "evaluate" and not spec.no_report:  # the workers are idle from here on
+                report.preload(drawer)
+            return tasks(name, work)
+
         with TrialWriter(journal, recorder.children.add, self.listeners) as writer:
             run = pipeline.train(
                 prepared,
@@ -112,10 +131,10 @@ class Training:
                 resumed=resumed,
                 listeners=[writer],
                 stop=self.stop,
-                stage=tasks,
+                stage=stage,
             )
-        fill_outbox(run, journal, recorder.run_id, registry)
-        return run.fitted.model
+        fill_outbox(run, journal, recorder.run_id, registry, drawer)
+        return run.fitted.model, run.evaluation.evidence.test.predictions
 
 
 @redacting_flow(name="train", persist_result=False)

@@ -11,7 +11,8 @@ from sklearn.metrics import f1_score
 
 from outsample import Spec, pipeline
 from outsample.execution.inline import InlineExecutor
-from outsample.report import render
+from outsample.execution.local import LocalExecutor
+from outsample.report import begin, render
 from outsample.report.charts import PERIODS, by_group
 from outsample.stages.load import assemble
 from outsample.training.budget import Budget
@@ -21,7 +22,7 @@ SHARED = {"Permutation importance", "Learning curve", "Training against validati
 SHARED |= {"Loss over search time", "By hypothesis class", "By training loss", "By optimizer"}
 
 
-def report(registry, classes, late=False, **settings):
+def trained(registry, classes, late=False, **settings):
     random = np.random.default_rng(1)
     x, who = random.normal(size=400), [f"{HOSTILE}{row % 40}" for row in range(400)]
     frame = pd.DataFrame({HOSTILE: x, "who": who, "day": pd.date_range("2020", periods=400)})
@@ -39,6 +40,11 @@ def report(registry, classes, late=False, **settings):
     run = pipeline.train(prepared, registry, InlineExecutor(), budget, stage=stage)
     assert not run.evaluation.failures
     assert not run.diagnostics.failures
+    return run
+
+
+def report(*arguments, **settings):
+    run = trained(*arguments, **settings)
     measured = SimpleNamespace(**vars(run.evaluation) | vars(run.diagnostics))
     return render(replace(run, remarks=(HOSTILE,)), HOSTILE), measured
 
@@ -70,14 +76,17 @@ def test_with_the_budget_spent_the_findings_still_run_and_the_rest_is_said_to_be
     assert "Left out: the complexity slider, the learning curve, permutation importance" in page
 
 
-def test_the_page_calls_the_baseline_what_it_is(registry):
-    page, measured = report(registry, False, time="day", lag=HOSTILE + "y")
-    assert page.lower().count(measured.baseline) == 3
+def test_the_page_calls_the_baseline_what_it_is_though_the_worker_that_draws_is_lost(registry):
+    run = trained(registry, False, time="day", lag=HOSTILE + "y")
+    with LocalExecutor(1, megabytes=1) as starved:
+        page = begin(run, "name", starved)()
+    assert page.lower().count(run.evaluation.baseline) == 3
+    assert page.count("<svg") == page.count("<figure") > 5
 
 
 @pytest.mark.parametrize("settings", [{"group": "who"}, {"time": "day", "series": "who"}])
 def test_the_charts_judge_f1_at_the_models_own_threshold(registry, settings):
-    evidence = report(registry, True, loss="f1", positive="no", **settings)[1].evidence
+    evidence = trained(registry, True, loss="f1", positive="no", **settings).evaluation.evidence
     test, role = evidence.test, "group" if "group" in settings else "series"
     said = evidence.task.answers(test.predictions, evidence.shipped_loss, test.truth)["prediction"]
     actual = np.take(test.truth.labels, test.truth.values.argmax(axis=1))

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -39,6 +40,7 @@ def test_reports_the_losses_and_nothing_else(trained):
     assert result["gap"] == pytest.approx(result["test_loss"] - result["train_loss"])
     assert (result["task"], result["loss"], result["trials"]) == ("classification", "log_loss", 12)
     assert result["metrics"]["accuracy"] > 0.9
+    assert "<svg" in Path(result["report"]).read_text(encoding="utf-8")
     first, *rest = progress.splitlines()
     assert first.startswith("Task: classification")
     assert rest
@@ -130,7 +132,8 @@ def test_pyfunc_answers_as_predict_does_with_missing_values(trained, root):
     rows = pd.read_csv(root / "examples" / "new_penguins.csv").assign(sex=None)
     rows.loc[0, ["island", "year"]] = "Atlantis", None
     rows.to_csv(outsample.folder / "new.csv", index=False)
-    outsample("predict", "penguins", "new.csv", "-o", "out.csv")
+    done = outsample("predict", "penguins", "new.csv", "-o", "out.csv", PYTHONPROFILEIMPORTTIME="1")
+    assert not re.search(r"\| +(mlflow|prefect|optuna)$", done.stderr, re.MULTILINE)
     ours = pd.read_csv(outsample.folder / "out.csv")
     script = (
         f"import mlflow, pandas; mlflow.set_tracking_uri({outsample.tracking_uri!r})\n"
@@ -147,8 +150,9 @@ def test_pyfunc_answers_as_predict_does_with_missing_values(trained, root):
     assert np.allclose(ours.filter(like="probability_").sum(axis=1), 1)
 
 
-def test_an_unknown_model_gets_the_near_name(trained, root):
-    done = trained[0]("predict", "pengiuns", root / "examples" / "new_penguins.csv", code=2)
+def test_an_unknown_model_gets_the_near_name(trained, root, working_in, inline):
+    with working_in(trained[0].folder):
+        done = inline("predict", "pengiuns", root / "examples" / "new_penguins.csv", code=2)
     assert 'Did you mean "penguins"?' in done.stderr
 
 

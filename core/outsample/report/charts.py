@@ -1,6 +1,9 @@
 """The report's charts that every task shares. Each function gives none where it has no data."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -8,9 +11,11 @@ import pandas as pd
 from outsample.api import Chart, ColumnKind, Evidence, Marks, Panel
 from outsample.data.dataset import Rows
 from outsample.errors import figure
-from outsample.stages.evaluate.curves import Curve
-from outsample.stages.fit import Fit
 from outsample.training.trials import TrialRecord
+
+if TYPE_CHECKING:
+    from outsample.stages.evaluate.curves import Curve
+    from outsample.stages.fit import Fit
 
 MOST_BARS = 15
 MOST_GROUPS = 200

@@ -14,9 +14,11 @@ Reservation: TypeAlias = Literal[
 SECONDS_TO_CHECK = 0.8  # at worst, or with scikit-learn to import; 0.2 is usual without that
 CHECKS_SHARE = 0.07  # the most that an estimator, which has imported it, keeps of a short budget
 SECONDS_TO_CHECK_A_COLUMN, SECONDS_TO_CHECK_A_CELL = 5e-4, 2e-8
-SECONDS_TO_DRAW = 1.0
+SECONDS_TO_DRAW = 0.5  # beside the storing of the model; twice that with no core to spare
 OPTIMISM_SHARE, LONGEST_OPTIMISM = 0.015, 0.3
-CURVES_SHARE, IMPORTANCE_SHARE, LONGEST_CURVES = 0.06, 0.02, 20.0  # together, under a tenth
+CURVES_SHARE, IMPORTANCE_SHARE, LONGEST_CURVES = 0.03, 0.01, 10.0
+MOST_STRETCHED = 2  # times its share that a diagnostic may take, if the work before it left time
+MOST_CHARGED = 1 / 3  # of the budget, for what came before it was made
 MOST_TO_EVALUATE = 0.4  # of the budget, for the checks and the report
 MOST_RESERVED = 0.5
 TRIAL_SHARE = 0.6  # the most of the whole budget that one trial, with its refit, may take
@@ -42,10 +44,16 @@ class Budget:
     ) -> None:
         self.timed = seconds is not None
         self.seconds = math.inf if seconds is None else seconds
-        self.clock, self._began = clock, clock() - spent
+        self.clock, self._began, self._charged = clock, clock() - spent, 0.0
         self.reservations: dict[Reservation, float] = {}
         self.rows_to_predict = 0
         """By the finished model. What they cost depends on its members, so "refit" includes it."""
+
+    def charge(self, seconds: float) -> None:
+        """Count what a command's own start took, as far as a short budget can bear it."""
+        if self.timed:
+            self._charged = min(seconds, MOST_CHARGED * self.seconds)
+            self._began -= self._charged
 
     def elapsed(self) -> float:
         return self.clock() - self._began
@@ -59,7 +67,8 @@ class Budget:
 
     def unreserved(self) -> float:
         """The seconds until the search must end."""
-        return self.left() - min(sum(self.reservations.values()), MOST_RESERVED * self.seconds)
+        most = MOST_RESERVED * (self.seconds - self._charged)
+        return self.left() - min(sum(self.reservations.values()), most)
 
     def release(self, name: Reservation) -> None:
         self.reservations.pop(name, None)
@@ -69,15 +78,20 @@ class Budget:
         self.release(name)
         return self.left() - sum(self.reservations.values())
 
-    def claim(self, name: Reservation) -> float:
-        """Release that of a diagnostic, and give its seconds: fewer if the run is late."""
-        reserved = self.reservations.get(name, 0.0)
-        self.release(name)
+    def claim(self, name: Reservation, stretch: bool = False) -> float:
+        """Release that of a diagnostic, and give its seconds: fewer if the run is late.
+
+        If it may `stretch`, it gets more in a run that is early.
+        """
+        wanted = self.reservations.get(name, 0.0)
+        unclaimed = self.left_for(name)
+        if stretch:
+            wanted = max(wanted, min(MOST_STRETCHED * wanted, unclaimed))
         spare = self.left() - self.reservations.get("drawing", 0.0)
-        return max(0.0, min(reserved, spare)) if self.timed else math.inf
+        return max(0.0, min(wanted, spare)) if self.timed else math.inf
 
     def reserve_evaluation(
-        self, rows: int, columns: int, to_predict: int, report: bool, tested: bool
+        self, rows: int, columns: int, to_predict: int, report: bool, tested: bool, cores: int = 1
     ) -> None:
         """Keep time for the estimates, the checks and any report, of a table of this size."""
         self.rows_to_predict = to_predict
@@ -90,7 +104,7 @@ class Budget:
             counted = min(self.seconds, LONGEST_CURVES / CURVES_SHARE)
             wanted["importance"] = IMPORTANCE_SHARE * counted
             wanted["curves"] = CURVES_SHARE * counted
-            wanted["drawing"] = SECONDS_TO_DRAW
-        scale = min(1.0, MOST_TO_EVALUATE * self.seconds / sum(wanted.values()))
+            wanted["drawing"] = SECONDS_TO_DRAW * (1 if cores > 1 else 2)
+        scale = min(1.0, MOST_TO_EVALUATE * (self.seconds - self._charged) / sum(wanted.values()))
         self.reservations |= {name: scale * seconds for name, seconds in wanted.items()}
         self.reserve("optimism", min(LONGEST_OPTIMISM, OPTIMISM_SHARE * self.seconds))

@@ -74,7 +74,7 @@ def _continued(journal: "Journal", budget: float | None, prefect: "PrefectServic
         spent = trials[-1].ended if trials else 0.0
         journal.note(budget=spent + budget, searched=False)
     say(f"Resuming after {len(trials)} trial{'s' * (len(trials) != 1)}.")
-    return train_in_terminal(prepared, stopwatch.spans, journal, prefect)
+    return train_in_terminal(prepared, registry, stopwatch.spans, journal, prefect)
 
 
 def _finished(name: str, budget: float | None) -> "Result":

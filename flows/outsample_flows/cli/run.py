@@ -1,5 +1,6 @@
 """`outsample run`."""
 
+import time
 from typing import Annotated, Any
 
 import typer
@@ -18,7 +19,7 @@ def run(
 ) -> None:
     """Train a model, measure it on rows that it never saw, and record it."""
     with command() as output:
-        spec = spec_from(data, flags)
+        spec, began = spec_from(data, flags), time.monotonic()
         from outsample_flows.orchestration.server import prefect_service
 
         with prefect_service() as prefect:
@@ -34,8 +35,10 @@ def run(
             with Journal.begin(run_name(spec), spec) as journal:
                 with importing():
                     task = usual_task(spec)
-                registry, stopwatch = installed_parts().of_run(spec), Stopwatch()
+                    registry, stopwatch = installed_parts().of_run(spec), Stopwatch()
                 prepared = prepare(spec, registry, usual_task=task, stage=stopwatch)
                 for note in prepared.dataset.notes:
                     say(note)
-                show(train_in_terminal(prepared, stopwatch.spans, journal, prefect), json, output)
+                spans = stopwatch.spans
+                result = train_in_terminal(prepared, registry, spans, journal, prefect, began)
+                show(result, json, output)

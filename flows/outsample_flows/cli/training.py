@@ -1,10 +1,13 @@
 """Runs the flow for someone at a terminal: with progress, Ctrl-C and the result."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from json import dumps, loads
 from typing import TextIO
 
+from outsample.execution import executor_for
 from outsample.pipeline import Prepared
+from outsample.registry import Registry
 from outsample_flows.cli.errors import importing, say
 from outsample_flows.cli.interrupts import Interrupts
 from outsample_flows.journal import Journal
@@ -16,13 +19,20 @@ from outsample_flows.results.summary import promoting, summary
 
 
 def train_in_terminal(
-    prepared: Prepared, spans: Sequence[Span], journal: Journal, prefect: PrefectService
+    prepared: Prepared,
+    registry: Registry,
+    spans: Sequence[Span],
+    journal: Journal,
+    prefect: PrefectService,
+    began: float | None = None,
 ) -> Result:
     prefect.start()
     from outsample_flows.cli.progress import Progress
 
     spec, header, past = prepared.spec, journal.header, journal.stored_trials()
+    local = spec.cluster is None and not journal.has_outcome  # a cluster's faults are the flow's
     with (
+        executor_for(spec, registry) if local else nullcontext() as executor,
         Interrupts(header.name, any(trial.state == "complete" for trial in past)) as interrupts,
         Progress(spec, header, prepared.dataset.problem.loss.name, past) as progress,
     ):
@@ -33,7 +43,8 @@ def train_in_terminal(
             open_store()
             from outsample_flows.training import Training
 
-        training = Training(journal, prepared, spans, [interrupts, progress], interrupts.stop)
+        listeners = [interrupts, progress]
+        training = Training(journal, prepared, spans, listeners, interrupts.stop, executor, began)
         try:
             with prefect.in_use(training.task_runs):
                 training.in_a_flow(spec)

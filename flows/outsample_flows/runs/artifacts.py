@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from outsample.execution import Executor
 from outsample.pipeline import Run
 from outsample.registry import Registry
 from outsample.training.trials import leaderboard
@@ -11,13 +12,17 @@ from outsample_flows.promotion.record import Record
 from outsample_flows.results.result import Result
 from outsample_flows.runs.outbox import Outbox
 from outsample_flows.runs.recipe import RECIPE, Recipe
-from outsample_flows.runs.reports import keep_report
+from outsample_flows.runs.reports import begin_report, keep_report
 from outsample_flows.tracking.study import save_study
 
 
-def fill_outbox(run: Run, journal: Journal, run_id: str, registry: Registry) -> None:
+def fill_outbox(
+    run: Run, journal: Journal, run_id: str, registry: Registry, drawer: Executor
+) -> None:
+    """The `drawer` draws the report's charts, while this process stores the model."""
     name, model, trials = journal.header.name, run.model, run.search.trials
     result, outbox = _result(run, name, run_id), Outbox(journal)
+    begun = None if run.spec.no_report else begin_report(run, name, drawer)
     with outbox.filling() as artifacts:
         with (artifacts / "leaderboard.csv").open("w", encoding="utf-8", newline="") as file:
             write([leaderboard(trials, run.fitted.weights)], file)
@@ -28,8 +33,8 @@ def fill_outbox(run: Run, journal: Journal, run_id: str, registry: Registry) -> 
         trained = run.dataset.rows if model.refitted else run.split.train.rows
         Record.of(run.dataset, trained, run.evaluation, run.spec, registry).save(artifacts)
         outbox.put_model(model, run.fitted.model if model.refitted else model, registry)
-        if not run.spec.no_report:
-            report, failures = keep_report(run, name, run_id, artifacts)
+        if begun:
+            report, failures = keep_report(begun, name, run_id, artifacts)
             remarks = result.remarks + failures
             result = result.model_copy(update={"report": report, "remarks": remarks})
         outbox.seal(run.spec, result)

@@ -1,8 +1,11 @@
 """Writes a run's report among its artifacts, and keeps a copy where the user can open it."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from outsample.execution import JobError
+from outsample import report
+from outsample.execution import Executor, JobError
 from outsample.pipeline import Run
 from outsample_flows.home import home
 from outsample_flows.home.naming import folder_name
@@ -11,12 +14,20 @@ REPORT = "report.html"
 COPIES = 10  # for each name; MLflow has every run's
 
 
-def keep_report(run: Run, name: str, run_id: str, artifacts: Path) -> tuple[str | None, list[str]]:
-    """The copy's path; or a remark, since no fault of a report may cost the model."""
-    from outsample.report import render  # Matplotlib takes half a second to import
-
+def begin_report(run: Run, name: str, executor: Executor) -> Callable[[], str]:
+    """What to give `keep_report`, which meets any error."""
     try:
-        page = render(run, name).encode(errors="replace")
+        return report.begin(run, name, executor)
+    except Exception:
+        return partial(report.render, run, name)
+
+
+def keep_report(
+    begun: Callable[[], str], name: str, run_id: str, artifacts: Path
+) -> tuple[str | None, list[str]]:
+    """The copy's path; or a remark, since no fault of a report may cost the model."""
+    try:
+        page = begun().encode(errors="replace")
     except Exception as error:
         return None, [f"There is no report: {JobError.of(error)}"]
     (artifacts / REPORT).write_bytes(page)

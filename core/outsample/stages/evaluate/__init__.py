@@ -1,5 +1,6 @@
 """The evaluate stage: how wrong the model is on rows that played no part in making it, and why."""
 
+import math
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from outsample.stages.fit import Fit
 from outsample.training.trials import TrialRecord
 
 ROWS_FOR_CHECKS = 1000  # of the training loss, where only the checks will read it
+FEWEST_ROWS, ROWS_A_SECOND = 2000, 200  # of the training loss, for each second of the budget
 
 
 @dataclass(frozen=True)
@@ -71,15 +73,16 @@ class Evaluation:
         }
 
 
-def rows_to_predict(split: Split) -> int:
-    """By `evaluate`."""
-    return _train_rows(split) + len(split.test)
+def rows_to_predict(split: Split, seconds: float) -> int:
+    """By `evaluate`, in a run with this budget."""
+    return _train_rows(split, seconds) + len(split.test)
 
 
-def _train_rows(split: Split) -> int:
+def _train_rows(split: Split, seconds: float) -> int:
     """On how many development rows the training loss is measured."""
     train = split.train
     most = train.problem.task.sample if len(split.test) else ROWS_FOR_CHECKS
+    most = int(min(most, max(FEWEST_ROWS, ROWS_A_SECOND * seconds)))
     return min(most, len(train.rows if train.refit else train.held_out))
 
 
@@ -89,11 +92,15 @@ def evaluate(
     checks: Sequence[Check] = (),
     trials: Sequence[TrialRecord] = (),
     dropped: Mapping[str, pd.Series] | None = None,
+    seconds: float = math.inf,
 ) -> Evaluation:
-    """The checks also see the `trials`' progress, and the columns that the user `dropped`."""
+    """The checks also see the `trials`' progress, and the columns that the user `dropped`.
+
+    The fewer `seconds` the run's budget has, the fewer rows the training loss is measured on.
+    """
     model, development, loss = fitted.model, split.train, fitted.loss
     problem, task, rows = development.problem, model.problem.task, development.rows
-    seen, began = rows.sample(_train_rows(split)), time.monotonic()
+    seen, began = rows.sample(_train_rows(split, seconds)), time.monotonic()
     train_loss = float(loss.risk(model.predictions(seen.inputs), seen.truth))
     rows_per_second = len(seen) / max(time.monotonic() - began, 1e-6)
 

@@ -20,6 +20,7 @@ CLASSES_TO_TRY = 3
 PAST_BEST = 6  # an iterative learner runs on to this many times its best number of steps
 STEP_POINTS = 8
 FRACTIONS = (1 / 16, 1 / 8, 1 / 4, 1 / 2)
+LEARNING_SHARE = 0.9
 FEWEST_ROWS = 12
 FEWEST_POINTS = 3
 UNTIMED_SECONDS = 2.0  # by the classes' own guesses
@@ -129,7 +130,8 @@ class Curves:
         def cost(trial: TrialRecord) -> float:
             return sum(self._cost(trial, rows) for rows in self._sizes(trial)[:-1])
 
-        if (trial := self._leading([t for t in self._ranked if t.fits], cost, 0.9)) is None:
+        fitted = [trial for trial in self._ranked if trial.fits]
+        if (trial := self._leading(fitted, cost, LEARNING_SHARE)) is None:
             return None
         *sizes, whole = self._sizes(trial)
         truth, runner = self._development.rows.truth, self._runner
@@ -170,14 +172,20 @@ class Curves:
         insist: bool = True,
     ) -> TrialRecord | None:
         """The best that takes at most `share` of the time left, or if we `insist` the cheapest."""
-        left = self._deadline - self._clock() if self._timed else UNTIMED_SECONDS
+        left = self._left()
         cheapest = min(map(cost, trials), default=0.0) if insist else 0.0
         limit = max(share * left, min(cheapest, 3 * left))
         return next((trial for trial in trials if cost(trial) <= limit), None)
 
+    def _left(self) -> float:
+        return self._deadline - self._clock() if self._timed else UNTIMED_SECONDS
+
     def _sizes(self, trial: TrialRecord) -> list[int]:
+        """The samples' rows, and then the trial's own. Each is halved if time is short."""
         whole = min(trial.config.rows or len(self._fold.train), len(self._fold.train))
-        return [*(int(f * whole) for f in FRACTIONS if f * whole >= FEWEST_ROWS), whole]
+        cost = sum(self._cost(trial, int(fraction * whole)) for fraction in FRACTIONS)
+        scale = whole / 2 if self._timed and cost > LEARNING_SHARE * self._left() else whole
+        return [*(int(f * scale) for f in FRACTIONS if f * scale >= FEWEST_ROWS), whole]
 
     def _risk(self, trial: TrialRecord, predictions: Array, truth: Truth) -> float:
         problem = self._development.problem

@@ -30,12 +30,14 @@ def diagnose(
     rows_per_second: float,
     runner: FoldRunner,
     budget: Budget,
+    last: bool,
 ) -> Diagnostics:
+    """If no refit follows, this is the `last` work, and may use the time that the rest left."""
     try:
-        seconds = budget.claim("importance")
+        seconds = budget.claim("importance", stretch=last)
         affordable = int(rows_per_second * seconds) if budget.timed else UNTIMED_PREDICTIONS
         shuffled = importance(fitted, test, affordable)
-        curves = Curves(trials, runner, budget.claim("curves"))
+        curves = Curves(trials, runner, budget.claim("curves", stretch=last))
         return Diagnostics(curves.complexity(), curves.learning(), shuffled)
     except Exception as error:
         return Diagnostics(failures=[f"No curves: {JobError.of(error)}"])

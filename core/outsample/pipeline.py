@@ -79,18 +79,21 @@ def prepare(
     usual_task: str | None = None,
     examples: Dataset | None = None,
     seals: bool = True,
+    recorded: bool = False,
     stage: Stage = directly,
 ) -> Prepared:
     """Load and split. Raises InputError for all that can be known to be wrong without training.
 
     `examples` are rows in memory, in place of the spec's data. Unless it `seals`, no row is kept
-    for the test.
+    for the test. Where the memory here chose a sample, the spec that is handed on has its
+    `max_rows`; so one that was `recorded` reads the same rows on any machine.
     """
-    dataset = examples or stage("load", lambda: load(spec, registry, usual_task))
+    dataset = examples or stage("load", lambda: load(spec, registry, usual_task, recorded))
+    pinned = spec.model_copy(update={"max_rows": dataset.max_rows})
 
     def splitting() -> Prepared:
         sides = split(dataset, ValidationPlan.of(dataset, spec, registry, seals), spec)
-        return Prepared(spec, dataset, sides, SearchParts.of(sides.train, spec, registry))
+        return Prepared(pinned, dataset, sides, SearchParts.of(sides.train, spec, registry))
 
     return stage("split", splitting)
 

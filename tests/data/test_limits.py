@@ -40,7 +40,7 @@ def test_a_sparse_matrix_is_not_made_dense_past_memory():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces this cap")
-def test_a_table_past_a_cap_on_memory_is_refused(tmp_path, save):
+def test_a_table_past_a_cap_on_memory_is_not_read_whole(tmp_path, save):
     with (tmp_path / "plain.csv").open("wb") as file:
         file.write(b"x,y\n1,2\n")
         file.truncate(2**30)
@@ -53,7 +53,7 @@ def test_a_table_past_a_cap_on_memory_is_refused(tmp_path, save):
         "from outsample.registry import Registry\n"
         "from outsample.stages.load import load\n"
         "for name in ('plain.csv', 'packed.csv.gz', 't.parquet'):\n"
-        "    try: load(Spec(data=name, target='y'), Registry())\n"
+        "    try: load(Spec(data=name, target='y'), Registry(), recorded=True)\n"
         "    except InputError as error: print(error)\n"
     )
     done = subprocess.run(

@@ -53,7 +53,10 @@ class Source(Part):
         """
 
     def batches(self, data: Any, spec: DataSpec) -> Iterator["Table | pd.DataFrame"]:
-        """The same rows in at least one part. Override it to predict in bounded memory."""
+        """The same rows in at least one part.
+
+        Override it to predict in bounded memory, and to let a run sample a table beyond memory.
+        """
         yield self.read(data, spec)
 
     def uses(self, data: Any, spec: DataSpec) -> Collection[str]:
@@ -82,6 +85,9 @@ class Source(Part):
 
     @staticmethod
     def check_size(what: str, size: float = 0, columns: int = 0) -> None:
-        """Raise InputError if a table of at least `size` bytes is past the limits."""
+        """Raise InputError if a table of at least `size` bytes is past the limits.
+
+        Call it in `read`, before memory runs out. A run then draws a sample from `batches`.
+        """
         limits.check_columns(columns, what)
         limits.check_size(size, what)

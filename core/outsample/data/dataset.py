@@ -59,6 +59,22 @@ class ProblemSpec:
 
 
 @dataclass(frozen=True)
+class Sample:
+    """How a table's rows were drawn from a longer one. Each array has a value for each row."""
+
+    positions: Array
+    """In its file."""
+    weights: Array
+    """Those that undo its chance of being kept."""
+    draws: Array = None
+    """Shared by the copies of a row that were drawn as one. None if there are no such."""
+    whole: str | None = None
+    """The column of the series or groups, each of which has all of its rows here or none."""
+    threshold: float = np.inf
+    """Every row with a smaller key was kept."""
+
+
+@dataclass(frozen=True)
 class Dataset:
     problem: ProblemSpec
     rows: Rows
@@ -72,6 +88,10 @@ class Dataset:
     positions: Array
     """Of the `rows` in the `table`."""
     identity: Identity
+    sample: Sample | None = None
+    """Where the `table` is only a sample of what was read."""
+    max_rows: int | None = None
+    """The spec's, or else the one chosen for the memory here. It draws these rows again."""
 
     @property
     def used(self) -> pd.DataFrame:

@@ -137,7 +137,7 @@ def row_hashes(cells: Cells, rows: int) -> Array:
         for first in range(0, rows, BLOCK):
             block = column[first : first + BLOCK]
             block = _numbers(block) if block.dtype == np.float64 else block
-            total[first : first + BLOCK] += np.where(block == 0, 0, _mixed(block ^ salt))
+            total[first : first + BLOCK] += np.where(block == 0, 0, mixed_bits(block ^ salt))
     return total
 
 
@@ -180,10 +180,10 @@ def _numbers(values: Array) -> Array:
         fraction, power = np.frexp(values[large])
         rounded[large] = np.ldexp(np.round(fraction * 2.0**42), power - 42)
     rounded += 0.0  # -0.0 is 0.0
-    return np.where(np.isnan(values), 0, _mixed(rounded.view(np.uint64) + np.uint64(1)))
+    return np.where(np.isnan(values), 0, mixed_bits(rounded.view(np.uint64) + np.uint64(1)))
 
 
-def _mixed(bits: Array) -> Array:
+def mixed_bits(bits: Array) -> Array:
     """The finaliser of SplitMix64."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -11,6 +11,7 @@ import pandas as pd
 from outsample.api import DataSpec, Source, Table
 from outsample.api.data_spec import file_name
 from outsample.api.tables.frames import as_frame
+from outsample.api.tables.limits import TableTooLargeError
 from outsample.data.parsing.cells import as_text
 from outsample.data.parsing.inference import are_words
 from outsample.data.parsing.names import find_column, renaming
@@ -30,9 +31,14 @@ def read_table(data: object, spec: TableSpec, registry: Registry) -> Table:
     return _guarded(lambda: _table(source.read(*_opened(data, spec))), data, spec)
 
 
-def read_batches(data: object, spec: TableSpec, registry: Registry) -> Iterator[Table]:
-    """Every row to answer, a part at a time where the source can do that. There is at least one."""
-    spec = spec.model_copy(update={"keep_rows": True})
+def read_batches(
+    data: object, spec: TableSpec, registry: Registry, every_row: bool = True
+) -> Iterator[Table]:
+    """The table, a part at a time where the source can do that. There is at least one.
+
+    With `every_row`, as for rows to answer, the source leaves out none on a guess.
+    """
+    spec = spec.model_copy(update={"keep_rows": True}) if every_row else spec
     source, data = _source(data, spec, registry)
     if source is None:
         yield Table(as_frame(data))
@@ -115,9 +121,11 @@ def _guarded(work: Callable[[], T], data: object, spec: TableSpec) -> T:
     try:
         return work()
     except InputError as error:
-        kind = SourceUnavailableError if isinstance(error, SourceUnavailableError) else kind
+        told_apart = (SourceUnavailableError, TableTooLargeError)
+        kind = next((each for each in told_apart if isinstance(error, each)), kind)
         message = str(error)
     except MemoryError:
+        kind = TableTooLargeError
         message = f"Too large: {where} does not fit in memory. Use fewer rows, or more memory."
     except (ConnectionError, TimeoutError) as error:
         kind, message = SourceUnavailableError, f"Cannot reach {where}: {error}"

@@ -52,6 +52,21 @@ def total_rows(frame: pd.DataFrame, target: str | None) -> Array:
     return np.union1d(overall, max(below, above, key=len)).astype(int)
 
 
+def repeated_headers(frame: pd.DataFrame) -> Array:
+    """Files that were joined end to end have these."""
+    named = [name for name in frame.columns.tolist() if not name.startswith("Unnamed: ")]
+    if len(named) < 2 or any(kind.kind != "O" for kind in frame.dtypes):
+        return np.zeros(0, int)
+    last = frame[named[-1]]
+    same = (
+        flags(pc.starts_with(as_text(last), named[-1])) if is_text(last) else last.isin(named[-1:])
+    )
+    rows = np.flatnonzero(same)
+    for name in named if len(rows) else ():
+        rows = rows[frame[name].iloc[rows].astype("str").str.strip(" \ufeff") == name]
+    return rows
+
+
 def labelled_last_total(frame: pd.DataFrame) -> Array:
     """The only row that release 0.3.0 left out, for the runs that it recorded."""
     cells = frame.iloc[-1, :3] if len(frame) > 2 else ()
@@ -60,6 +75,47 @@ def labelled_last_total(frame: pd.DataFrame) -> Array:
         if any(v[-1] and np.isclose(np.nansum(v[:-1]), v[-1], rtol=CLOSE) for v in columns):
             return np.array([len(frame) - 1])
     return np.zeros(0, int)
+
+
+class RunningTotal:
+    """Finds totals in one column of a table that comes in batches.
+
+    Each must be far larger than the first rows, and as large as `MANY` others together.
+    """
+
+    def __init__(self) -> None:
+        self._first, self._usual = 0.0, np.inf
+        # Of the rows of data, in all and since the last total: their sum and sum of squares.
+        self._all, self._block = np.zeros(2), np.zeros(2)
+
+    def rows(self, values: pd.Series) -> Array:
+        """Those of this batch that hold the sum of their block, or of all the rows above."""
+        if (numbers := next(_readings(_cells(values)), None)) is None:
+            return np.zeros(0, int)
+        if self._usual == np.inf:
+            self._first, self._usual = numbers[0], np.abs(numbers[1:HEAD]).max(initial=0)
+        found, start = [], 0
+        for row in np.flatnonzero(np.abs(numbers) > MANY * self._usual).tolist():
+            self._add(numbers[start:row])
+            cell, start = numbers[row], row
+            # A spreadsheet's formula may count the subtotals too.
+            if any(_sums_up(cell, *each) for each in (self._block, self._all, 2 * self._all)):
+                found.append(row)
+                start, self._block = row + 1, np.zeros(2)
+        self._add(numbers[start:])
+        return np.array(found, int)
+
+    @property
+    def first_is_total(self) -> bool:
+        return _sums_up(self._first, *(self._all - [self._first, self._first**2]))
+
+    def _add(self, numbers: Array) -> None:
+        moments = np.array([numbers.sum(), np.square(numbers).sum()])
+        self._all, self._block = self._all + moments, self._block + moments
+
+
+def _sums_up(cell: float, total: float, squares: float) -> bool:
+    return bool(abs(cell - total) < CLOSE * abs(cell) and total**2 >= MANY * squares)
 
 
 class Sums:

@@ -121,6 +121,11 @@ class TableSpec(Versioned):
     keep_rows: bool = Field(
         default=False, description="Keep rows that look like totals, or like more of the header."
     )
+    max_rows: int | None = Field(
+        default=None,
+        ge=100,
+        description="Use a sample of at most so many rows. Default: all, if they fit in memory.",
+    )
     decimal: DecimalMark | None = Field(
         default=None, description="The decimal mark, '.' or ',', where it cannot be told."
     )

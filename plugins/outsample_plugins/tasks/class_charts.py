@@ -12,10 +12,13 @@ def confusion(decisions: Array, truth: Truth) -> Chart:
     from sklearn.metrics import confusion_matrix
 
     size = len(truth.labels)
-    counts = confusion_matrix(truth.values.argmax(axis=1), decisions, labels=np.arange(size))
+    actual, weights = truth.values.argmax(axis=1), truth.weights / truth.weights.mean()
+    counts = confusion_matrix(actual, decisions, labels=np.arange(size), sample_weight=weights)
     shown = np.sort(np.argsort(-counts.sum(axis=1), kind="stable")[:MOST_CLASSES])
     names = [str(truth.labels[position]) for position in shown]
     caption = "Test rows by their true and predicted class. The diagonal holds the right answers."
+    if np.ptp(truth.weights):
+        caption += " Each row counts by its weight."
     if size > MOST_CLASSES:
         caption += f" Only the {MOST_CLASSES} commonest classes are shown."
     grid = Grid(counts[np.ix_(shown, shown)], names, names)

@@ -1,5 +1,6 @@
-"""How large a table may be. Past a limit it is refused, before it can exhaust the machine."""
+"""How large a table may be. Past a limit it is sampled or refused, before memory runs out."""
 
+import math
 import sys
 from functools import cache
 
@@ -10,6 +11,13 @@ MOST_COLUMNS = 100_000
 LONGEST_CELL = 1_000_000  # bytes
 COPIES = 4  # of a table that a run holds at once: as read, parsed, split and encoded
 SMALL = 2**24  # bytes that need no look at the machine
+FEWEST_ROWS = 100  # of a sample
+SAMPLE_SHARE = 0.5  # of the limit, since drawing a sample holds it more than twice over
+BYTES_FOR_A_ROW = 64  # besides its cells: its weight, hashes and positions
+
+
+class TableTooLargeError(InputError):
+    """A run cannot hold the table, though it may hold a sample of it."""
 
 
 def check_columns(count: int, what: str) -> None:
@@ -20,14 +28,25 @@ def check_columns(count: int, what: str) -> None:
         )
 
 
-def check_size(size: float, what: str) -> None:
+def check_size(size: float, what: str, fix: str = "Use fewer rows or columns") -> None:
     """Raise InputError if a run cannot hold `what`, which takes `size` bytes or more."""
     if size > SMALL and size * COPIES > (memory := _memory()):
-        raise InputError(
+        raise TableTooLargeError(
             f"Too large: {what} takes at least {size / 1e6:,.0f} MB in memory, and the limit is "
-            f"{memory / COPIES / 1e6:,.0f} MB, a quarter of the memory here. Use fewer rows or "
-            "columns, or more memory."
+            f"{memory / COPIES / 1e6:,.0f} MB, a quarter of the memory here. {fix}, or more "
+            "memory."
         )
+
+
+def check_sample(size: float, most: int, what: str) -> None:
+    check_size(size, f"a sample of up to {most:,} rows of {what}", "Use a smaller --max-rows")
+
+
+def rows_that_fit(row_bytes: float) -> int:
+    """For a sample. It is rounded down to one digit, so that a little more text seldom moves it."""
+    rows = max(FEWEST_ROWS, SAMPLE_SHARE * _memory() / COPIES / (row_bytes + BYTES_FOR_A_ROW))
+    step = 10 ** math.floor(math.log10(rows))
+    return int(rows // step * step)
 
 
 @cache

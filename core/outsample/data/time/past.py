@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from outsample.api import Array, BarReader, as_numbers
-from outsample.data.parsing.cells import CellError
+from outsample.data.parsing.cells import CellError, RowsError
 from outsample.errors import InputError
 
 CALENDAR = {"hour": 1, "day_of_week": 7, "day": 31, "day_of_year": 366}
@@ -133,11 +133,10 @@ class Past(BaseModel):
         order = np.lexsort([times, series])
         times, series = times[order], series[order]
         if (tied := (times[1:] == times[:-1]) & (series[1:] == series[:-1])).any():
-            first, second = order[tied.argmax() :][:2] + 1
             advice = "Keep one" if self.series else "If they are of different series, use --series"
-            raise InputError(
-                f'Rows {first} and {second} have the same "{self.time}", so neither comes first. '
-                f"{advice}."
+            raise RowsError(
+                order[tied.argmax() :][:2].tolist(),
+                f'have the same "{self.time}", so neither comes first. {advice}.',
             )
         return Ordered(order, series)
 

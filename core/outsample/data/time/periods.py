@@ -7,6 +7,7 @@ import pandas as pd
 
 from outsample.api import Array
 from outsample.api.splitter import start_of_last
+from outsample.data.parsing.cells import RowsError
 from outsample.data.parsing.inference import infer_column
 from outsample.data.time.past import require_times
 from outsample.errors import InputError
@@ -41,9 +42,10 @@ def with_moments(roles: Mapping[str, pd.Series]) -> dict[str, pd.Series]:
             raise InputError(f'"{times.name}" and "{ends.name}" must both hold dates, or numbers.')
         if (early := ends < times).any():
             row = int(early.argmax())
-            raise InputError(
-                f'Row {row + 1} has its "{ends.name}", {ends.iloc[row]}, before its '
-                f'"{times.name}", {times.iloc[row]}. A label cannot end before it starts.'
+            raise RowsError(
+                [row],
+                f'has its "{ends.name}", {ends.iloc[row]}, before its '
+                f'"{times.name}", {times.iloc[row]}. A label cannot end before it starts.',
             )
     return {**roles, **parsed}
 

@@ -8,50 +8,76 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Loss, Table, Task, Truth
+from outsample.api import Array, Loss, Task, Truth
 from outsample.api.tables.dtypes import typed
-from outsample.api.tables.limits import check_size
-from outsample.data.dataset import Dataset, ProblemSpec, Rows, given_cells, taken
+from outsample.api.tables.limits import TableTooLargeError, check_size
+from outsample.data.dataset import Dataset, ProblemSpec, Rows, Sample, given_cells, taken
 from outsample.data.fingerprint import fingerprint
 from outsample.data.identity import Identity
 from outsample.data.inputs import read_inputs
-from outsample.data.parsing.cells import CellError, is_text
+from outsample.data.parsing.cells import CellError, RowsError, is_text
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column, match
 from outsample.data.reading import appended, title
 from outsample.data.schema import Schema, amounts
 from outsample.data.time.past import require_times
+from outsample.data.time.periods import with_moments
 from outsample.data.time.table import with_past
 from outsample.errors import InputError
 from outsample.model.encoding import column_widths, encodable_kinds
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.stages.load.files import check_marks, read_examples
+from outsample.stages.load.batches import Limit, is_pipe
+from outsample.stages.load.files import Examples, check_marks, read_examples
 from outsample.stages.load.function_loss import function_loss
-from outsample.stages.load.tasks import named_task, set_task
+from outsample.stages.load.tasks import named_task, set_task, target_name
+
+WHOLE_TEST_ROWS = 100_000
 
 
-def load(spec: Spec, registry: Registry, usual_task: str | None = None) -> Dataset:
-    """Read the spec's data, and its test file if it has one.
+def load(
+    spec: Spec, registry: Registry, usual_task: str | None = None, recorded: bool = False
+) -> Dataset:
+    """Read the spec's data, and its test file if it has one. A table beyond memory is sampled.
 
-    The `usual_task`, that of earlier models, stands in for the one that the target suggests.
+    The `usual_task`, that of earlier models, stands in for the one that the target suggests. A
+    `recorded` spec has the `max_rows` of its run, so the memory here must not choose another.
     """
     if spec.data is None:
         raise InputError('The spec has no "data". Name the file to learn from.')
-    table = read_examples(spec.data, spec, registry)
+    if spec.max_rows is None:
+        try:
+            return _load(spec.data, spec, registry, usual_task, limited=False)
+        except TableTooLargeError as error:
+            if recorded or spec.as_of:
+                raise InputError(f"The run read every row, and must again. {error}") from None
+            if is_pipe(spec.data) or (spec.test and is_pipe(spec.test)):
+                raise InputError(f"{error} To sample a pipe, give --max-rows.") from None
+    return _load(spec.data, spec, registry, usual_task, limited=True)
+
+
+def _load(
+    data: str, spec: Spec, registry: Registry, usual_task: str | None, limited: bool
+) -> Dataset:
     asked = named_task(spec, registry, usual_task)
-    frame, notes, given_test = table.frame, table.notes, 0
-    name = spec.target or ("close" if spec.labeler else _implied_target(table, asked))
-    name = name and find_column(name, frame, title(spec.data))
+    table = read_examples(data, spec, registry, Limit(spec.max_rows, asked) if limited else None)
+    frame, notes, given_test, sample = table.frame, table.notes, 0, table.sample
+    name = target_name(table, spec, asked)
+    name = name and find_column(name, frame, title(data))
     if spec.test is not None:
-        test = read_examples(spec.test, spec, registry)
+        test = read_examples(spec.test, spec, registry, _limit_of_test(table, asked, spec))
         unread = filter(None, (*spec.drop, spec.folds))
-        dropped = {find_column(each, frame, title(spec.data)) for each in unread}
+        dropped = {find_column(each, frame, title(data)) for each in unread}
         needed = [each for each in frame if each not in dropped]
         check_marks(table, test, needed, spec)
         frame = appended(frame, test.frame, needed, title(spec.test))
-        notes, given_test = notes + test.notes, len(test.frame)
+        notes, given_test, sample = notes + test.notes, len(test.frame), _sample_of(table, test)
     inputs, target = (frame.drop(columns=name), frame[name]) if name else (frame, None)
+    own = len(table.frame)
+
+    def in_file(row: int) -> int:
+        return table.row_in_file(row) if row < own else test.row_in_file(row - own)
+
     try:
         dataset = assemble(
             inputs,
@@ -61,18 +87,47 @@ def load(spec: Spec, registry: Registry, usual_task: str | None = None) -> Datas
             given_test=given_test,
             separator=table.separator,
             usual_task=usual_task,
+            sample=sample,
         )
     except CellError as error:
-        if error.row < len(table.frame):
-            raise error.at(table.row_in_file(error.row)) from None
-        row = test.row_in_file(error.row - len(table.frame))
-        raise InputError(f"In {title(spec.test)}: {error.at(row)}") from None
-    return replace(dataset, notes=dataset.notes + notes)
+        if error.row < own:
+            raise error.at(in_file(error.row)) from None
+        raise InputError(f"In {title(spec.test)}: {error.at(in_file(error.row))}") from None
+    except RowsError as error:
+        if max(error.args[0]) < own:
+            raise error.counted(in_file) from None
+        both = f"{title(data)} and " * (min(error.args[0]) < own)
+        raise InputError(f"In {both}{title(spec.test)}: {error.counted(in_file)}") from None
+    except InputError as error:
+        if sample and not isinstance(error, TableTooLargeError):
+            raise InputError(f"In the sample of {len(frame):,} rows: {error}") from None
+        raise
+    return replace(dataset, notes=dataset.notes + notes, max_rows=table.max_rows)
 
 
-def _implied_target(table: Table, task: Task | None) -> str | None:
-    """The source's own answers, such as an image's folder, where the task has a use for them."""
-    return table.target if task is None or task.needs_target or task.target_kind else None
+def _limit_of_test(table: Examples, task: Task | None, spec: Spec) -> Limit | None:
+    """A test file is sampled only if it is long, or to keep to the series that have their past."""
+    if table.max_rows is None:
+        return None
+    ceiling = table.sample.threshold if table.sample and spec.series else np.inf
+    return Limit(max(table.max_rows, WHOLE_TEST_ROWS), task, True, ceiling)
+
+
+def _sample_of(table: Examples, test: Examples) -> Sample | None:
+    """Of their rows in turn."""
+    if not (drawn := table.sample or test.sample):
+        return None
+    positions, weights = [], []
+    for each in (table, test):
+        rows = len(each.frame)
+        positions.append(np.arange(rows) if each.positions is None else each.positions)
+        weights.append(each.sample.weights if each.sample else np.ones(rows))
+    draws = table.sample.draws if table.sample else None
+    if draws is not None:  # each test row is a draw of its own
+        draws = np.append(draws, -1 - np.arange(len(test.frame)))
+    return replace(
+        drawn, positions=np.concatenate(positions), weights=np.concatenate(weights), draws=draws
+    )
 
 
 def assemble(
@@ -85,6 +140,7 @@ def assemble(
     separator: str | None = None,
     usual_task: str | None = None,
     function: Callable[..., Any] | None = None,
+    sample: Sample | None = None,
 ) -> Dataset:
     """Make a dataset of a table and its target. `function` stands in for the spec's loss."""
     where, reader = title(spec.data), Reader(frame, spec, separator)
@@ -118,6 +174,8 @@ def assemble(
     }
     weight = roles.pop("weight", None)
     kept, weights = _weigh(frame, weight, target, reader)
+    if sample:
+        weights = weights * sample.weights[kept]
     used = taken(frame, kept)
     with _rows_counted_in(kept):
         inputs = read_inputs(used, aside, categories, reader, task, encodable_kinds(registry))
@@ -134,6 +192,8 @@ def assemble(
         )
         read_by_loss = schema.loss_columns(used)
         guides = {role: _guide(role, used[name], reader) for role, name in roles.items()}
+        if "label_end" in guides:
+            with_moments(guides)  # here its error can name the row of the file
     if (level := timed.past and timed.past.level) and level.input not in inputs.parsed:
         raise InputError(f'The target is learned relative to "{level.input}". Do not drop that.')
     if not inputs.columns:
@@ -165,6 +225,7 @@ def assemble(
         table=table,
         positions=kept,
         identity=_identity(used, problem, rows, [n for n in given if n not in aside], spec),
+        sample=sample,
     )
 
 
@@ -207,6 +268,8 @@ def _rows_counted_in(positions: Array) -> Iterator[None]:
         yield
     except CellError as error:
         raise error.at(int(positions[error.row])) from None
+    except RowsError as error:
+        raise error.counted(lambda row: int(positions[row])) from None
 
 
 def _weigh(

@@ -1,24 +1,26 @@
 """Reads a table to learn from: its rows of data, and no others."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
-import pyarrow.compute as pc
 
 from outsample.api import Array, Table
-from outsample.data.parsing.cells import CellError, as_text, flags, is_text, numbered
+from outsample.data.dataset import Sample
+from outsample.data.parsing.cells import CellError, is_text, numbered
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.items import anchored, kind_of_files
 from outsample.data.parsing.marks import refuse_doubts
 from outsample.data.parsing.names import match
 from outsample.data.reading import check_settings, read_table, title
-from outsample.data.totals import labelled_last_total, total_rows
+from outsample.data.totals import labelled_last_total, repeated_headers, total_rows
 from outsample.errors import InputError
 from outsample.model.encoding import encodable_kinds
 from outsample.registry import Registry
 from outsample.spec import Spec
+from outsample.stages.load.batches import Limit, read_within
+from outsample.stages.load.sampling.stream import HEADERS, TOTALS
 
 
 @dataclass(frozen=True)
@@ -27,27 +29,33 @@ class Examples(Table):
 
     positions: Array = None
     """Where each row stood, if some were left out."""
+    sample: Sample | None = None
+    max_rows: int | None = None
 
     def row_in_file(self, row: int) -> int:
         """The number by which a message must call it."""
         return row if self.positions is None else int(self.positions[row])
 
 
-def read_examples(location: str, spec: Spec, registry: Registry) -> Examples:
-    if spec.as_of:
-        read = read_table(location, spec.model_copy(update={"keep_rows": True}), registry)
-    else:
+def read_examples(
+    location: str, spec: Spec, registry: Registry, limit: Limit | None = None
+) -> Examples:
+    """With no `limit`, raises TableTooLargeError for a table beyond memory."""
+    if not spec.as_of:
         check_settings(list(filter(None, [spec.data, spec.test])), spec, registry)
-        read = read_table(location, spec, registry)
-    table = Examples(**vars(read))
+    if limit:
+        table = _within(location, limit, spec, registry)
+    else:
+        settings = spec.model_copy(update={"keep_rows": True}) if spec.as_of else spec
+        table = Examples(**vars(read_table(location, settings, registry)))
     if not len(table.frame):
         raise InputError(f"{title(location)} has no rows.")
     if spec.as_of:
-        table = _without(table, labelled_last_total(table.frame), location, "totals")
-    elif not spec.keep_rows:
-        table = _without(table, _repeated_headers(table.frame), location, "the header again")
+        table = _without(table, labelled_last_total(table.frame), location, TOTALS)
+    elif not spec.keep_rows and not table.sample:
+        table = _without(table, repeated_headers(table.frame), location, HEADERS)
         target = spec.target and match(spec.target, table.frame.columns.tolist())
-        table = _without(table, total_rows(table.frame, target), location, "totals")
+        table = _without(table, total_rows(table.frame, target), location, TOTALS)
     aside = filter(None, [spec.target, spec.id, *spec.roles.values(), *spec.category])
     worded = [name for name, kind in table.frame.dtypes.items() if kind.kind == "O"]
     names = set(worded) - {match(name, worded) for name in aside}
@@ -77,30 +85,29 @@ def check_marks(table: Examples, test: Examples, needed: list[str], spec: Spec) 
             raise InputError(f"In {title(location)}: {error.at(row)}") from None
 
 
-def _repeated_headers(frame: pd.DataFrame) -> Array:
-    """Files that were joined end to end have these."""
-    named = [name for name in frame.columns.tolist() if not name.startswith("Unnamed: ")]
-    if len(named) < 2 or any(kind.kind != "O" for kind in frame.dtypes):
-        return np.zeros(0, int)
-    last = frame[named[-1]]
-    same = (
-        flags(pc.starts_with(as_text(last), named[-1])) if is_text(last) else last.isin(named[-1:])
+def _within(location: str, limit: Limit, spec: Spec, registry: Registry) -> Examples:
+    read, drawn, most = read_within(location, limit, spec, registry)
+    table = Examples(**vars(read), max_rows=most)
+    if drawn is None:
+        return table
+    notes = [_left_out(rows, location, held) for held, rows in drawn.left_out.items() if rows]
+    return replace(
+        table, notes=(*table.notes, *notes), positions=drawn.sample.positions, sample=drawn.sample
     )
-    rows = np.flatnonzero(same)
-    for name in named if len(rows) else ():
-        rows = rows[frame[name].iloc[rows].astype("str").str.strip(" \ufeff") == name]
-    return rows
+
+
+def _left_out(rows: Sequence[int], location: str, held: str, last: bool = False) -> str:
+    return (
+        f"Left out {'the last row' if last else numbered(rows)} of {title(location)}, which "
+        f"hold{'s' * (len(rows) == 1)} {held}. --keep-rows keeps such rows."
+    )
 
 
 def _without(table: Examples, rows: Array, location: str, held: str) -> Examples:
     if not len(rows):
         return table
     last = rows.tolist() == [len(table.frame) - 1]
-    which = "the last row" if last else numbered([table.row_in_file(row) for row in rows])
-    note = (
-        f"Left out {which} of {title(location)}, which hold{'s' * (len(rows) == 1)} {held}. "
-        "--keep-rows keeps such rows."
-    )
+    note = _left_out([table.row_in_file(row) for row in rows], location, held, last)
     kept = np.delete(np.arange(len(table.frame)), rows)
     return replace(
         table,

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from outsample.api import ColumnKind, Loss, Task
+from outsample.api import ColumnKind, Loss, Table, Task
 from outsample.data.parsing import items
 from outsample.data.parsing.inference import Reader
 from outsample.data.reading import title
@@ -22,6 +22,32 @@ def named_task(spec: Spec, registry: Registry, usual: str | None = None) -> Task
         return task
     tasks = [task for task in registry.all(Task) if task.outcome == outcome]
     return tasks[0] if len(tasks) == 1 and not tasks[0].needs_target else None
+
+
+def target_name(table: Table, spec: Spec, task: Task | None) -> str | None:
+    """The user's; or the source's own, such as an image's folder, if the task has a use for it."""
+    if spec.target or spec.labeler:
+        return spec.target or "close"
+    return table.target if task is None or task.needs_target or task.target_kind else None
+
+
+def has_classes(
+    target: str | None,
+    named: Task | None,
+    separator: str | None,
+    spec: Spec,
+    registry: Registry,
+    frame: pd.DataFrame,
+) -> bool:
+    """Whether the task of these rows would be to predict a class."""
+    if named or not target:
+        return bool(named and named.needs_target and named.outcome == "class")
+    reader = Reader(frame.drop(columns=target), spec, separator)
+    loss = registry.get(Loss, spec.loss) if spec.loss else None
+    try:
+        return set_task(frame[target], None, reader, spec, loss, registry)[0].outcome == "class"
+    except InputError:  # the odd value stays in the sample, where its row can be named
+        return True
 
 
 def set_task(

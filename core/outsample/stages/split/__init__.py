@@ -21,6 +21,8 @@ def split(dataset: Dataset, plan: ValidationPlan, spec: Spec) -> Split:
     rows, hashes = dataset.rows, units(dataset, spec.seed)
     roles = with_moments(rows.roles) if "time" in rows.roles else {"unit": pd.Series(hashes)}
     rows = replace(rows, roles={**rows.roles, **roles})
+    if dataset.sample:  # a splitter is told where each row stood in the file
+        dataset = replace(dataset, positions=dataset.sample.positions[dataset.positions])
     if not plan.seals:
         return Split(with_folds(dataset, rows, hashes, plan, spec), rows.take(np.arange(0)))
     if "time" in rows.roles:
@@ -68,6 +70,13 @@ def units(dataset: Dataset, seed: int) -> Array:
         hashes = name_hashes(groups)
     else:
         hashes = dataset.identities
+        if dataset.sample and dataset.sample.draws is not None:
+            # Apart, they would make a test row's copies seem commoner in training than they are.
+            hashes = _least(hashes, dataset.sample.draws[dataset.positions])
         if dataset.identity.id is None and dataset.copies is not None:
-            hashes = pd.Series(hashes).groupby(dataset.copies).transform("min").to_numpy()
+            hashes = _least(hashes, dataset.copies)
     return pd.util.hash_array(hashes ^ np.random.default_rng(seed).integers(2**64, dtype=np.uint64))
+
+
+def _least(hashes: Array, shared: Array) -> Array:
+    return pd.Series(hashes).groupby(shared).transform("min").to_numpy()

@@ -105,7 +105,10 @@ class Dataset:
 
     @cached_property
     def identities(self) -> Array:
-        return self.identity.of(self.used, self.cells)
+        cells, identity = self.cells, self.identity
+        parsed = {name for name, _ in cells} - {identity.id}
+        rest = list(dict.fromkeys(name for name in identity.names if name not in parsed))
+        return identity.of(taken(self.table[rest], self.positions), cells)
 
     @cached_property
     def copies(self) -> Array | None:

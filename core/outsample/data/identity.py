@@ -8,6 +8,7 @@ never by what a column was taken for, which more rows can change. A cell hashes 
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array
 from outsample.api.tables.dtypes import typed
+from outsample.api.tables.frames import each_column
 from outsample.api.tables.markers import MARKERS
 from outsample.data.parsing.cells import Text, as_text, matches
 from outsample.data.parsing.column import Column
@@ -112,33 +114,56 @@ def repeats_by_nature(cells: Cells, rows: int) -> bool:
     for _, values in cells:
         if values.dtype == object:  # items are equal only as copies
             return False
-        counts = values.value_counts(dropna=False, sort=False).to_numpy(np.float64)
+        counts = _repeats(values)
         alike *= counts @ (counts - 1) / max(1, len(values) * (len(values) - 1))
         if alike < NATURAL_COPIES:
             return False
     return True
 
 
+def _repeats(values: pd.Series) -> Array:
+    """How often each value occurs. One that occurs once may be left out."""
+    if values.dtype != np.float64:
+        return values.value_counts(dropna=False, sort=False).to_numpy(np.float64)
+    # Measurements nearly all differ, and a hash table of them takes six times their memory.
+    ordered = np.sort(values.to_numpy())
+    again = np.unique(ordered[1:][ordered[1:] == ordered[:-1]], return_counts=True)[1]
+    return np.append(again + 1.0, np.count_nonzero(np.isnan(ordered)))
+
+
 def row_hashes(cells: Cells, rows: int) -> Array:
     """One for each row. A missing value adds nothing, like an absent column."""
-    total = np.zeros(rows, np.uint64)
-    for name, values in cells:
-        if isinstance(values.dtype, pd.CategoricalDtype | pd.StringDtype):
-            words, codes = text_levels(values)
-            column = np.append(_words(words), np.uint64(0))[codes]
-        elif values.dtype == object:
-            column = digests(values)
-        elif values.dtype.kind == "M":
-            moments = values.to_numpy("datetime64[us]")
-            column = np.round((moments - np.datetime64(0, "s")) / np.timedelta64(1, "ms"))
-        else:
-            column = values.to_numpy(np.float64)
-        salt = np.uint64(_hash(signature(name)))
-        for first in range(0, rows, BLOCK):
+    total, numbers = np.zeros(rows, np.uint64), list[tuple[Array, np.uint64]]()
+
+    def add(columns: Sequence[tuple[Array, np.uint64]], first: int) -> None:
+        for column, salt in columns:
             block = column[first : first + BLOCK]
-            block = _numbers(block) if block.dtype == np.float64 else block
-            total[first : first + BLOCK] += np.where(block == 0, 0, mixed_bits(block ^ salt))
+            block = _numbers(np.ascontiguousarray(block)) if block.dtype == np.float64 else block
+            total[first : first + BLOCK] += mixed_bits(block ^ salt) * (block != 0)
+
+    for name, values in cells:
+        salted = _hashable(values), np.uint64(_hash(signature(name)))
+        if values.dtype == np.float64:  # no copy, so it can wait for the others
+            numbers.append(salted)
+        else:
+            for first in range(0, rows, BLOCK):
+                add([salted], first)
+    # A block of all of them at a time, since they may be columns of one array in the order of rows.
+    each_column(partial(add, numbers), range(0, rows, BLOCK), rows)
     return total
+
+
+def _hashable(values: pd.Series) -> Array:
+    """A column as floats, or else as the hashes of its cells."""
+    if isinstance(values.dtype, pd.CategoricalDtype | pd.StringDtype):
+        words, codes = text_levels(values)
+        return np.append(_words(words), np.uint64(0))[codes]
+    if values.dtype == object:
+        return digests(values)
+    if values.dtype.kind == "M":
+        moments = values.to_numpy("datetime64[us]")
+        return np.round((moments - np.datetime64(0, "s")) / np.timedelta64(1, "ms"))
+    return values.to_numpy(np.float64)
 
 
 def digests(items: pd.Series) -> Array:

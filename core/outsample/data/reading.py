@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 import pandas as pd
+import pyarrow as pa
 
 from outsample.api import DataSpec, Source, Table
 from outsample.api.data_spec import file_name
@@ -28,7 +29,9 @@ def read_table(data: object, spec: TableSpec, registry: Registry) -> Table:
     source, data = _source(data, spec, registry)
     if source is None:
         return Table(as_frame(data))
-    return _guarded(lambda: _table(source.read(*_opened(data, spec))), data, spec)
+    table = _guarded(lambda: _table(source.read(*_opened(data, spec))), data, spec)
+    pa.default_memory_pool().release_unused()  # NumPy cannot use what Arrow's allocator keeps
+    return table
 
 
 def read_batches(

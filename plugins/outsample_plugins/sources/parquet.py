@@ -29,7 +29,10 @@ class Parquet(FileSource):
         groups = [about.row_group(at) for at in range(about.num_row_groups)]
         self.check_size(name, sum(group.total_byte_size for group in groups))
         repeated = list(_repeated_text(about, groups))
-        with pq.ParquetFile(path, metadata=about, read_dictionary=repeated) as file:
+        # With `pre_buffer`, Arrow would hold the file's bytes beside the table.
+        with pq.ParquetFile(
+            path, metadata=about, read_dictionary=repeated, buffer_size=2**20, pre_buffer=False
+        ) as file:
             frame = self._frame(file.read(), file, 0)
         return Table(frame, coded_text=tuple(name for name in repeated if name in frame.columns))
 

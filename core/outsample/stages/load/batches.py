@@ -11,6 +11,7 @@ from itertools import chain
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from outsample.api import Table, Task
 from outsample.api.tables.dtypes import typed
@@ -79,6 +80,7 @@ def read_within(
     # Each batch of the head is let go as it is read.
     rest = chain((head.popleft() for _ in range(len(head))), frames)
     drawn = sampling.draw(rest, None if is_pipe(location) else lambda: map(_typed, tables()))
+    pa.default_memory_pool().release_unused()
     table = Table(drawn.frame, (*notes, *drawn.notes), first.target, first.separator)
     return table, drawn, most
 

@@ -19,7 +19,11 @@ from outsample.training.validation import ValidationPlan
 def split(dataset: Dataset, plan: ValidationPlan, spec: Spec) -> Split:
     """A row's side follows from its time, or its identity and the seed; never from its target."""
     rows, hashes = dataset.rows, units(dataset, spec.seed)
-    roles = with_moments(rows.roles) if "time" in rows.roles else {"unit": pd.Series(hashes)}
+    roles = (
+        with_moments(rows.roles)
+        if "time" in rows.roles
+        else {"unit": pd.Series(hashes, copy=False)}
+    )
     rows = replace(rows, roles={**rows.roles, **roles})
     if dataset.sample:  # a splitter is told where each row stood in the file
         dataset = replace(dataset, positions=dataset.sample.positions[dataset.positions])
@@ -36,7 +40,7 @@ def split(dataset: Dataset, plan: ValidationPlan, spec: Spec) -> Split:
         kept = purging.before(rows, tested, spec)
         if len(kept) < purging.FEWEST_TO_TRAIN:
             raise purging.too_little_past(rows)
-    test, unit, count = rows.take(tested), "distinct rows", len(tested)
+    test, unit, count = _side(rows, tested), "distinct rows", len(tested)
     if (groups := rows.roles.get("group")) is not None:
         unit, count = "groups", test.roles["group"].nunique(dropna=False)
         if spec.test is not None:
@@ -47,8 +51,14 @@ def split(dataset: Dataset, plan: ValidationPlan, spec: Spec) -> Split:
             f"4 rows and 2 {unit}. Bring about 30 {unit} or more, a larger --test-size, or a "
             "--test file."
         )
-    development = with_folds(dataset, rows.take(kept), hashes[kept], plan, spec)
+    development = with_folds(dataset, _side(rows, kept), hashes[kept], plan, spec)
     return Split(development, purging.weighed(test), purged=len(rows) - len(kept) - len(tested))
+
+
+def _side(rows: Rows, positions: Array) -> Rows:
+    """No copy is made of rows that lie together, as with a test file or in the order of time."""
+    together = len(positions) and positions[-1] - positions[0] + 1 == len(positions)
+    return rows.take(slice(positions[0], positions[-1] + 1) if together else positions)
 
 
 def as_training_rows(rows: Rows) -> Rows:

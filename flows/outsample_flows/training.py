@@ -88,6 +88,7 @@ class Training:
                 prepared = self.prepared or pipeline.prepare(
                     spec, registry, usual_task=usual_task(spec), stage=tasks
                 )
+                spec = prepared.spec  # with the size of any sample
                 pin_setting(journal, spec, prepared.dataset, registry)
                 recorder.record_setting(spec, prepared.dataset)
                 settle_earlier(journal)

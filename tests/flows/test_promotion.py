@@ -11,7 +11,7 @@ from outsample.api import Finding
 from outsample.errors import InputError
 from outsample.spec import Spec
 from outsample.stages.evaluate.blocking import objections
-from outsample.stages.load import assemble
+from outsample.stages.load import assemble, load
 from outsample_flows.promotion.champion import Champion, Unfair
 from outsample_flows.promotion.comparison import Comparison, Contest, Meeting, compare, meet
 from outsample_flows.promotion.record import Record
@@ -174,3 +174,12 @@ def test_only_three_kinds_of_finding_block():
     assert objections(findings) == ["no_signal", "dependence:a", "dependence:b"]
     with pytest.raises(InputError, match='Cannot accept "leak:a"'):
         Spec.of({"accept": "leak:a"})
+
+
+def test_a_champion_with_lags_is_not_scored_on_rows_that_lost_their_past(learn, registry, tmp_path):
+    table = plane(600).assign(day=np.arange(600))
+    champion = learn(table[:300], time="day", lag="a")
+    table.to_parquet(data := tmp_path / "days.parquet")
+    dataset = load(Spec(data=data, target="y", time="day", max_rows=300), registry)
+    with pytest.raises(Unfair, match="past, which this sample of the rows lacks"):
+        Champion.meeting(champion.shipped, champion.contest.record, dataset)

@@ -59,8 +59,9 @@ def _continued(journal: "Journal", budget: float | None, prefect: "PrefectServic
     registry, stopwatch = installed_parts().of_run(spec), Stopwatch()
     try:
         with chdir(header.directory if Path(header.directory).is_dir() else "."):
-            prepared = prepare(spec, registry, usual_task=usual_task(spec), stage=stopwatch)
-        pin_setting(journal, spec, prepared.dataset, registry)
+            task, read = usual_task(spec), header.fingerprint is not None
+            prepared = prepare(spec, registry, usual_task=task, recorded=read, stage=stopwatch)
+        pin_setting(journal, prepared.spec, prepared.dataset, registry)
     except InputError:
         if not journal.has_outcome:
             raise

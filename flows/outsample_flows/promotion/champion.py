@@ -37,6 +37,9 @@ class Champion:
         schema, task, ours = model.problem.schema, model.problem.task, dataset.problem.task
         if task.name != ours.name:
             raise Unfair(f"it is for {task.name}, and this model is for {ours.name}")
+        past, sample = schema.past, dataset.sample
+        if sample and past and past.reach and not (past.series and past.series == sample.whole):
+            raise Unfair("it reads each row's past, which this sample of the rows lacks")
         inputs, columns = dataset.rows.inputs, dict(dataset.rows.truth.columns)
         if schema != dataset.problem.schema:
             try:

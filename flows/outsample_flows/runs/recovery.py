@@ -22,7 +22,11 @@ def pin_setting(journal: Journal, spec: Spec, dataset: Dataset, registry: Regist
     header, setting = journal.header, setting_digest(spec, dataset)
     if header.fingerprint is None:
         versions = installed_versions(registry)
-        journal.note(fingerprint=dataset.fingerprint, setting=setting, versions=versions)
+        # The memory here may have chosen it, and another machine must draw the same sample.
+        pinned = header.spec | ({"max_rows": spec.max_rows} if spec.max_rows else {})
+        journal.note(
+            spec=pinned, fingerprint=dataset.fingerprint, setting=setting, versions=versions
+        )
         return
     if header.fingerprint != dataset.fingerprint:
         reread = f", or is read otherwise than by Outsample {spec.as_of}" * bool(spec.as_of)

@@ -78,7 +78,8 @@ def reproduce(
         written |= {key: anchored(location, Path.cwd()) for key, location in moved.items()}
         spec = recorded_spec(written | {"cluster": None})
         with chdir(recipe["directory"] if Path(recipe["directory"]).is_dir() else "."):
-            prepared = prepare(spec, registry.of_run(spec), usual_task=run.data.params.get("task"))
+            task = run.data.params.get("task")
+            prepared = prepare(spec, registry.of_run(spec), usual_task=task, recorded=True)
             rebuilt = Recipe.model_validate(recipe).build(prepared, registry)
         rows = prepared.split.test.sample(ROWS_TO_COMPARE)
         now, largest = rebuilt.predictions(rows.inputs), None

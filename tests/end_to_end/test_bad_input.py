@@ -1,6 +1,16 @@
 import pytest
 
 GOOD = "x,y,same\n" + "".join(f"{row / 7},{'ab'[row % 2]},1\n" for row in range(60))
+FILES = {"good.csv": GOOD, "empty.csv": "", "typo.toml": 'data = "good.csv"\nbudgte = 3'}
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text)
+    monkeypatch.chdir(tmp_path)
+    yield tmp_path
+    assert {path.name for path in tmp_path.iterdir()} == set(FILES)
 
 
 @pytest.mark.parametrize(
@@ -22,11 +32,13 @@ GOOD = "x,y,same\n" + "".join(f"{row / 7},{'ab'[row % 2]},1\n" for row in range(
         ("typo.toml", 'No setting "budgte" in typo.toml. Did you mean "budget"?'),
     ],
 )
-def test_a_mistake_exits_2_and_writes_nothing(outsample, arguments, message):
-    files = {"good.csv": GOOD, "empty.csv": "", "typo.toml": 'data = "good.csv"\nbudgte = 3'}
-    for name, text in files.items():
-        (outsample.folder / name).write_text(text)
-    done = outsample("run", *arguments.split(), code=2)
+def test_a_mistake_exits_2_and_writes_nothing(folder, working_in, inline, arguments, message):
+    with working_in(folder):
+        done = inline("run", *arguments.split(), code=2)
     assert message in done.stderr
     assert not done.stdout
-    assert {path.name for path in outsample.folder.iterdir()} == set(files)
+
+
+@pytest.mark.parametrize("arguments", ["absent.csv --target y", "good.csv --target same"])
+def test_nor_does_the_private_server_that_was_starting(folder, outsample, arguments):
+    assert not outsample("run", *arguments.split(), code=2).stdout

@@ -24,7 +24,9 @@ demo: install
 	$(BIN)/outsample run examples/penguins.csv --target species --budget 10
 	$(BIN)/outsample predict penguins examples/new_penguins.csv
 
+# The tests start hundreds of processes, which PYTHONDONTWRITEBYTECODE would have compile it all anew.
 test: .venv/installed-for-tests
+	$(BIN)/python -m compileall -q core plugins flows
 	$(BIN)/python -m pytest -n 2 --dist loadgroup
 
 # The tests, with each dependency at the lowest version that pyproject.toml allows.

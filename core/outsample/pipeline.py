@@ -138,6 +138,8 @@ def train(
             return measured, Diagnostics()
         runner = FoldRunner(development, searched.encoding, executor, None, (), budget.clock)
         pace, last = measured.rows_per_second, not spec.refit
+        if budget.rows_to_compare:
+            budget.reserve("comparison", budget.rows_to_compare / pace)
         return measured, diagnose(fitted, sides.test, trials, pace, runner, budget, last)
 
     searched = stage("search", searching)

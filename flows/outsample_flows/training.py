@@ -33,15 +33,17 @@ from outsample_flows.orchestration.redaction import redacting_flow
 from outsample_flows.orchestration.stopwatch import Span
 from outsample_flows.orchestration.tasks import Tasks
 from outsample_flows.prediction.models import usual_task
-from outsample_flows.promotion.comparison import Contest
+from outsample_flows.promotion.comparison import MOST_ROWS, Contest
 from outsample_flows.promotion.record import Record
 from outsample_flows.results.result import Result
 from outsample_flows.runs.artifacts import fill_outbox
 from outsample_flows.runs.outbox import Outbox
 from outsample_flows.runs.recovery import pin_setting, settle_earlier
 from outsample_flows.tracking.recorder import Recorder
+from outsample_flows.tracking.versions import champion_of
 
 T = TypeVar("T")
+START_GRACE = 0.8  # seconds. With Python's start and the delivery, under 2 lie outside the budget
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ class Training:
     executor: Executor | None = None
     """Made already, so that its workers start while Prefect does. The run closes it."""
     began: float | None = None
-    """When the command did, by `time.monotonic`. Its start then comes out of the budget."""
+    """When the command did, by `time.monotonic`. Its budget then covers its start, and the
+    comparison with the champion."""
     task_runs: set[str] = field(default_factory=set)
     """Filled with the id of each task run that starts."""
     results: list[Result] = field(default_factory=list)
@@ -115,7 +118,10 @@ class Training:
         resumed = Resumed(past := journal.trials.restored(registry), journal.header.searched)
         budget = Budget(journal.header.budget, spent=past[-1].ended if past else 0.0)
         if self.began is not None:
-            budget.charge(time.monotonic() - self.began - sum(span.seconds for span in self.spans))
+            starting = time.monotonic() - self.began - sum(span.seconds for span in self.spans)
+            budget.charge(max(0.0, starting - START_GRACE))
+            if champion_of(recorder.client, journal.header.name):
+                budget.rows_to_compare = min(len(prepared.split.test), MOST_ROWS)
         drawer = executor if spec.cluster is None else InlineExecutor()
 
         def stage(name: str, work: Callable[[], T]) -> T:

@@ -24,3 +24,10 @@ def test_a_diagnostic_stretches_only_into_time_that_nothing_else_needs(spent, st
     budget = Budget(20, spent, clock=lambda: 0.0)
     budget.reservations |= {"importance": 1, "curves": 1, "drawing": 1}
     assert budget.claim("importance", stretch) == granted
+
+
+def test_the_search_keeps_time_for_the_champions_predictions_too():
+    budget = Budget(20)
+    budget.rows_to_compare = 300
+    budget.reserve_evaluation(1000, 5, to_predict=1300, report=False, tested=True)
+    assert budget.rows_to_predict == 1600

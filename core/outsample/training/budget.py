@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 
 Clock: TypeAlias = Callable[[], float]
 Reservation: TypeAlias = Literal[
-    "ensembling", "refit", "optimism", "checks", "importance", "curves", "drawing"
+    "ensembling", "refit", "optimism", "checks", "importance", "curves", "drawing", "comparison"
 ]
 
 # The seconds are as measured on the benchmark's tables, on two cores. The shares are choices.
@@ -48,6 +48,8 @@ class Budget:
         self.reservations: dict[Reservation, float] = {}
         self.rows_to_predict = 0
         """By the finished model. What they cost depends on its members, so "refit" includes it."""
+        self.rows_to_compare = 0
+        """That another model will predict after the run, taken to be as slow as the new one."""
 
     def charge(self, seconds: float) -> None:
         """Count what a command's own start took, as far as a short budget can bear it."""
@@ -94,7 +96,7 @@ class Budget:
         self, rows: int, columns: int, to_predict: int, report: bool, tested: bool, cores: int = 1
     ) -> None:
         """Keep time for the estimates, the checks and any report, of a table of this size."""
-        self.rows_to_predict = to_predict
+        self.rows_to_predict = to_predict + self.rows_to_compare
         if not self.timed:
             return
         each_column = SECONDS_TO_CHECK_A_COLUMN + SECONDS_TO_CHECK_A_CELL * rows

@@ -39,6 +39,7 @@ from outsample_flows.results.result import Result
 from outsample_flows.runs.artifacts import fill_outbox
 from outsample_flows.runs.outbox import Outbox
 from outsample_flows.runs.recovery import pin_setting, settle_earlier
+from outsample_flows.runs.workers import early_executor
 from outsample_flows.tracking.recorder import Recorder
 from outsample_flows.tracking.versions import champion_of
 
@@ -79,11 +80,12 @@ class Training:
         name, registry, tasks = run_name(spec), Registry().of_run(spec), Tasks(self.task_runs)
         with announcing_failure(name), ExitStack() as stack:
             journal = self.journal or stack.enter_context(Journal.begin(name, spec))
+            early = self.executor or stack.enter_context(early_executor(journal, spec, registry))
             recorder, outbox = stack.enter_context(Recorder(journal)), Outbox(journal)
             with ExitStack() as working:
                 executor = None
                 if not journal.has_outcome:
-                    executor = working.enter_context(self.executor or executor_for(spec, registry))
+                    executor = working.enter_context(early or executor_for(spec, registry))
                 close_flow_run(journal.header.flow_run_id)
                 link_runs(recorder)
                 for span in self.spans:

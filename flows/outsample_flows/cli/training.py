@@ -1,11 +1,9 @@
 """Runs the flow for someone at a terminal: with progress, Ctrl-C and the result."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
 from json import dumps, loads
 from typing import TextIO
 
-from outsample.execution import executor_for
 from outsample.pipeline import Prepared
 from outsample.registry import Registry
 from outsample_flows.cli.errors import importing, say
@@ -16,6 +14,7 @@ from outsample_flows.orchestration.stopwatch import Span
 from outsample_flows.outages import Outage
 from outsample_flows.results.result import Result
 from outsample_flows.results.summary import promoting, summary
+from outsample_flows.runs.workers import early_executor
 
 
 def train_in_terminal(
@@ -30,9 +29,8 @@ def train_in_terminal(
     from outsample_flows.cli.progress import Progress
 
     spec, header, past = prepared.spec, journal.header, journal.stored_trials()
-    local = spec.cluster is None and not journal.has_outcome  # a cluster's faults are the flow's
     with (
-        executor_for(spec, registry) if local else nullcontext() as executor,
+        early_executor(journal, spec, registry) as executor,
         Interrupts(header.name, any(trial.state == "complete" for trial in past)) as interrupts,
         Progress(spec, header, prepared.dataset.problem.loss.name, past) as progress,
     ):

@@ -272,7 +272,7 @@ def test_a_test_file_is_whole_unless_it_is_long(sampled, save, orders, monkeypat
     frame = with_rare_class(orders)
     test = save(frame[3000:], "test.parquet")
     assert sampled(frame[:3000], test=test).given_test == 3000
-    monkeypatch.setattr("outsample.stages.load.WHOLE_TEST_ROWS", 0)
+    monkeypatch.setattr("outsample.stages.load.WHOLE_TEST_CELLS", 0)
     dataset = sampled(frame[:3000], test=test)
     assert dataset.given_test == 1000
     weights, fraud = dataset.rows.truth.weights[1000:], dataset.table.y[1000:] == "fraud"

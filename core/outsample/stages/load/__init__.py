@@ -32,7 +32,7 @@ from outsample.stages.load.files import Examples, check_marks, read_examples
 from outsample.stages.load.function_loss import function_loss
 from outsample.stages.load.tasks import named_task, set_task, target_name
 
-WHOLE_TEST_ROWS = 100_000
+WHOLE_TEST_CELLS = 5_000_000  # of a test file, which are kept however small the sample is
 
 
 def load(
@@ -110,7 +110,8 @@ def _limit_of_test(table: Examples, task: Task | None, spec: Spec) -> Limit | No
     if table.max_rows is None:
         return None
     ceiling = table.sample.threshold if table.sample and spec.series else np.inf
-    return Limit(max(table.max_rows, WHOLE_TEST_ROWS), task, True, ceiling)
+    rows = max(table.max_rows, WHOLE_TEST_CELLS // len(table.frame.columns))
+    return Limit(rows, task, True, ceiling)
 
 
 def _sample_of(table: Examples, test: Examples) -> Sample | None:

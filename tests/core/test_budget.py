@@ -7,8 +7,8 @@ import pytest
 from outsample.training.budget import Budget
 
 
-@pytest.mark.parametrize(("seconds", "left"), [(60, 56), (6, 4), (None, math.inf)])
-def test_a_start_takes_a_third_of_the_budget_at_most(seconds, left):
+@pytest.mark.parametrize(("seconds", "left"), [(60, 56), (6, 3), (None, math.inf)])
+def test_a_start_takes_half_of_the_budget_at_most(seconds, left):
     budget = Budget(seconds, clock=lambda: 0.0)
     budget.charge(4)
     budget.reserve("refit", 1000)

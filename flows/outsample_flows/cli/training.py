@@ -30,7 +30,6 @@ def train_in_terminal(
 
     spec, header, past = prepared.spec, journal.header, journal.stored_trials()
     with (
-        early_executor(journal, spec, registry) as executor,
         Interrupts(header.name, any(trial.state == "complete" for trial in past)) as interrupts,
         Progress(spec, header, prepared.dataset.problem.loss.name, past) as progress,
     ):
@@ -41,15 +40,17 @@ def train_in_terminal(
             open_store()
             from outsample_flows.training import Training
 
-        listeners = [interrupts, progress]
-        training = Training(journal, prepared, spans, listeners, interrupts.stop, executor, began)
-        try:
-            with prefect.in_use(training.task_runs):
-                training.in_a_flow(spec)
-        except Outage as outage:
-            if not training.results:
-                raise
-            say(f"{outage} It has no record of the run's end.")
+        # No sooner, or the workers would hold up the server, which is the last to be ready.
+        with early_executor(journal, spec, registry) as executor:
+            listeners, stop = [interrupts, progress], interrupts.stop
+            training = Training(journal, prepared, spans, listeners, stop, executor, began)
+            try:
+                with prefect.in_use(training.task_runs):
+                    training.in_a_flow(spec)
+            except Outage as outage:
+                if not training.results:
+                    raise
+                say(f"{outage} It has no record of the run's end.")
     return training.results[0]
 
 

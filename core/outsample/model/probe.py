@@ -27,13 +27,27 @@ def probe_rows(inputs: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         if kind == "date":
             days = pd.to_timedelta([*random.integers(-30, 30, ROWS - 1), None], unit="D")
             return (known.mean().floor("D") if len(known) else pd.Timestamp(0)) + days
-        if kind == "boolean":
-            return np.array([*random.integers(2, size=ROWS - 1), np.nan])
-        low, high = np.quantile(known, [0.1, 0.9]) if len(known) else (0, 1)
-        shares = random.random(ROWS - 1)
-        return np.array([*((1 - shares) * low + shares * high), np.nan])
+        return np.array([*random.integers(2, size=ROWS - 1), np.nan])  # a boolean
 
-    return pd.DataFrame({c.name: invented(c, inputs[c.name].dropna()) for c in schema.columns})
+    plain = {c.name for c in schema.columns if c.kind == "number" and not c.plugin}
+    names = [name for name in inputs if name in plain]
+    made = dict(zip(names, _numbers(inputs[names].to_numpy(np.float64), random), strict=True))
+    return pd.DataFrame(
+        {
+            c.name: made[c.name] if c.name in made else invented(c, inputs[c.name].dropna())
+            for c in schema.columns
+        }
+    )
+
+
+def _numbers(values: Array, random: np.random.Generator) -> Array:
+    """(columns, ROWS), for all at once, since there may be thousands."""
+    ordered, known = np.sort(values.T), np.sum(~np.isnan(values), axis=0)
+    tenth, columns = known // 10, np.arange(len(known))
+    low = np.nan_to_num(ordered[columns, tenth], nan=0)[:, None]
+    high = np.nan_to_num(ordered[columns, known - 1 - tenth], nan=1)[:, None]
+    shares = np.where(np.arange(ROWS) < ROWS - 1, random.random((len(known), ROWS)), np.nan)
+    return (1 - shares) * low + shares * high
 
 
 def novel(rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:

@@ -38,8 +38,8 @@ class Leakage(Check):
             variance, units = min(variance, _jumps(answers[order]).mean()), rows
 
         shares, absences = {}, {}
-        for name, kind in evidence.kinds.items():
-            values = quick.numbers(development.inputs[name].iloc[rows])
+        columns = quick.table(development.inputs.iloc[rows][list(evidence.kinds)])[0]
+        for (name, kind), values in zip(evidence.kinds.items(), columns, strict=True):
             left = _unexplained(values, answers, units, ordered=kind not in ("category", "text"))
             shares[name] = 1 - left / max(variance, 1e-12)
             absences[name] = _told_by_absence(np.isnan(values), answers)

@@ -25,11 +25,26 @@ def numbers(values: pd.Series) -> Array:
     return as_numbers(values.to_numpy()).astype(np.float64, copy=False)
 
 
+def table(inputs: pd.DataFrame) -> tuple[Array, Array]:
+    """`numbers` of every column, as (columns, rows); and which of them are categories."""
+    floats = np.array([kind.kind == "f" for kind in inputs.dtypes], bool)
+    columns = np.empty(inputs.shape[::-1])
+    columns[floats] = inputs.iloc[:, floats].to_numpy().T  # at once, since there may be thousands
+    for at in np.flatnonzero(~floats):
+        columns[at] = numbers(inputs.iloc[:, at])
+    return columns, np.array(
+        [isinstance(kind, pd.CategoricalDtype) for kind in inputs.dtypes], bool
+    )
+
+
 def forest(inputs: pd.DataFrame, truth: Truth, train: Array, min_samples_leaf: int = 1) -> Array:
     """Predictions for every row, by deep trees grown on the rows at `train`."""
     from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
 
-    ranks = pd.DataFrame({n: _in_order(inputs[n], truth, train) for n in inputs}).rank(pct=True)
+    columns, coded = table(inputs)
+    for at in np.flatnonzero(coded):
+        columns[at] = _in_order(columns[at], truth, train)
+    ranks = pd.DataFrame(columns.T).rank(pct=True)
     matrix = ranks.fillna(-0.5).to_numpy(np.float32)
     trees = (ExtraTreesClassifier if truth.labels else ExtraTreesRegressor)(
         TREES,
@@ -40,32 +55,28 @@ def forest(inputs: pd.DataFrame, truth: Truth, train: Array, min_samples_leaf: i
     return _predictions(trees, matrix, truth, train)
 
 
-def _in_order(column: pd.Series, truth: Truth, train: Array) -> Array:
-    """Numbers as they are, and a category's levels by their mean answer, which few splits sort."""
-    values = numbers(column)
-    if not isinstance(column.dtype, pd.CategoricalDtype):
-        return values
+def _in_order(codes: Array, truth: Truth, train: Array) -> Array:
+    """A category's levels by their mean answer, which few splits sort."""
     answers = truth.values[train] @ np.arange(1.0, truth.values.shape[1] + 1)
-    levels = pd.Series(answers).groupby(values[train]).agg(["mean", "size"])
-    if levels["size"].mean() < ROWS_TO_A_LEVEL:
-        return values
-    return pd.Series(values).map(levels["mean"]).fillna(answers.mean()).to_numpy()
+    places = np.nan_to_num(codes + 1).astype(np.int64)  # the first is for a missing one
+    sizes, sums = (np.bincount(places[train], each, places.max() + 1) for each in (None, answers))
+    sizes[0] = 0
+    if sizes.sum() < ROWS_TO_A_LEVEL * np.count_nonzero(sizes):
+        return codes
+    return np.where(sizes, sums / np.maximum(sizes, 1), answers.mean())[places]
 
 
 def linear(inputs: pd.DataFrame, truth: Truth, train: Array) -> Array:
     """Predictions for every row, by a linear rule fitted to the rows at `train`."""
     from sklearn.linear_model import LogisticRegression, Ridge
 
-    blocks = []
-    for _, column in inputs.items():
-        values = numbers(column)[:, None]
-        if isinstance(column.dtype, pd.CategoricalDtype):
-            blocks.append(
-                values
-                == pd.Series(values[train, 0]).value_counts().index.to_numpy()[:MOST_INDICATORS]
-            )
-        elif len(known := values[train][~np.isnan(values[train])]) and known.std():
-            blocks.append(np.nan_to_num((values - known.mean()) / known.std()))
+    columns, coded = table(inputs)
+    known = np.ma.masked_invalid(columns[:, train][~coded], copy=False)
+    mean, spread = known.mean(axis=1).filled(0), known.std(axis=1).filled(0)
+    blocks = [np.nan_to_num((columns[~coded].T - mean) / np.where(spread, spread, np.inf))]
+    for codes in columns[coded]:
+        common = pd.Series(codes[train]).value_counts().index.to_numpy()[:MOST_INDICATORS]
+        blocks.append(codes[:, None] == common)
     matrix = np.concatenate([np.zeros((len(inputs), 1)), *blocks], axis=1)
     rule = LogisticRegression(C=0.3, max_iter=50) if truth.labels else Ridge(3.0)
     return _predictions(rule, matrix, truth, train)

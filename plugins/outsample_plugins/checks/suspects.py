@@ -40,18 +40,21 @@ class Suspect:
 def entities(evidence: Evidence) -> list[Suspect]:
     """The likeliest first."""
     inputs, truth = evidence.development.inputs, evidence.development.truth
-    columns = {name: inputs[name] for name, kind in evidence.kinds.items() if kind != "date"}
+    names = [name for name, kind in evidence.kinds.items() if kind != "date"]
     rows = np.random.default_rng(0).permutation(draw(np.arange(len(truth)), SCREENED_ROWS))
     others = list(inputs)[:SCREENED_COLUMNS]
-    table = [quick.numbers(inputs[name].iloc[rows]) for name in others]
+    screened = {name: inputs[name].iloc[rows] for name in others}
+    table = [quick.numbers(values) for values in screened.values()]
     table.append(evidence.task.strata(truth.take(rows)))
     ranks = pd.DataFrame(np.column_stack(table)).rank(pct=True).fillna(0).to_numpy(np.float32)
 
     ranked = []
-    for position, (name, values) in enumerate({**evidence.dropped, **columns}.items()):
+    for position, name in enumerate(dict.fromkeys([*evidence.dropped, *names])):
         words = _words(name)
         called = ENTITY.search(words) or (IDENTIFIER.search(words) and not SORTING.search(words))
-        if not _discrete(values) or (position > SCREENED_COLUMNS and not called):
+        if position > SCREENED_COLUMNS and not called:
+            continue
+        if not _discrete(values := _column(name, evidence)):
             continue
         codes = pd.factorize(values if called else values.iloc[rows], sort=True)[0]
         levels, known = codes.max() + 1, np.sum(codes >= 0)
@@ -67,7 +70,7 @@ def entities(evidence: Evidence) -> list[Suspect]:
         if types.is_numeric_dtype(values) and _follows(codes, ranks[:, rest]):
             continue
         if (likeness := _likeness(codes, ranks[:, rest])) > 0.5:
-            twins = [other for other in others if _is_twin(inputs[other].iloc[rows], codes)]
+            twins = [other for other in others if _is_twin(screened[other], codes)]
             crowd = levels >= 100 and known < 30 * levels
             hidden = () if crowd else tuple({name, *twins})
             suspect = Suspect(name, pd.factorize(values)[0], hidden)
@@ -78,9 +81,10 @@ def entities(evidence: Evidence) -> list[Suspect]:
 
 def clocks(evidence: Evidence) -> list[Suspect]:
     """Dates, and numbers that are named for time and rise down the file."""
-    inputs, ranked = evidence.development.inputs, []
-    columns = {**evidence.dropped, **{name: inputs[name] for name in evidence.kinds}}
-    for name, values in columns.items():
+    ranked = []
+    timely = [n for n, kind in evidence.kinds.items() if kind == "date" or CLOCK.search(_words(n))]
+    for name in dict.fromkeys([*evidence.dropped, *timely]):
+        values = _column(name, evidence)
         dated = values.dtype.kind == "M"
         counted = types.is_numeric_dtype(values) and CLOCK.search(_words(name))
         if not (dated or counted) or NOT_NOW.search(_words(name)) or values.isna().any():
@@ -92,6 +96,10 @@ def clocks(evidence: Evidence) -> list[Suspect]:
             ranked.append((dated + in_order, Suspect(name, readings)))
     ranked.sort(key=lambda entry: entry[0], reverse=True)
     return [suspect for _, suspect in ranked[:MOST_CLOCKS]]
+
+
+def _column(name: str, evidence: Evidence) -> pd.Series:
+    return evidence.development.inputs[name] if name in evidence.kinds else evidence.dropped[name]
 
 
 def _words(name: str) -> str:
@@ -127,8 +135,8 @@ def _likeness(codes: Array, ranks: Array) -> float:
 
 def _is_twin(values: pd.Series, codes: Array) -> bool:
     """Whether a column is the same category under other names."""
-    if not _discrete(values):
+    theirs, levels = pd.factorize(values)
+    if abs(len(levels) - len(pd.unique(codes))) > 1 or not _discrete(values):
         return False
-    theirs = pd.factorize(values)[0]
     pairs = theirs.astype(np.int64) * (codes.max() + 2) + codes
     return len(pd.unique(pairs)) == len(pd.unique(theirs)) == len(pd.unique(codes))

@@ -88,8 +88,6 @@ def _separator(path: Path, name: str, spec: DataSpec) -> str:
         if len(separator.encode()) != 1:
             raise InputError(f'--separator is "{separator}". Give one ASCII character, or "tab".')
         return separator
-    from clevercsv import Sniffer
-
     with path.open(encoding="utf-8-sig") as file:
         for _ in islice(file, (spec.header_row or 1) - 1):
             pass
@@ -99,6 +97,10 @@ def _separator(path: Path, name: str, spec: DataSpec) -> str:
         if spec.header_row:
             return ","  # for the message about that row
         raise InputError(f"{name} is empty.")
+    if not any(other in sample for other in SEPARATORS[1:]):
+        return ","  # the sniffer takes 0.2 s to import
+    from clevercsv import Sniffer
+
     dialect = Sniffer().sniff(sample, delimiters=SEPARATORS)
     if dialect is None:
         raise InputError(f"Cannot tell what separates the fields of {name}. Give --separator.")

@@ -36,10 +36,11 @@ class HeldOut:
         validation = ~test if not test.all() else test
         parts = np.split(validation, np.cumsum([len(fold.held_out) for fold in folds])[:-1])
         fold, kept = next(pair for pair in zip(folds, parts, strict=True) if pair[1].any())
+        unseen = ~np.isin(fold.train, split.train.held_out[~validation])
         return HeldOut(
             rows.take(np.flatnonzero(validation)),
             fitted.predictions[validation],
             rows.take(np.flatnonzero(test)),
             fitted.predictions[test],
-            Fold(np.setdiff1d(fold.train, split.train.held_out[~validation]), fold.held_out[kept]),
+            Fold(np.sort(fold.train[unseen]), fold.held_out[kept]),
         )

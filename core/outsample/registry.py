@@ -136,19 +136,20 @@ class Registry:
                 )
         return wider
 
-    def formerly(self) -> "Registry":
-        """A copy whose parts act as they did before their later parameters were added."""
+    def formerly(self, release: str | None = None) -> "Registry":
+        """A copy whose parts act as they did in that release, or before any parameter was added."""
         former = copy(self)
         former._entries = self._entries | {
-            key: replace(entry, part=entry.part.configured(entry.part.formerly))
+            key: replace(entry, part=entry.part.configured(values))
             for key, entry in self._entries.items()
-            if entry.part.formerly
+            if (values := entry.part.former_values(release))
         }
         return former
 
     def of_run(self, spec: RunSpec) -> "Registry":
         """With the parts as they were when the run began."""
-        return self.formerly() if spec.as_of else self
+        release = spec.as_of or spec.defaults_of
+        return self.formerly(release) if release else self
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self._entries.values())

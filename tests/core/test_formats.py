@@ -23,3 +23,10 @@ def test_a_lagged_model_predicts_as_it_did_beyond_its_range_and_in_a_new_trend(r
     rows, expected = pd.read_csv(fixture / "rows.csv"), pd.read_csv(fixture / "expected.csv")
     answers = load_model(fixture / "model").predict_table(rows)
     assert np.allclose(answers[list(expected)], expected, atol=1e-3)
+
+
+def test_a_model_of_format_4_predicts_as_it_did_from_counts_crosses_and_neighbours(root):
+    fixture = root / "tests" / "fixtures" / "format_4"
+    rows, expected = pd.read_csv(fixture / "rows.csv"), pd.read_csv(fixture / "expected.csv")
+    answers = load_model(fixture / "model").predict_table(rows)
+    assert np.allclose(answers[list(expected)], expected, atol=1e-5)

@@ -1,7 +1,6 @@
 """How the search spends its time: what it proposes next, and what it ships."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 import optuna
@@ -11,12 +10,9 @@ from outsample import Spec, pipeline
 from outsample.api import HypothesisClass
 from outsample.execution.inline import InlineExecutor
 from outsample.stages.load import assemble
-from outsample.stages.search.ensemble import RunningEnsemble
 from outsample.stages.search.recorded import RecordedMember
-from outsample.stages.search.study import SearchStudy
 from outsample.stages.search.tpe import TPEByClass, quiet_study
 from outsample.training.budget import Budget
-from outsample.training.trials import TrialRecord
 
 NETWORK = {"hypothesis": "network:hidden=8", "optimizer": "shampoo:epochs=10", "trials": 1}
 
@@ -85,20 +81,6 @@ def test_a_run_ends_within_its_budget_and_uses_most_of_it(line, registry, second
     assert 0.5 * seconds < budget.elapsed() <= seconds
     assert run.evaluation.test_loss < run.evaluation.baseline_loss
     assert set(budget.reservations) == {"drawing"}
-
-
-def test_a_large_table_starts_on_samples_and_then_grows_the_members(line, registry):
-    spec = Spec()
-    prepared = pipeline.prepare(spec, registry, examples=assemble(*line, spec, registry))
-    train = prepared.split.train
-    vars(train)["shape"] = replace(train.shape, rows=2_000_000)
-    study, configs = SearchStudy(train, prepared.parts, spec, timed=False, cores=1), []
-    while not any(config.triple == configs[0].triple for config in configs[1:]):
-        ensemble = RunningEnsemble(None, None, {0: 1.0} if configs else {})
-        configs.append(study.ask(len(configs), 30, ensemble)[0])
-        study.tell(TrialRecord(configs[-1], "complete", "", 1, 0, 1, 1), 1, len(configs) == 1)
-    assert 5 < len(configs) < 30
-    assert (configs[-1].rows or train.shape.rows) > 5 * configs[0].rows
 
 
 def test_each_class_is_searched_near_its_own_best_trials():

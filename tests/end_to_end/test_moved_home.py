@@ -50,7 +50,7 @@ def answers_as_before(inline):
     return answers_as_before
 
 
-@pytest.mark.parametrize("release", ["0.3.0", "0.4.0", "0.5.0"])
+@pytest.mark.parametrize("release", ["0.3.0", "0.4.0", "0.5.0", "0.6.0"])
 def test_a_home_of_an_earlier_release_opens_whole(
     tmp_path, stored_project, release, working_in, inline, answers_as_before, children_of
 ):

@@ -34,11 +34,17 @@ def test_a_booster_is_stored_in_any_folder_and_its_damage_is_noticed(name, line,
 
 def test_a_machine_without_openmp_is_told_what_to_install(line, tmp_path, monkeypatch):
     fitted("lightgbm", line).save(tmp_path / "model")
-    (tmp_path / "lightgbm.py").write_text(
+    (package := tmp_path / "lightgbm").mkdir()
+    (package / "__init__.py").write_text("from . import basic")
+    (package / "basic.py").write_text(
         'raise OSError("dlopen(lib_lightgbm.dylib): Library not loaded: @rpath/libomp.dylib")'
     )
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.delitem(sys.modules, "lightgbm")
+    for name in [
+        name for name in sys.modules if name.startswith(("lightgbm", "outsample_lightgbm"))
+    ]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.delitem(sys.modules, "outsample_plugins.hypotheses.lightgbm_library")
     with pytest.raises(InputError, match=r"^lightgbm needs .* brew install libomp"):
         load_model(tmp_path / "model")
     with pytest.raises(SearchError, match="brew install libomp"):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from outsample import AutoClassifier, AutoRegressor, load_model
-from outsample.api import HypothesisClass, Optimizer, derived
+from outsample.api import Derivation, HypothesisClass, Optimizer
 from outsample.data.dataset import shape_of
 from outsample.testing import examples
 from outsample_plugins.hypotheses.lightgbm import LightGBM
@@ -58,7 +58,7 @@ def test_the_training_loss_really_trains(hypothesis):
 def test_target_means_never_hold_a_rows_own_target():
     problem = examples.problem(DATASETS[-1], "codes", DATASETS[-1].problem.loss)
     problem.train.truth.values[0] = 1e6
-    means = derived.learn(problem, 0, True)[1].matrix[:, -1]
+    means = Derivation(target_encoding=True).derive(problem)[1].train.features.matrix[:, -1]
     assert means[0] < 0 < means.max()
 
 

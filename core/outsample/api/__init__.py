@@ -7,6 +7,7 @@ from outsample.api.chart import Chart, Grid, Marks, Panel
 from outsample.api.check import Check, Evidence, Observed, Scored
 from outsample.api.column_kind import ColumnKind
 from outsample.api.data_spec import DataSpec
+from outsample.api.derived import Derivation, Derived
 from outsample.api.encoder import Encoder, Features
 from outsample.api.ensembler import Ensembler, Scorer, weighted_mean
 from outsample.api.family import Family
@@ -47,6 +48,8 @@ __all__ = [
     "Claim",
     "ColumnKind",
     "DataSpec",
+    "Derivation",
+    "Derived",
     "Encoder",
     "Ensembler",
     "Evidence",

@@ -3,22 +3,23 @@
 import math
 import zlib
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from outsample.api import derived
 from outsample.api.arrays import Array, Arrays
+from outsample.api.derived import Derivation, Derived, screening
 from outsample.api.encoder import Features
 from outsample.api.hypothesis import HypothesisClass, Shape
 from outsample.api.link import Link
-from outsample.api.problem import Problem, Sample
+from outsample.api.problem import Problem
 
 ROUNDS_BETWEEN_CHECKS = 5
-MOST_PAIRED = 12_000_000  # values in all rows; making them takes several copies
+MOST_DERIVED = 12_000_000  # values in all rows; making them takes several copies
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,13 @@ class Boosted:
 
     booster: Any
     arrays: Arrays
+
+    @cached_property
+    def derived(self) -> Derived:
+        return Derived(self.arrays)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"booster": self.booster, "arrays": self.arrays}
 
 
 class LossDerivatives:
@@ -65,7 +73,7 @@ class LossDerivatives:
         return weights * gradient, weights * np.maximum(hessian, 1e-12)
 
 
-class Booster(HypothesisClass):
+class Booster(Derivation, HypothesisClass):
     """Give a name, a bias and a `file`, and write `boost`, `raw`, `to_bytes` and `from_bytes`.
 
     The target's scale and best constant, derived features, early stopping and checked storage are
@@ -76,6 +84,8 @@ class Booster(HypothesisClass):
     own_loss = None
     file: ClassVar[str]
     """The booster's name in a model's folder. One that ends in .txt must hold text."""
+    formerly: ClassVar = {"counts": False}
+    added_in: ClassVar = {"counts": "0.6"}
     renamed: ClassVar = {
         "rate": "learning_rate",
         "rounds": "n_estimators",
@@ -90,13 +100,18 @@ class Booster(HypothesisClass):
     feature_fraction: float = Field(default=0.7, gt=0, le=1)
     """The share of features that a tree, or a split, may choose from."""
     reg_lambda: NonNegativeFloat = 1.0
-    pairs: NonNegativeInt = 0
-    """How many random products, ratios and differences of numbers to add."""
-    target_encoding: bool = False
-    """Replace each category by the mean target of its other rows."""
+
+    @property
+    def representation(self) -> str:
+        return "all_codes" if self.counts else self.takes
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return self.requires + ("scipy.spatial",) * bool(self.neighbors)
 
     def most_rows(self, shape: Shape) -> float:
-        return MOST_PAIRED / self.pairs if self.pairs else math.inf
+        added = self.derived_width(shape) - screening.width(shape)
+        return MOST_DERIVED / added if added else math.inf
 
     @abstractmethod
     def boost(self, problem: Problem) -> Any:
@@ -118,7 +133,7 @@ class Booster(HypothesisClass):
 
     def width(self, shape: Shape) -> int:
         """About how many features `boost` is given, for `seconds`."""
-        return derived.width(shape) + self.pairs
+        return self.derived_width(shape)
 
     def due(self, rounds: int) -> bool:
         """Whether to ask `finished` after so many rounds. Asking after each would be slow."""
@@ -130,16 +145,12 @@ class Booster(HypothesisClass):
         return problem.after(rounds, held_out_raw, patience) or rounds >= self.n_estimators
 
     def fit(self, problem: Problem) -> Boosted:
-        arrays, features = derived.learn(problem, self.pairs, self.target_encoding)
-        held_out = problem.held_out
-        if held_out is not None:
-            held_out = Sample(derived.derive(arrays, held_out.features), held_out.truth)
-        train = Sample(features, problem.train.truth)
-        booster = self.boost(replace(problem, train=train, held_out=held_out))
-        return Boosted(booster, arrays | {"offset": problem.offset, "scale": problem.scale})
+        learned, problem = self.derive(problem)
+        booster = self.boost(problem)
+        return Boosted(booster, learned.arrays | {"offset": problem.offset, "scale": problem.scale})
 
     def predict(self, state: Boosted, features: Features) -> Array:
-        raw = self.raw(state.booster, derived.derive(state.arrays, features))
+        raw = self.raw(state.booster, state.derived.features(features))
         raw = raw.reshape(len(features.matrix), -1).astype(np.float64)
         return state.arrays["offset"] + state.arrays["scale"] * raw
 

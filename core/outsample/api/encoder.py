@@ -67,6 +67,8 @@ class Encoder(Part):
     `ArrayItem`s. Any value but an array may be missing."""
     representations: ClassVar[tuple[str, ...]] = ("codes", "scaled", "piecewise", "wide")
     """One that does not offer "standard" is asked for "scaled" in its place."""
+    alike: ClassVar[tuple[str, ...]] = ()
+    """Representations for which it makes the same features. They are then made only once."""
     width: ClassVar[int] = 1
     """About how many features it makes of a column, before one-hot or piecewise expansion.
     Classes guess their cost from it."""

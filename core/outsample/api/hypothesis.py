@@ -28,6 +28,10 @@ class Shape:
     """How many values each input column takes."""
     widths: Mapping[str, int] = field(default_factory=dict)
     """For each kind of column, the largest `Encoder.width` among its encoders."""
+    skewed: bool = False
+    """Whether the target is a positive number with a long upper tail, as prices have."""
+    epochs: int | None = None
+    """The passes over the rows that the optimizer will make, if it says."""
 
     @property
     def width(self) -> int:
@@ -50,6 +54,8 @@ class Start:
     """Optimizers that suit it, as `name:key=value`, best first. Empty means any."""
     loss: str | None = None
     """A surrogate to train under. The start is skipped where that loss does not suit the target."""
+    growth: float = 1.0
+    """How much more than others it gains from more rows. Its weight on a sample counts as much."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,10 @@ class HypothesisClass(Part):
     costly: ClassVar[bool] = False
     """Whether one fit can use the whole budget and every core. It must then stop by its deadline.
     Where such a class is searched, all but small data sets get one fold, whose model ships."""
+    threaded: ClassVar[bool] = False
+    """Whether a fit is quicker with more `Problem.threads`. It gets them if one is too slow."""
+    seconds_to_import: ClassVar[float] = 0.0
+    """A guess at what its `imports` cost each worker, once."""
     varies: ClassVar[bool] = False
     """Whether the seed changes its fits so much that the model should average several of them."""
     own_loss: ClassVar[str | None] = "none"
@@ -118,6 +128,10 @@ class HypothesisClass(Part):
     def seconds(self, shape: Shape) -> float:
         """A guess at one fit's time on one core. It orders the starts; measurements replace it."""
         return 0.05 + 2e-6 * shape.rows * shape.width
+
+    def least_seconds(self, shape: Shape) -> float:
+        """The same for a fit that a deadline hurries. With less time, it gets fewer rows."""
+        return self.seconds(shape)
 
     def train(self, problem: Problem, optimizer: Optimizer) -> Any:
         """Have the optimizer find a rule, and return the fitted state."""

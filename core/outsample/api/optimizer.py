@@ -89,6 +89,11 @@ class Optimizer(Part):
     on_tensors: ClassVar[bool] = False
     """Whether it takes gradients by minibatch alone, through the Array API: so TENSORS do too."""
 
+    @property
+    def passes(self) -> int | None:
+        """Over the training rows, where that is set. Classes guess their cost from it."""
+        return None
+
     def accepts(self, offers: set[Offer]) -> bool:
         return self.needs in offers or (self.on_tensors and Offer.TENSORS in offers)
 

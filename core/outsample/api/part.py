@@ -36,6 +36,9 @@ class Part(BaseModel):
     formerly: ClassVar[Mapping[str, Any]] = {}
     """For a parameter that was added later, the value that acts as the part did before. A model
     that was stored without the parameter is loaded with this value."""
+    added_in: ClassVar[Mapping[str, str]] = {}
+    """For a parameter in `formerly`, the release of Outsample that it came with, if after 0.4.
+    Runs that were recorded before that release are resumed and rebuilt with its former value."""
     renamed: ClassVar[Mapping[str, str]] = {}
     """For a parameter's former name, its name now. It adds to those of the base classes. Stored
     models and runs are read through it, and a user who gives the former name is told the new."""
@@ -61,6 +64,21 @@ class Part(BaseModel):
             raise refusal(error, type(self), subject) from None
 
     @classmethod
+    def former_values(cls, release: str | None = None) -> dict[str, Any]:
+        """`formerly`, with those of the base classes: of the parameters added after `release`."""
+
+        def number(written: str) -> list[int]:
+            return [int(each) for each in written.split(".")]
+
+        return {
+            key: value
+            for base in reversed(cls.__mro__)
+            for key, value in vars(base).get("formerly", {}).items()
+            if release is None
+            or number(vars(base).get("added_in", {}).get(key, "0.4")) > number(release)
+        }
+
+    @classmethod
     def name_now(cls, parameter: str) -> str:
         """The present name of a parameter that may have been `renamed`."""
         if parameter not in cls.model_fields:
@@ -77,6 +95,11 @@ class Part(BaseModel):
     @property
     def summary(self) -> str:
         return (type(self).__doc__ or "").strip().partition("\n")[0]
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        """The modules that a worker imports before it starts the clock of a fit."""
+        return self.requires
 
     @property
     def install_command(self) -> str | None:

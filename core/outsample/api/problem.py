@@ -38,6 +38,7 @@ class Stopping:
         self._steps, self._left = steps, left
         self._best_loss = math.inf
         self.best_step: int | None = None
+        self.best_scores: Array = None
         self.curve: list[tuple[int, float]] = []
         self.scores: list[Array] = []
         self._keep_scores = keep_scores
@@ -70,6 +71,7 @@ class Stopping:
             self.scores.append(scores)
         if loss is None or self.best_step is None or loss < self._best_loss:
             self.best_step, self._best_loss = step, math.inf if loss is None else loss
+            self.best_scores = scores
         if self._steps is not None and step >= self._steps:
             return True
         return step - self.best_step >= patience or self.expired()
@@ -101,7 +103,7 @@ class Problem:
     seed: int
     stopping: Stopping
     threads: int = 1
-    """The cores that it may use: more than one only for a `costly` class."""
+    """The cores that it may use: more than one only for a `costly` or `threaded` class."""
     to_predict: int = 0
     """How many rows the fitted rule must predict within the budget; 0 if there is none."""
 

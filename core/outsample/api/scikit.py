@@ -21,6 +21,7 @@ class ScikitLearnClass(HypothesisClass):
     """
 
     requires: ClassVar[tuple[str, ...]] = ("sklearn",)
+    seconds_to_import = 1.2
     trusted: ClassVar[tuple[str, ...]] = ()
     """Types that may be loaded besides scikit-learn's own. A trial that needs more names them."""
     as_given: ClassVar[bool] = False

@@ -33,6 +33,10 @@ class SplitRows:
     seed: int
     costly_rows: int | None = None
     """Where a `costly` class is searched: the most rows that are worth holding out."""
+    seconds: float | None = None
+    """The run's budget, if it has one."""
+    width: int = 0
+    """About how many features the inputs make, as `Shape.width`."""
 
     def __len__(self) -> int:
         return len(self.truth)

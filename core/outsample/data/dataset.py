@@ -14,6 +14,8 @@ from outsample.data.identity import Cells, Identity, cells_of, copies
 from outsample.data.schema import Schema
 from outsample.data.time.periods import blocks
 
+SKEWED = 1.5  # the skewness of a target that is better learned through its logarithm
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -178,14 +180,32 @@ class TrainingSet:
 
 
 def shape_of(problem: ProblemSpec, rows: Rows) -> Shape:
-    kinds = [column.kind for column in problem.schema.columns]
+    kinds, sample = [column.kind for column in problem.schema.columns], rows.sample(5000)
     return Shape(
         rows=len(rows),
         columns={kind: kinds.count(kind) for kind in dict.fromkeys(kinds)},
         classes=len(rows.truth.labels),
-        distinct=rows.sample(5000).inputs.nunique(dropna=False).tolist(),
+        distinct=_distinct(sample.inputs),
         widths=problem.widths,
+        skewed=_skewed(sample.truth.values),
     )
+
+
+def _distinct(inputs: pd.DataFrame) -> list[int]:
+    """Numbers are counted at once, since there may be thousands of columns."""
+    floats = np.array([kind.kind == "f" for kind in inputs.dtypes], bool)
+    ordered = np.sort(np.fmin(inputs.iloc[:, floats].to_numpy().T, np.inf))  # a blank is one value
+    counts = np.ones(len(floats), int)
+    counts[floats] += np.count_nonzero(ordered[:, 1:] != ordered[:, :-1], axis=1)
+    counts[~floats] = inputs.iloc[:, ~floats].nunique(dropna=False)
+    return counts.tolist()
+
+
+def _skewed(values: Array) -> bool:
+    if values.shape[1:] != (1,) or not len(values) or not values.min() > 0 or not np.ptp(values):
+        return False
+    relative = values / values.max()
+    return bool(np.mean((relative - relative.mean()) ** 3) > SKEWED * relative.std() ** 3)
 
 
 @dataclass(frozen=True)

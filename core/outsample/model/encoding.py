@@ -9,12 +9,12 @@ from outsample.api import Array, Arrays, ColumnKind, Encoder, Features
 from outsample.data.dataset import Rows
 from outsample.data.schema import Schema
 from outsample.errors import InputError
-from outsample.model.storable import require_plain
 from outsample.registry import Registry
 from outsample.spec.section import PartName
+from outsample.storable import require_plain
 
 ROWS_TO_FIT = 200_000
-STANDS_IN = {"standard": "scaled"}
+STANDS_IN = {"standard": "scaled", "all_codes": "codes"}
 
 
 def encoders_for(schema: Schema, registry: Registry, named: Sequence[PartName]) -> list[Encoder]:
@@ -49,10 +49,11 @@ class FittedEncoder:
     columns: list[str]
     state: Arrays
 
-    def offer(self, representation: str) -> str | None:
-        """What it makes for that representation, if anything."""
-        names = representation, STANDS_IN.get(representation)
-        return next((name for name in names if name in self.encoder.representations), None)
+    def offers(self, representation: str) -> list[str]:
+        """What it makes for that representation, or for each of several joined by a plus sign."""
+        own, alike = self.encoder.representations, self.encoder.alike
+        names = [n if n in own else STANDS_IN.get(n) for n in representation.split("+")]
+        return [alike[0] if name in alike else name for name in own if name in names]
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ class Encoding:
 
     def only(self, representations: Collection[str]) -> "Encoding":
         """Without the encoders that none of these representations use."""
-        return Encoding(tuple(e for e in self.encoders if any(map(e.offer, representations))))
+        return Encoding(tuple(e for e in self.encoders if any(map(e.offers, representations))))
 
     def unseen(self, parsed: Mapping[str, Array]) -> dict[str, int]:
         """How many rows hold a value that training lacked, for each column that has any."""
@@ -90,9 +91,12 @@ class Encoding:
         for fitted in self.encoders:
             # By position, which for one row takes a third of the time.
             columns = inputs.take(list(map(inputs.columns.get_loc, fitted.columns)), axis=1)
+            made: dict[str, Features] = {}
             for name, found in blocks.items():
-                if offer := fitted.offer(name):
-                    found.append(fitted.encoder.transform(fitted.state, columns, offer))
+                for offer in fitted.offers(name):
+                    if offer not in made:
+                        made[offer] = fitted.encoder.transform(fitted.state, columns, offer)
+                    found.append(made[offer])
         for name, found in blocks.items():
             if not found:
                 raise InputError(f'No encoder makes the representation "{name}" of these columns.')

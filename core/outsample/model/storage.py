@@ -36,10 +36,12 @@ from outsample.model import estimator, probe
 from outsample.model.encoding import Encoding, FittedEncoder
 from outsample.model.ensemble import Ensemble, Member, NamedLoss
 from outsample.model.estimator import GivenEstimator, UntrustedTypesError
-from outsample.model.storable import same_predictions
 from outsample.registry import LOCAL, P, Registry
+from outsample.storable import same_predictions
 
-FORMAT = 3  # 2 had the parameters' former names, which `Part.renamed` gives
+# 2 had the parameters' former names, which `Part.renamed` gives. 3 had no booster with counts,
+# crosses or neighbours.
+FORMAT = 4
 MANIFEST = "manifest.json"
 
 

@@ -38,3 +38,5 @@ class Versioned(Section):
     as_of: Literal["0.3"] | None = None
     """Set on a run that this release recorded, to rebuild or resume it as it began: the rows are
     split by their inputs alone, a lagged target has no level, and --refit keeps the encoders."""
+    defaults_of: Literal["0.5"] | None = None
+    """Set on a run that this release or 0.4 recorded: its parts keep the defaults of that time."""

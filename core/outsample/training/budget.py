@@ -12,8 +12,9 @@ Reservation: TypeAlias = Literal[
 
 # The seconds are as measured on the benchmark's tables, on two cores. The shares are choices.
 SECONDS_TO_CHECK = 0.8  # at worst, or with scikit-learn to import; 0.2 is usual without that
-CHECKS_SHARE = 0.07  # the most that an estimator, which has imported it, keeps of a short budget
+CHECKS_SHARE = 0.13  # the most that an estimator, which has imported it, keeps of a short budget
 SECONDS_TO_CHECK_A_COLUMN, SECONDS_TO_CHECK_A_CELL = 5e-4, 2e-8
+SECONDS_TO_CHECK_A_ROW, LONGEST_BY_ROWS = 5e-6, 0.3  # a long table has more suspects to try
 SECONDS_TO_DRAW = 0.5  # beside the storing of the model; twice that with no core to spare
 OPTIMISM_SHARE, LONGEST_OPTIMISM = 0.015, 0.3
 CURVES_SHARE, IMPORTANCE_SHARE, LONGEST_CURVES = 0.03, 0.01, 10.0
@@ -101,6 +102,7 @@ class Budget:
             return
         each_column = SECONDS_TO_CHECK_A_COLUMN + SECONDS_TO_CHECK_A_CELL * rows
         checking = min(SECONDS_TO_CHECK, math.inf if tested else CHECKS_SHARE * self.seconds)
+        checking += min(LONGEST_BY_ROWS, SECONDS_TO_CHECK_A_ROW * rows)
         wanted: dict[Reservation, float] = {"checks": checking + columns * each_column}
         if report:
             counted = min(self.seconds, LONGEST_CURVES / CURVES_SHARE)

@@ -9,16 +9,24 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from outsample.api import Array, Link, Problem, Sample, ScikitLearnClass, Stopping, Task, draw
-from outsample.data.dataset import Fold
+from outsample.api import (
+    Array,
+    HypothesisClass,
+    Link,
+    Problem,
+    Sample,
+    ScikitLearnClass,
+    Stopping,
+    draw,
+)
 from outsample.data.time.levels import Levels
 from outsample.execution.executor import JobError
-from outsample.model.storable import require_storable
+from outsample.storable import require_storable
 from outsample.training.budget import Clock
 from outsample.training.trials import FoldFit, TrialConfig
 
-SEEN_ROWS = 500  # training rows on which a fold's training loss is measured
 RELOADED_ROWS = 16
+CONFIRMED_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -26,19 +34,27 @@ class Encoded:
     """Development rows in one representation, shared among the jobs that take it."""
 
     sample: Sample
-    folds: tuple[Fold, ...]
-    """Positions in `sample`."""
+    folds: tuple[tuple[Array, Array], ...]
+    """The positions in `sample` that each trains on, and those that it holds out."""
     origins: Array
     """Each row's position in the development rows."""
     levels: Levels
     seconds_per_row: float
     """That encoding them took."""
 
+    def rows(self, config: TrialConfig, fold: int | None) -> Array:
+        """The positions that a trial trains on, in that fold or else in its refit."""
+        among = np.arange(len(self.origins)) if fold is None else self.folds[fold][0]
+        return draw(among, config.rows, config.seed + (fold or 0))
+
 
 @dataclass(frozen=True)
 class FoldJob:
     config: TrialConfig
-    task: Task
+    constant: Array
+    """The best one for its training rows. The task, and all it imports, stays in the driver."""
+    most_seen: int
+    """The training rows on which its training loss is measured."""
     data: str
     """The key of its shared `Encoded` rows."""
     fold: int | None
@@ -67,36 +83,36 @@ class FoldJob:
     def libraries(self) -> Sequence[str]:
         hypothesis = self.config.triple.hypothesis
         storing = ("skops.io",) * (self.reloads and isinstance(hypothesis, ScikitLearnClass))
-        return hypothesis.requires + self.config.triple.optimizer.requires + storing
+        return hypothesis.imports + self.config.triple.optimizer.imports + storing
 
     def __call__(self, shared: Mapping[str, Any]) -> FoldFit:
         began = self.clock()
         encoded: Encoded = shared[self.data]
         triple, seed = self.config.triple, self.config.seed + (self.fold or 0)
-        fold = None if self.fold is None else encoded.folds[self.fold]
-        rows = draw(fold.train if fold else np.arange(len(encoded.origins)), self.config.rows, seed)
+        rows = encoded.rows(self.config, self.fold)
+        others = rows[:0] if self.fold is None else encoded.folds[self.fold][1]
         sample = encoded.levels.differenced(encoded.sample, triple.link)
         loss = encoded.levels.judging(triple.loss)
-        train, held_out = sample.take(rows), sample.take(fold.held_out) if fold else None
+        train, held_out = sample.take(rows), sample.take(others) if len(others) else None
         left = self.finish_by - time.time()
         seconds = min(self.seconds, left)
         stopping = Stopping(
             seconds, self.steps, self.replay, left, self.config.one_step, self.clock
         )
-        seen = draw(rows, min(SEEN_ROWS, self.task.sample // 4), seed)
-        judging = np.concatenate([seen, fold.held_out]) if fold else seen
+        seen = draw(rows, self.most_seen, seed)
+        judging = np.concatenate([seen, others])
         to_predict = len(judging) + self.rows_to_predict if left < math.inf else 0
-        constant = self.task.baseline(train.truth, loss)
         problem = Problem(
-            train, held_out, loss, constant, seed, stopping, self.config.threads, to_predict
+            train, held_out, loss, self.constant, seed, stopping, self.config.threads, to_predict
         )
         state = triple.hypothesis.train(problem, triple.optimizer)
 
-        judged = encoded.sample.take(judging)
         trained = self.clock()
-        scores = np.asarray(triple.hypothesis.predict(state, judged.features), np.float64)
-        predicting = (self.clock() - trained) / len(judged.truth)
-        if scores.shape != (expected := (len(judged.truth), len(problem.offset))):
+        scores, predicted = _scores(
+            triple.hypothesis, state, encoded.sample, judging, len(seen), stopping.best_scores
+        )
+        predicting = (self.clock() - trained) / predicted
+        if scores.shape != (expected := (len(judging), len(problem.offset))):
             raise JobError(f"predicted the wrong shape: {scores.shape} in place of {expected}")
         if not np.isfinite(scores).all():
             raise JobError("predicted NaN or infinity")
@@ -108,7 +124,9 @@ class FoldJob:
         pickled = cloudpickle.dumps(state) if self.keeps_state or self.reloads else b""
         seconds = self.clock() - began
         if self.reloads:
-            require_storable(triple.hypothesis, state, judged.take(slice(RELOADED_ROWS)).features)
+            require_storable(
+                triple.hypothesis, state, encoded.sample.take(judging[:RELOADED_ROWS]).features
+            )
         return FoldFit(
             pickled_state=pickled if self.keeps_state else b"",
             held_out=predictions[len(seen) :],
@@ -123,6 +141,26 @@ class FoldJob:
             ),
             readings=stopping.readings,
         )
+
+
+def _scores(
+    hypothesis: HypothesisClass, state: Any, sample: Sample, rows: Array, seen: int, best: Array
+) -> tuple[Array, int]:
+    """The scores of these rows, of which the first are `seen`, and how many had to be predicted.
+
+    Training has scored the others at its `best` step. A class may do more in `predict`, so those
+    scores stand only if some of them are confirmed.
+    """
+
+    def predict(rows: Array) -> Array:
+        return np.asarray(hypothesis.predict(state, sample.take(rows).features), np.float64)
+
+    if best is not None and len(best) == len(rows) - seen > 4 * CONFIRMED_ROWS:
+        some = predict(rows[: seen + CONFIRMED_ROWS])
+        confirmed, error = best[:CONFIRMED_ROWS], 1e-5 * np.ptp(some)
+        if some[seen:].shape == confirmed.shape and np.allclose(some[seen:], confirmed, 0, error):
+            return np.concatenate([some[:seen], best]), len(some)
+    return predict(rows), len(rows)
 
 
 def _scores_by_step(stopping: Stopping, link: Link, levels: Array, held_out: Array) -> Array:

@@ -2,32 +2,35 @@
 
 import math
 import time
+import warnings
 from collections.abc import Collection, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
-from outsample.api import Features, Sample, draw
-from outsample.data.dataset import Fold, TrainingSet
+from outsample.api import Array, Features, Sample, draw
+from outsample.data.dataset import TrainingSet
 from outsample.data.time.levels import Levels
 from outsample.errors import InputError
 from outsample.execution import Executor, JobError
 from outsample.execution.inline import InlineExecutor
-from outsample.model.encoding import Encoding
+from outsample.model.encoding import Encoding, FittedEncoder
 from outsample.training.budget import Clock
 from outsample.training.jobs import Encoded, FoldJob
 from outsample.training.trials import FoldFit, TrialConfig
 
 UNTIMED_JOB = 600.0  # seconds, after which a job with no deadline is taken to hang
-BLOCK_CELLS = 1_000_000
+SEEN_ROWS = 500  # training rows on which a fold's training loss is measured
+BLOCK_CELLS = 3_000_000
 SMALL_SAMPLE = 60_000  # rows; trials that train on no more share an encoding of just that many
 MOST_CELLS = 32_000_000  # in one representation; beyond it, large tables train on a sample
 
 
 @dataclass(frozen=True)
 class FoldRunner:
-    """It keeps nothing itself: the encoded rows stay with the executor, for any later runner."""
+    """The encoded rows stay with the executor, for any later runner."""
 
     development: TrainingSet
     encoding: Encoding
@@ -36,6 +39,8 @@ class FoldRunner:
     reloaded: Collection[str] = ()
     """The classes whose every trial must prove that it can be saved and loaded."""
     clock: Clock = time.monotonic
+    _constants: dict[object, Array] = field(default_factory=dict, init=False)
+    _alike: dict[object, Features] = field(default_factory=dict, init=False)
 
     @property
     def _key(self) -> str:
@@ -69,17 +74,18 @@ class FoldRunner:
         rows = len(self.development.rows)
         most = min(rows, SMALL_SAMPLE) if config.rows and config.rows <= SMALL_SAMPLE else rows
         key = f"{representation} of {self._key}, for {most} rows"
-        if key not in self.executor.shared:
-            try:
+        try:
+            if key not in self.executor.shared:
                 self.executor.share(key, self._encode(representation, most))
-            except InputError as error:
-                failed: Future[FoldFit] = Future()
-                failed.set_exception(JobError(str(error)))
-                return failed
-        task = self.development.problem.task
+            constant = self._constant(key, config, fold)
+        except (InputError, JobError) as error:
+            failed: Future[FoldFit] = Future()
+            failed.set_exception(JobError(str(error)))
+            return failed
         job = FoldJob(
             config,
-            task,
+            constant,
+            min(SEEN_ROWS, self.development.problem.task.sample // 4),
             key,
             fold,
             seconds,
@@ -94,6 +100,21 @@ class FoldRunner:
         timeout = self.timeout or (UNTIMED_JOB if seconds == math.inf and not replay else math.inf)
         return self.executor.submit(job, min(timeout, 2 * seconds + 1))
 
+    def _constant(self, key: str, config: TrialConfig, fold: int | None) -> Array:
+        encoded: Encoded = self.executor.shared[key]
+        triple, levels = config.triple, encoded.levels
+        known = key, fold, repr(triple.loss), config.rows and (config.rows, config.seed)
+        if known not in self._constants:
+            truth = levels.differenced(encoded.sample, triple.link).truth
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    self._constants[known] = self.development.problem.task.baseline(
+                        truth.take(encoded.rows(config, fold)), levels.judging(triple.loss)
+                    )
+            except Exception as error:
+                raise JobError.of(error) from error
+        return self._constants[known]
+
     def _encode(self, representation: str, most: int) -> Encoded:
         """The held-out rows, and at most `most` others."""
         rows, folds = self.development.rows, self.development.folds
@@ -104,14 +125,25 @@ class FoldRunner:
             kept[fold.held_out] = True
         kept[draw(np.flatnonzero(~kept), min(most, MOST_CELLS // width))] = True
         origins, place = np.flatnonzero(kept), np.cumsum(kept) - 1
-        folds = tuple(Fold(place[f.train[kept[f.train]]], place[f.held_out]) for f in folds)
-        # Blocks keep the encoders' temporary arrays small.
-        blocks = np.array_split(origins, min(len(origins), 1 + len(origins) * width // BLOCK_CELLS))
-        began = self.clock()
-        features = Features.stacked([self._features(block, representation) for block in blocks])
-        pace = (self.clock() - began) / len(origins)
+        places = tuple((place[f.train[kept[f.train]]], place[f.held_out]) for f in folds)
+        began, parts = self.clock(), []
+        for at, fitted in enumerate(self.encoding.encoders):
+            for offer in fitted.offers(representation):
+                key = at, offer, len(origins)
+                parts.append(self._alike.get(key) or self._in_blocks(fitted, offer, origins))
+                if offer in fitted.encoder.alike:
+                    self._alike[key] = parts[-1]
+        features, pace = Features.joined(parts), (self.clock() - began) / len(origins)
         levels = Levels.of(self.development.problem.schema.past, rows.inputs).take(origins)
-        return Encoded(Sample(features, rows.truth.take(origins)), folds, origins, levels, pace)
+        return Encoded(Sample(features, rows.truth.take(origins)), places, origins, levels, pace)
+
+    def _in_blocks(self, fitted: FittedEncoder, offer: str, rows: Array) -> Features:
+        """Blocks keep the encoder's temporary arrays small."""
+        columns = self.development.rows.inputs[fitted.columns]
+        encode = partial(fitted.encoder.transform, fitted.state)
+        width = encode(columns.iloc[:1], offer).matrix.size
+        blocks = np.array_split(rows, min(len(rows), 1 + len(rows) * width // BLOCK_CELLS))
+        return Features.stacked([encode(columns.iloc[block], offer) for block in blocks])
 
     def _features(self, positions: np.ndarray, representation: str) -> Features:
         inputs = self.development.rows.inputs.iloc[positions]

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeAlias
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from outsample.api import Array, Calibration
 from outsample.training.triples import Triple
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 State: TypeAlias = Literal["complete", "pruned", "failed"]
 MORE_STEPS = 1.1  # in a refit: more rows than a fold has bear a little more training
@@ -103,8 +104,10 @@ class TrialRecord:
         }
 
 
-def leaderboard(trials: Sequence[TrialRecord], weights: dict[int, float]) -> pd.DataFrame:
+def leaderboard(trials: Sequence[TrialRecord], weights: dict[int, float]) -> "pd.DataFrame":
     """One row for each trial, complete ones first and best first, with its weight in the model."""
+    import pandas as pd  # the workers import this module, and need none
+
     table = pd.DataFrame([trial.row() for trial in trials])
     table.insert(5, "weight", [weights.get(trial.number, 0.0) for trial in trials])
     return table.sort_values(["state", "validation_loss", "trial"], ignore_index=True)

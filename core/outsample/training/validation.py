@@ -8,7 +8,7 @@ from outsample.errors import InputError
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.training.budget import TRIAL_SHARE
-from outsample.training.triples import misfit
+from outsample.training.searchable import misfit
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from outsample_flows.home import home
 from outsample_flows.journal.stored import StoredTrial
 from outsample_flows.journal.trials import TrialFiles
 
-FORMAT = 3
+FORMAT = 4
 HEADER = "run.json"
 OUTCOME = Path("outbox", "outcome.json")
 
@@ -47,6 +47,8 @@ class Header(BaseModel):
     def _migrated(self) -> Self:
         if self.format == 1:  # its trials hold for the split and the parts of that time
             self.spec = {**self.spec, "as_of": "0.3"}
+        elif self.format < 4:
+            self.spec = {**self.spec, "defaults_of": "0.5"}
         self.format = max(self.format, FORMAT)  # up to 2, `repair` renames the spec's parameters
         return self
 

@@ -22,8 +22,9 @@ from outsample.training.trials import TrialRecord
 from outsample_flows.journal.stored import StoredConfig
 
 # 1 had no `seeds` or `one_step`, which their defaults stand in for. Up to 2, a part's later
-# parameters are those of `Part.formerly`. Up to 3, its parameters have their former names.
-FORMAT = 4
+# parameters are those of `Part.formerly`. Up to 3, its parameters have their former names. Up
+# to 4, a booster has no `counts`, and the folds do not depend on the budget.
+FORMAT = 5
 RECIPE = "recipe.json"
 
 

@@ -14,7 +14,8 @@ PACKAGED = Path("data", "model")
 
 
 def recorded_spec(written: Mapping[str, Any]) -> Spec:
-    """From a run's spec.json. It has every key, so one with no `as_of` is from 0.3.0 or before."""
+    """From a run's spec.json. It has every key, so those that it lacks tell its release."""
     if "as_of" in written:  # 0.4.0 wrote a default as an empty list, and none is written "none"
         written = {key: value for key, value in written.items() if value != []}
-    return Spec.of({"as_of": "0.3", **migrated_spec(written, Registry())}, "the run's spec")
+    earlier = {"as_of": "0.3", "defaults_of": "0.5"}
+    return Spec.of({**earlier, **migrated_spec(written, Registry())}, "the run's spec")

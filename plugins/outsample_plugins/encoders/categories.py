@@ -11,6 +11,7 @@ from outsample.api import Array, Arrays, Encoder, Features
 
 MOST_INDICATORS = 100  # for one column, in a dense representation
 INDICATORS_IN_ALL = 1000
+MANY_LEVELS = 250  # with more, those that one row has are too many to count as missing
 USUAL = 0.1  # the share of rows from which the commonest level is a typical one
 
 
@@ -19,6 +20,7 @@ class Categories(Encoder):
 
     name = "categories"
     column_kind = "category"
+    representations = (*Encoder.representations, "all_codes", "category_codes")
     formerly: ClassVar = {"impute": False}
 
     impute: bool = True
@@ -46,11 +48,18 @@ class Categories(Encoder):
             [_codes(state, position, columns[name].array) for position, name in enumerate(columns)],
             axis=1,
         )
+        levels = np.array([len(state[f"codes{position}"]) for position in range(codes.shape[1])])
+        for position, name in enumerate(columns if representation.endswith("_codes") else ()):
+            rare = state.get(f"rare{position}", ())
+            if len(rare) and levels[position] + len(rare) > MANY_LEVELS:
+                lacking = np.flatnonzero(codes[:, position] < 0)
+                places = _rare_codes(rare, columns[name].array[lacking])
+                codes[lacking, position] = np.where(places < 0, -1, levels[position] + places)
+                levels[position] += len(rare) + 1
         if self.impute and codes.min(initial=0) < 0:
             stand_ins = [state[f"missing{position}"] for position in range(codes.shape[1])]
             codes = np.where(codes < 0, stand_ins, codes)
-        levels = np.array([len(state[f"codes{position}"]) for position in range(codes.shape[1])])
-        if representation == "codes":
+        if representation.endswith("codes"):
             return Features(np.where(codes < 0, np.nan, codes).astype(np.float32), levels)
         most = max(2, min(MOST_INDICATORS, INDICATORS_IN_ALL // len(levels)))
         sparse = representation == "wide" and levels.max() > most
@@ -91,3 +100,11 @@ def _codes(state: Arrays, position: int, values: pd.Categorical) -> Array:
     words = np.array(values.categories.tolist(), dtype=str)
     nearest = np.minimum(np.searchsorted(levels, words), len(levels) - 1)
     return np.append(np.where(levels[nearest] == words, codes[nearest], -1), -1)[values.codes]
+
+
+def _rare_codes(rare: Array, values: pd.Categorical) -> Array:
+    """Each value's place among the hashes of the rare levels; one more if unseen; -1 if missing."""
+    rare, values = np.sort(rare), values.remove_unused_categories()
+    hashes = _hashes(values.categories.tolist())
+    nearest = np.minimum(np.searchsorted(rare, hashes), len(rare) - 1)
+    return np.append(np.where(rare[nearest] == hashes, nearest, len(rare)), -1)[values.codes]

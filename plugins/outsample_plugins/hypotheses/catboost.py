@@ -18,6 +18,7 @@ class CatBoost(Booster):
     name = "catboost"
     bias = "The answer is a sum of many trees that each ask the same questions of every row."
     requires = ("catboost",)
+    seconds_to_import = 0.7
     file = "booster.cbm"
     renamed: ClassVar = {"depth": "max_depth"}
 

@@ -57,6 +57,7 @@ class KernelRidge(HypothesisClass):
             Start({"alpha": 0.01, "max_samples": 4000}, worth),
             Start({"refits": 2, "pieces": True}, worth / 2),
             Start({"refits": 2}, worth / 4),
+            *[Start({"refits": 2, "max_samples": 1200}, worth / 2)] * (shape.rows > 1500),
         ]
 
     def seconds(self, shape: Shape) -> float:

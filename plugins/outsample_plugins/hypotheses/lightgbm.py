@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
 from typing import Any, ClassVar
 
 import numpy as np
@@ -16,19 +18,46 @@ from outsample.api import (
     Sample,
     Shape,
     Start,
+    Stopping,
     Trial,
+    draw,
 )
-from outsample_plugins.hypotheses.openmp import imported
+from outsample_plugins.hypotheses.lightgbm_trees import LIBRARY, Trees
 
 FEWEST_FEATURES = 5  # that a tree sees; with fewer it cannot find how they interact
-CACHED_TREES = 40
-ROWS_TO_REPAY = 300  # the cost of a call for each of those
+USUAL_ROWS, MOST_SCALED_LEAVES = 25_000, 255
+PILOT_ROWS, PILOT_TREES = 10_000, 40
+HURRIED_TRAVEL = 20.0  # the rate times the rounds, below which a deadline raises the rate
+HURRIED_ROUNDS = 100  # with time for fewer, fewer rows do better
+SLOW_ROUND = 200_000  # rows times outputs, from which the clock is read after each round
+
+
+class Pace:
+    """Raises the learning rate if the rounds that there is time for would end far from the best."""
+
+    def __init__(self, stopping: Stopping, rate: float, most: float | None) -> None:
+        self._readings, self._rate, self._most = stopping.readings, rate, most or rate
+        self._first: tuple[int, float] | None = None
+
+    def new_rate(self, rounds: int) -> float | None:
+        """It goes by the clock's last reading, so a fit that replays them takes the same rates."""
+        if not self._readings or self._rate >= self._most:
+            return None
+        self._first = first, then = self._first or (rounds, self._readings[-1])
+        if (used := self._readings[-1] - then) < 0.03:  # too little to judge by
+            return None
+        affordable = first + (rounds - first) * (1 - then) / used
+        if (rate := min(self._most, HURRIED_TRAVEL / affordable)) < 1.15 * self._rate:
+            return None
+        self._rate = rate
+        return rate
 
 
 class LightGBM(Booster):
     name = "lightgbm"
     bias = "The answer is a sum of many small trees, each mending what the earlier ones missed."
     requires = ("lightgbm",)
+    threaded = True
     file = "booster.txt"
     renamed: ClassVar = {
         "leaves": "num_leaves",
@@ -44,6 +73,14 @@ class LightGBM(Booster):
     """The share of rows that each tree sees."""
     max_bin: int = Field(default=255, ge=2)
     extra_trees: bool = False
+    scale_leaves: bool = False
+    """Beyond 25,000 rows, multiply `num_leaves` by the root of how many times more there are."""
+    max_learning_rate: float | None = Field(default=None, gt=0)
+    """Where the deadline leaves too few rounds, the learning rate rises as far as this."""
+
+    @property
+    def imports(self) -> tuple[str, ...]:
+        return tuple(LIBRARY if name == "lightgbm" else name for name in super().imports)
 
     def suggest(self, trial: Trial) -> None:
         trial.suggest_float("learning_rate", 0.02, 0.12, log=True)
@@ -56,38 +93,90 @@ class LightGBM(Booster):
         trial.suggest_categorical("extra_trees", [False, True])
         trial.suggest_categorical("target_encoding", [False, True])
         trial.suggest_categorical("pairs", [0, 20, 60])
+        trial.suggest_categorical("crosses", [0, 10, 36])
+        trial.suggest_categorical("neighbors", [0, 4, 12])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
-        varied = {"learning_rate": 0.06, "feature_fraction": 0.4, "target_encoding": True}
-        random = {"learning_rate": 0.08, "extra_trees": True}
+        """Their worth is from `benchmarks/portfolio.py`."""
+        larger = max(1.0, shape.rows / USUAL_ROWS) ** 0.5
+        scaled = {"scale_leaves": True} if larger > 1 and "num_leaves" not in self.settings else {}
+        hurried = {} if "learning_rate" in self.settings else {"max_learning_rate": 0.25}
+
+        def start(worth: float, rate: float, leaves: int, features: float, **more: Any) -> Start:
+            usual = {"learning_rate": rate, "num_leaves": leaves, "feature_fraction": features}
+            loss = more.pop("loss", None)
+            parameters = usual | {"max_bin": 127} | scaled | hurried | more
+            # With more rows, the neighbours are nearer.
+            return Start(parameters, worth, loss=loss, growth=3 if "neighbors" in more else 1)
+
         few = shape.width <= 100  # among more, random pairs and splits rarely hit what matters
+        categories = shape.columns.get("category", 0)
+        coded = categories / len(shape.distinct)
+        near = (1 - coded) * (1 if few else 0.3)
+        random, means = {"extra_trees": True, "max_bin": 63}, {"target_encoding": True}
         # On a long table the first should come first, as the one fit that the least budget allows.
-        long = shape.rows > 10_000 * shape.outputs
-        paired = {"num_leaves": 24, "pairs": 40, "max_bin": 63}
-        narrow = {"learning_rate": 0.05, "feature_fraction": 0.25, "pairs": 60}
-        deep = {"num_leaves": 100, "min_samples_leaf": 5, "max_bin": 511}
-        return [
-            Start({"learning_rate": 0.12, "max_bin": 127}, 90 if long else 30),
-            Start(varied | random | paired, 25 if few else 5),
-            Start(varied | {"learning_rate": 0.12, "num_leaves": 6, "max_bin": 1023}, 9),
-            # The log link suits a target whose effects multiply, such as a price.
-            Start(varied | {"learning_rate": 0.08, "max_bin": 511}, 12, loss="poisson"),
-            Start(varied | {"subsample": 0.8, "min_samples_leaf": 20, "reg_lambda": 5.0}, 10),
-            Start(varied | narrow, 18 if few else 2),
-            Start(random | {"num_leaves": 64, "min_samples_leaf": 4}, 6),
-            Start({"learning_rate": 0.04, "feature_fraction": 0.5} | deep, 8),
+        long = shape.rows > min(10_000 * shape.outputs, 30_000)
+        many = shape.outputs if long else 1  # there, many classes are no reason to put it off
+        # Among very many features, more trees that each see fewer cost the same.
+        first = (
+            (0.12, 31 if shape.rows > 1000 else 12, 0.6) if shape.width <= 300 else (0.1, 20, 0.3)
+        )
+        # The log link suits a target whose effects multiply, such as a price.
+        logged = {"loss": "poisson", "max_bin": 511}
+        starts = [
+            start(400 * many if long else 60, *first),
+            start(
+                1 + 45 * near * many * min(larger, 4), 0.12, 20 if long else 15, 0.5, neighbors=12
+            ),
+            start(25 if few else 5, 0.08, 24, 0.4, pairs=40, **random, **means),
+            start(8, 0.15, 6, 0.4, max_bin=1023),
+            start((700 if long else 50) if shape.skewed else 10, 0.12, 31, 0.5, **logged),
+            start(30 if shape.skewed else 1, 0.06, 48, 0.4, min_samples_leaf=3, **logged),
+            start(
+                10, 0.06, 24, 0.4, subsample=0.8, min_samples_leaf=20, reg_lambda=5.0, max_bin=255
+            ),
+            start(1 + 20 * near, 0.05, 31, 0.3, neighbors=8, pairs=20, max_bin=63, **means),
+            start(1 + 15 * near, 0.12, 31, 0.4, neighbors=24, **random),
+            start(10 if few else 2, 0.05, 31, 0.25, pairs=60, max_bin=255, **means),
+            start(5, 0.08, 64, 0.7, min_samples_leaf=4, extra_trees=True, max_bin=255),
+            start(10, 0.04, 100, 0.5, min_samples_leaf=5, max_bin=511),
+            start(1 + 8 * near, 0.1, 20, 0.5, neighbors=4, extra_trees=True),
         ]
+        if shape.skewed:
+            starts.append(start(1 + 25 * near, 0.1, 20, 0.5, neighbors=8, **logged))
+        if shape.rows > 2000 and categories > 1:
+            starts += [
+                start(20 + 100 * coded, 0.08, 24, 0.3, crosses=36, max_bin=63),
+                start(4 + 10 * coded, 0.1, 10, 0.4, crosses=10, max_bin=255),
+                start(40 * coded**2, 0.08, 31, 0.15, crosses=80, **random),
+            ]
+        return starts
+
+    def _leaves(self, rows: int) -> int:
+        scale = math.sqrt(rows / USUAL_ROWS) if self.scale_leaves else 1
+        return max(self.num_leaves, min(round(scale * self.num_leaves), MOST_SCALED_LEAVES))
 
     def seconds(self, shape: Shape) -> float:
-        columns = max(FEWEST_FEATURES, self.width(shape) * self.feature_fraction)
-        leaves = min(self.num_leaves, shape.rows / self.min_samples_leaf / 2)
-        rounds = min(
-            self.n_estimators,
-            3.5 * shape.rows**0.3 / self.learning_rate * (31 / self.num_leaves) ** 0.4,
-        )
-        scanning = shape.rows * (8e-9 + 3e-10 * columns * math.log2(self.num_leaves))
-        splitting = leaves * (3e-6 + columns * min(self.max_bin, 255) * 3e-9)
-        return float(0.005 + shape.outputs**0.9 * rounds * (scanning + splitting + 3e-5))
+        travel = 1.6 * shape.rows**0.3 * (31 / self._leaves(shape.rows)) ** 0.4
+        return self._seconds(shape, travel / self.learning_rate)
+
+    def least_seconds(self, shape: Shape) -> float:
+        # The neighbours' answers leave less for the trees to find.
+        rounds = HURRIED_ROUNDS / (3 if self.neighbors else 1)
+        hurried = self._seconds(shape, rounds) if self.max_learning_rate else math.inf
+        return min(hurried, self.seconds(shape))
+
+    def _seconds(self, shape: Shape, rounds: float) -> float:
+        """The constants were fitted to the benchmark's tables."""
+        flags = sum(count <= 2 for count in shape.distinct) / max(shape.width, self.width(shape))
+        width = self.width(shape) * (1 - 0.8 * flags)  # LightGBM bundles them
+        columns = max(FEWEST_FEATURES, width * self.feature_fraction)
+        leaves = min(self._leaves(shape.rows), 2 + shape.rows / self.min_samples_leaf / 2)
+        scanning = shape.rows * (2.5e-8 + 9e-10 * columns * math.log2(leaves))
+        splitting = leaves * (8e-6 + columns * min(self.max_bin, 255) * 1.2e-8)
+        trees = shape.outputs**0.9 * min(rounds, self.n_estimators)
+        binning = shape.rows * width * 8e-8
+        return float(0.005 + self.derived_seconds(shape) + binning + trees * (scanning + splitting))
 
     def built_in(self, problem: Problem) -> dict[str, Any] | None:
         """LightGBM's own version of the training loss: quicker, and otherwise the same."""
@@ -97,14 +186,14 @@ class LightGBM(Booster):
         return {"objective": "regression"} if name == "squared_error" else None
 
     def boost(self, problem: Problem) -> Any:
-        lightgbm = imported("lightgbm")
+        lightgbm = import_module(LIBRARY)
         derivatives, built_in = LossDerivatives(problem), self.built_in(problem)
         width = problem.train.features.matrix.shape[1]
         options = {
             **(built_in or {"objective": "none"}),
             "num_class": derivatives.outputs,
             "learning_rate": self.learning_rate,
-            "num_leaves": self.num_leaves,
+            "num_leaves": self._leaves(len(derivatives.weights)),
             "min_data_in_leaf": min(self.min_samples_leaf, max(1, len(derivatives.weights) // 20)),
             "min_data_in_bin": 1 if len(derivatives.weights) < 200 else 3,
             "feature_fraction": min(1.0, max(self.feature_fraction, FEWEST_FEATURES / width)),
@@ -119,7 +208,8 @@ class LightGBM(Booster):
             "feature_pre_filter": False,
             "force_col_wise": True,
             "metric": "none",
-            "num_threads": 1,
+            "num_threads": problem.threads,
+            "deterministic": problem.threads > 1,
             "seed": problem.seed,
             "verbose": -1,
         }
@@ -160,24 +250,37 @@ class LightGBM(Booster):
             gradient, hessian = derivatives(raw)
             return gradient.reshape(raw.shape), hessian.reshape(raw.shape)
 
+        slow = (
+            self.max_learning_rate and derivatives.outputs * len(derivatives.weights) > SLOW_ROUND
+        )
+        pace = Pace(problem.stopping, self.learning_rate, self.max_learning_rate)
         for rounds in range(1, self.n_estimators + 1):
             booster.update(fobj=None if built_in else custom)
-            if self.due(rounds):
+            if slow or self.due(rounds):
                 booster.eval_valid(read_held_out)
                 if self.finished(problem, rounds, outputs[0]):
                     break
-        text = booster.model_to_string(num_iteration=problem.stopping.best_step)
-        return lightgbm.Booster(model_str=text)
+                if rate := pace.new_rate(rounds):
+                    booster.reset_parameter({"learning_rate": rate})
+        return Trees(booster.model_to_string(num_iteration=problem.stopping.best_step))
+
+    def importance(self, problem: Problem) -> Array:
+        """The gain of a few small trees on a sample."""
+        rows = draw(np.arange(len(problem.train.truth)), PILOT_ROWS, problem.seed)
+        pilot = LightGBM(
+            learning_rate=0.3,
+            n_estimators=max(2, PILOT_TREES // len(problem.offset)),
+            num_leaves=24,
+            max_bin=63,
+            feature_fraction=0.5,
+        )
+        trees = pilot.boost(replace(problem, train=problem.train.take(rows), stopping=Stopping()))
+        return trees.parsed().feature_importance("gain")
 
     def raw(self, booster: Any, features: Features) -> Array:
-        # Each row walks every tree that is asked for, so ask for as many as stay in the cache.
-        rounds, matrix = booster.current_iteration(), features.matrix
-        span = math.ceil(CACHED_TREES / booster.num_model_per_iteration())
-        span = span if len(matrix) >= ROWS_TO_REPAY else rounds
-        return sum(
-            booster.predict(matrix, first, span, raw_score=True, num_threads=1)
-            for first in range(0, max(rounds, 1), max(span, 1))
-        )
+        # A journal of an earlier release holds LightGBM's own booster.
+        trees = booster if isinstance(booster, Trees) else Trees("", booster)
+        return trees.raw(features.matrix)
 
     def to_bytes(self, booster: Any) -> bytes:
         return str(booster.model_to_string()).encode()
@@ -185,4 +288,6 @@ class LightGBM(Booster):
     def from_bytes(self, content: bytes) -> Any:
         if b"\nend of parameters" not in content:  # LightGBM would abort the process
             raise ValueError(f"{self.file} is cut short")
-        return imported("lightgbm").Booster(model_str=content.decode())
+        trees = Trees(content.decode())
+        trees.parsed()
+        return trees

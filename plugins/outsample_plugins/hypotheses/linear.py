@@ -63,7 +63,9 @@ class Linear(Regularized):
     def seconds(self, shape: Shape) -> float:
         products = min(shape.width, MOST_INTERACTING) ** 2 / 2 if self.interactions else 0
         width = 2 * shape.width + products + (min(12 * shape.width, 480) if self.curves else 0)
-        return 0.01 + shape.rows * (2e-8 * width + 2e-6) * math.pow(shape.outputs, 0.7)
+        return 0.01 + shape.rows * (2e-8 * (width + 2 * products) + 2e-6) * math.pow(
+            shape.outputs, 0.7
+        )
 
     def most_rows(self, shape: Shape) -> float:
         return MOST_PRODUCTS / MOST_INTERACTING**2 * 2 if self.interactions else math.inf

@@ -6,9 +6,10 @@ from dataclasses import replace
 from itertools import accumulate, pairwise
 
 import numpy as np
-from pydantic import Field, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt
 
-from outsample.api import Array, Pullback, Shape, Start, Trial
+from outsample.api import Array, Arrays, Features, Optimizer, Problem, Pullback, Shape, Start, Trial
+from outsample_plugins.hypotheses import category_means
 from outsample_plugins.hypotheses.regularized import Regularized
 
 
@@ -24,10 +25,21 @@ class Network(Regularized):
     dropout: float = Field(default=0.0, ge=0, lt=1)
     pieces: bool = False
     """Also feed each number as linear pieces between its quantiles."""
+    target_encoding: bool = False
+    """Also feed each category's count, and the mean target of its other rows."""
+    crosses: NonNegativeInt = 0
+    """With `target_encoding`: the same for this many pairs, and then triples, of categories."""
 
     @property
     def representation(self) -> str:
-        return "piecewise" if self.pieces else "scaled"
+        return ("piecewise" if self.pieces else "scaled") + "+category_codes" * self.target_encoding
+
+    def train(self, problem: Problem, optimizer: Optimizer) -> Arrays:
+        learned, problem = category_means.learn(problem, self.crosses)
+        return learned | super().train(problem, optimizer)
+
+    def predict(self, state: Arrays, features: Features) -> Array:
+        return super().predict(state, category_means.features(state, features))
 
     def suggest(self, trial: Trial) -> None:
         trial.suggest_int("hidden", 48, 192, log=True)
@@ -41,27 +53,40 @@ class Network(Regularized):
         def start(worth: float, decay: float, length: float = 1, **parameters: float) -> Start:
             parameters = {"hidden": 128, "layers": 3, "dropout": 0.0, "alpha": 0.0, **parameters}
             network = self.configured(parameters)
-            rate = 0.017 if network.pieces else 0.025
+            rate = (0.017 if network.pieces else 0.025) * (1.5 if length < 1 else 1)
             epochs = math.ceil(length * network._epochs(shape))
+            rows = min(batch, 256) if length < 1 else batch
             optimizers = [
-                f"shampoo:rate={rate},weight_decay={decay},batch={batch},epochs={epochs}",
+                f"shampoo:rate={rate:.3g},weight_decay={decay},batch={rows},epochs={epochs}",
                 f"adamw:rate={0.6 * rate:.3g},weight_decay={decay},"
                 f"batch={batch // 2},epochs={2 * epochs}",
             ]
             return Start(parameters, worth, optimizers)
 
-        many = shape.classes > 2
-        noisy = start(25 if many else 10, 0.2, 1.2, dropout=0.1)
-        return [
-            start(6 if many else 30, 0.2, hidden=64, pieces=True),
-            start(20 if many else 18, 0.3, 1.2, hidden=64, layers=4),
-            start(60 if many else 12, 0.4, dropout=0.03),
-            start(4 if many else 16, 0.6, pieces=True),
+        many, categories = shape.classes > 2, shape.columns.get("category", 0)
+        # Indicators serve a few levels as well as their means do.
+        coded = {"target_encoding": True} if categories and shape.rows > 2000 else {}
+        small = {"hidden": 64, "layers": 2}
+        noisy = start(25 if many else 6, 0.2, 1.2, dropout=0.1)
+        starts = [
+            start(40 if many else 60, 0.2, 0.8, pieces=True, **small, **coded),
+            start(150 if many else 8, 0.2, 0.7, **small),
+            start(20 if many else 30, 0.2, hidden=64, pieces=True),
+            start(50 if many else 10, 0.3, 1.2, hidden=64, layers=4),
+            start(80 if many else 8, 0.4, dropout=0.03),
+            start(6 if many else 16, 0.6, pieces=True, **coded),
             replace(noisy, optimizers=noisy.optimizers[::-1]),  # AdamW's small batches overfit less
-            start(4, 0.8, 0.35, hidden=64, layers=2, dropout=0.2),
-            start(2 if many else 6, 0.2, dropout=0.2, pieces=True),
-            start(6 if many else 2, 0.4, 3, hidden=192, dropout=0.03),
+            start(3, 0.8, 0.35, dropout=0.2, **small),
+            start(8 if many else 6, 0.2, dropout=0.2, pieces=True),
+            start(16 if many else 3, 0.4, 3, hidden=192, dropout=0.03),
         ]
+        if shape.skewed:  # the log link suits a target whose effects multiply, such as a price
+            logged = [start(70, 0.2, 0.8, pieces=True, **small, **coded), starts[2], starts[3]]
+            starts += [replace(each, loss="poisson") for each in logged]
+        if coded and categories > 1:
+            crossed = small | coded | {"crosses": 36, "dropout": 0.1, "pieces": True}
+            starts.append(start(60 * categories / len(shape.distinct), 0.3, 0.7, **crossed))
+        return starts
 
     def _epochs(self, shape: Shape) -> int:
         """Many classes need more passes. Pieces make the inputs wide, and need fewer."""
@@ -69,9 +94,17 @@ class Network(Regularized):
         return int(passes * shape.outputs**0.12 * (0.75 if self.pieces else 1))
 
     def seconds(self, shape: Shape) -> float:
-        inputs = shape.width * 2 + (min(12 * shape.width, 480) if self.pieces else 0)
+        """The constants were fitted to the benchmark's tables."""
+        pieces = min(sum(min(count, 14) for count in shape.distinct), 480) if self.pieces else 0
+        levels = sum(min(count, 100) for count in shape.distinct) / max(1, len(shape.distinct))
+        indicators = min(levels * shape.columns.get("category", 0), 1000)
+        inputs = shape.width + indicators + pieces + 2 * self.crosses
         weights = self.hidden * (inputs + self.hidden * (self.layers - 1) + shape.outputs)
-        return shape.rows * self._epochs(shape) * (5e-7 + 7e-11 * weights)
+        each = 8e-7 * (self.layers + 1) + 1.2e-10 * weights
+        return 0.02 + shape.rows * (shape.epochs or self._epochs(shape)) * each
+
+    def least_seconds(self, shape: Shape) -> float:
+        return self.seconds(shape) / 2  # its optimizers bring the rate down by the deadline
 
     def _sizes(self, inputs: int, outputs: int) -> list[tuple[int, int]]:
         return list(pairwise([inputs, *[self.hidden] * self.layers, outputs]))

@@ -11,12 +11,13 @@ OPENMP = {
 }
 
 
-def imported(library: str) -> Any:
+def imported(module: str, library: str | None = None) -> Any:
     """Raises InputError if it needs OpenMP's runtime, which its package does not bring."""
     try:
-        return import_module(library)
+        return import_module(module)
     except Exception as error:
         if not (runtime := next((name for name in OPENMP if name in str(error)), None)):
             raise
-        message = f"{library} needs the OpenMP library {runtime}. Install it: {OPENMP[runtime]}"
+        name, command = library or module, OPENMP[runtime]
+        message = f"{name} needs the OpenMP library {runtime}. Install it: {command}"
         raise InputError(message) from None

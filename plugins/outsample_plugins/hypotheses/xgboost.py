@@ -14,6 +14,7 @@ class XGBoost(Booster):
     name = "xgboost"
     bias = "The answer is a sum of many trees of one depth, each mending the earlier ones."
     requires = ("xgboost",)
+    seconds_to_import = 1.3
     file = "booster.ubj"
     renamed: ClassVar = {"depth": "max_depth"}
 

@@ -33,6 +33,10 @@ class Descent(Optimizer):
     epochs: PositiveInt | None = None
     """By default, about 1,000 steps, within 12 to 300 epochs."""
 
+    @property
+    def passes(self) -> int | None:
+        return self.epochs
+
     @abstractmethod
     def stepper(self, start: Array) -> Step:
         """A new step function, which holds the optimizer's memory."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -13,10 +14,34 @@ ENOUGH_HELD_OUT = 5000  # to rank and weigh trials; the folds that would add mor
 LARGE_ROWS = 100_000  # above this, a refit would not pay
 MOST_HELD_OUT = 25_000
 COSTLY_ROWS = 500  # above this, a costly class gets one fold
-COSTLY_FOLDS = 10  # that fold's model ships, so it gives up fewer rows
+TENTH = 10  # folds, where one fold's model ships and should give up fewer rows
+FEWEST_ALONE = 2000  # held-out rows, for one fold to do: its own early stopping hardly flatters it
+FITS_FOR_A_FOLD = 4  # that the budget must pay for, one after another
+FITS_TO_REFIT, FITS_TO_REFIT_MANY = 4, 12  # up to LARGE_ROWS, and up to twice as many
+HURRIED_ROWS = 10_000  # with fewer, the held-out rows are always worth a refit
+HURRIED_HELD_OUT = 10_000
 
 
-class KFold(Splitter):
+class Budgeted(Splitter):
+    formerly: ClassVar = {"by_budget": False}
+    added_in: ClassVar = {"by_budget": "0.6"}
+
+    by_budget: bool = True
+    """Spend less on validation where the budget pays for few fits."""
+
+    def fits(self, rows: SplitRows) -> float:
+        """About how many boosters the budget pays for in turn, as measured on the benchmark.
+
+        It reads no clock and counts no cores, since a run must get the same folds on any machine.
+        """
+        if not self.by_budget or rows.seconds is None or rows.costly_rows:
+            return math.inf
+        outputs = max(1, len(rows.truth.labels) - 1)
+        cells = len(rows) * (min(rows.width, 300) + 10) * math.sqrt(outputs)
+        return max(rows.seconds - 0.7, 0) / (0.1 + 1.2e-6 * cells)
+
+
+class KFold(Budgeted):
     """Stratified folds. The default, unless the rows are many or in time order."""
 
     name = "kfold"
@@ -29,28 +54,43 @@ class KFold(Splitter):
 
     def split(self, rows: SplitRows) -> Iterator[tuple[Array, Array]]:
         fold = _dealt(rows, self.n_splits or max(FOLDS, len(rows) // MOST_HELD_OUT))
-        count, informative = int(fold.max()) + 1, len(np.unique(rows.units))
-        if rows.truth.labels:  # where one class dominates, the other rows tell trials apart
-            rare = len(rows) - rows.truth.values.sum(axis=0).max()
-            informative = min(informative, 10 * rare)
-        enough = self.n_splits or max(2, math.ceil(count * ENOUGH_HELD_OUT / (informative + 1)))
+        count = int(fold.max()) + 1
+        in_each = (_informative(rows) + 1) / count
+        fewest = 1 if self.fits(rows) < math.inf and in_each >= FEWEST_ALONE else 2
+        wanted = min(math.ceil(ENOUGH_HELD_OUT / in_each), self.fits(rows) / FITS_FOR_A_FOLD)
+        enough = self.n_splits or max(fewest, round(wanted))
         for each in range(min(count, enough)):
             yield np.flatnonzero(fold != each), np.flatnonzero(fold == each)
 
 
-class Holdout(Splitter):
+class Holdout(Budgeted):
     """One stratified fold, whose model ships. The default for many rows, or a costly class."""
 
     name = "holdout"
     refit = False
 
     def suits(self, rows: SplitRows) -> bool:
-        return len(rows) > (COSTLY_ROWS if rows.costly_rows else LARGE_ROWS)
+        if (fits := self.fits(rows)) == math.inf:
+            return len(rows) > (COSTLY_ROWS if rows.costly_rows else LARGE_ROWS)
+        needed = FITS_TO_REFIT if len(rows) <= LARGE_ROWS else FITS_TO_REFIT_MANY
+        hurried = fits < needed and _informative(rows) >= HURRIED_ROWS
+        return hurried or len(rows) > 2 * LARGE_ROWS
 
     def split(self, rows: SplitRows) -> Iterator[tuple[Array, Array]]:
-        fewest = COSTLY_FOLDS if rows.costly_rows else FOLDS
-        fold = _dealt(rows, max(fewest, len(rows) // (rows.costly_rows or MOST_HELD_OUT)))
+        fewest, most = (TENTH, rows.costly_rows) if rows.costly_rows else (FOLDS, MOST_HELD_OUT)
+        folds = max(fewest, len(rows) // most)
+        if self.fits(rows) < math.inf:
+            folds = max(folds, TENTH, _informative(rows) // HURRIED_HELD_OUT)
+        fold = _dealt(rows, folds)
         yield np.flatnonzero(fold != 0), np.flatnonzero(fold == 0)
+
+
+def _informative(rows: SplitRows) -> int:
+    """How many rows tell trials apart. Where one class dominates, it is the other rows that do."""
+    units = 1 + int(np.count_nonzero(np.diff(np.sort(rows.units))))  # np.unique is 30 times slower
+    if not rows.truth.labels:
+        return units
+    return min(units, int(10 * (len(rows) - rows.truth.values.sum(axis=0).max())))
 
 
 def _dealt(rows: SplitRows, folds: int) -> Array:

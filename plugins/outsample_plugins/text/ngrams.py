@@ -22,6 +22,7 @@ class NGrams(Encoder):
 
     name = "ngrams"
     column_kind = "text"
+    alike = ("codes", "scaled", "piecewise")
     width = 101
 
     def fit(self, columns: pd.DataFrame) -> Arrays:
@@ -30,14 +31,14 @@ class NGrams(Encoder):
 
         state: Arrays = {}
         for position, name in enumerate(columns):
-            texts = _texts(columns[name])
-            subwords = np.array(sum(map(len, texts)) <= CHARACTERS_FOR_SUBWORDS)
-            counts = _counts(texts, subwords)
+            texts, which = _texts(columns[name])
+            subwords = np.array(_lengths(texts)[which].sum() <= CHARACTERS_FOR_SUBWORDS)
+            counts = _counts(texts, subwords)[which]
             rows_with = np.bincount(counts.indices, minlength=BUCKETS)
             common = np.argsort(-rows_with, kind="stable")[:MOST_NGRAMS]
             kept = common[: max(1, np.sum(rows_with[common] > 1))]
             idf = TfidfTransformer().fit(counts[:, kept].astype(np.float64)).idf_.astype(np.float32)
-            sample = _weighted(counts[:: 1 + len(texts) // ROWS_FOR_TOPICS], kept, idf)
+            sample = _weighted(counts[:: 1 + len(which) // ROWS_FOR_TOPICS], kept, idf)
             topics = randomized_svd(sample, min(TOPICS, *sample.shape), n_iter=2, random_state=0)[2]
             learned = {"subwords": subwords, "kept": kept, IDF: idf, "topics": topics.T}
             state |= {f"{key}{position}": value for key, value in learned.items()}
@@ -46,27 +47,35 @@ class NGrams(Encoder):
     def transform(self, state: Arrays, columns: pd.DataFrame, representation: str) -> Features:
         blocks = []
         for position, name in enumerate(columns):
-            texts = _texts(columns[name])
+            texts, which = _texts(columns[name])
             counts = _counts(texts, state[f"subwords{position}"])
             weighted = _weighted(counts, state[f"kept{position}"], state[f"{IDF}{position}"])
-            blocks.append(np.log1p([[len(text)] for text in texts], dtype=np.float32) / 4)
+            made = [np.log1p(_lengths(texts)[:, None], dtype=np.float32) / 4]
             if representation == "wide":
-                blocks.append(3 * weighted)
+                made.append(3 * weighted)
             else:
-                blocks.append(4 * (weighted @ state[f"topics{position}"]))
-                blocks.append(4 * weighted[:, :COMMON_WORDS].toarray())
+                made.append(4 * (weighted @ state[f"topics{position}"]))
+                made.append(4 * weighted[:, :COMMON_WORDS].toarray())
+            blocks += [block[which] for block in made]
         return Features.joined([Features(block.astype(np.float32)) for block in blocks])
 
 
-def _texts(column: pd.Series) -> list[str]:
-    texts = (text[:MOST_CHARACTERS] if isinstance(text, str) else "" for text in column.tolist())
-    return [" ".join(unicodedata.normalize("NFKC", text).split()) for text in texts]
+def _texts(column: pd.Series) -> tuple[list[str], Array]:
+    """The distinct texts, and which of them each row has."""
+    which, cells = pd.factorize(column, use_na_sentinel=False)
+    texts = (text[:MOST_CHARACTERS] if isinstance(text, str) else "" for text in cells.tolist())
+    return [" ".join(unicodedata.normalize("NFKC", text).split()) for text in texts], which
+
+
+def _lengths(texts: list[str]) -> Array:
+    return np.array([len(text) for text in texts])
 
 
 def _counts(texts: list[str], subwords: Array) -> Array:
+    from scipy.sparse import csr_matrix
     from sklearn.feature_extraction.text import HashingVectorizer
 
-    def hashed(analyzer: str, sizes: tuple[int, int]) -> Array:
+    def hashed(texts: list[str], analyzer: str, sizes: tuple[int, int]) -> Array:
         return HashingVectorizer(
             analyzer=analyzer,
             ngram_range=sizes,
@@ -76,8 +85,15 @@ def _counts(texts: list[str], subwords: Array) -> Array:
             dtype=np.float32,
         ).transform(texts)
 
-    words = hashed("word", (1, 2))
-    return words + hashed("char_wb", (3, 4)) if subwords else words
+    counts = hashed(texts, "word", (1, 2))
+    if not subwords:
+        return counts
+    # A text's pieces are those of its words, so each distinct word is cut up once.
+    words, places = [text.split() for text in texts], {"": 0}
+    found = [places.setdefault(word, len(places)) for each in words for word in each]
+    ends = np.cumsum([0, *map(len, words)])
+    uses = csr_matrix((np.ones(len(found), np.float32), found, ends), (len(texts), len(places)))
+    return counts + (uses @ hashed(list(places), "char_wb", (3, 4))).sorted_indices()
 
 
 def _weighted(counts: Array, kept: Array, idf: Array) -> Array:

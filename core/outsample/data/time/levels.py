@@ -4,12 +4,16 @@ Under a log link the change is a ratio. Losses still judge the whole prediction.
 """
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from outsample.api import Array, Link, Loss, Sample, Truth
-from outsample.data.time.past import Past
+
+if TYPE_CHECKING:  # the workers import this module, and need neither
+    import pandas as pd
+
+    from outsample.data.time.past import Past
 
 LEAST_SHARE = 0.05  # of the typical level; a ratio to less would swing wildly
 LEVEL, ANSWER = "outsample.level", "outsample.answer"
@@ -22,7 +26,7 @@ class Levels:
     typical: float = 0.0
 
     @staticmethod
-    def of(past: Past | None, inputs: pd.DataFrame) -> "Levels":
+    def of(past: "Past | None", inputs: "pd.DataFrame") -> "Levels":
         if past is None or (level := past.level) is None:
             return Levels()
         values = np.nan_to_num(inputs[level.input].to_numpy(), nan=level.typical)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import replace
 
 import numpy as np
@@ -38,10 +38,16 @@ def retrained(
     chosen = [trial for trial in trials if trial.number in weights]
     shape = shape_of(runner.development.problem, runner.development.rows)
     slowest_first = sorted(chosen, key=lambda trial: -trial.seconds)
-    jobs = {
-        trial.number: [_submit(trial, copy, shape, runner) for copy in range(seeds[trial.number])]
-        for trial in slowest_first
-    }
+    jobs: dict[int, list[Future[FoldFit]]] = {trial.number: [] for trial in chosen}
+    threads: dict[Future[FoldFit], int] = {}
+    for trial in slowest_first:
+        for copy in range(seeds[trial.number]):
+            # An executor counts jobs, and threads that outnumber the cores wait on each other.
+            while threads and sum(threads.values()) + trial.config.threads > runner.executor.slots:
+                for job in wait(threads, return_when=FIRST_COMPLETED).done:
+                    del threads[job]
+            jobs[trial.number].append(job := _submit(trial, copy, shape, runner))
+            threads[job] = trial.config.threads
 
     def fit(trial: TrialRecord, job: Future[FoldFit]) -> FoldFit:
         try:

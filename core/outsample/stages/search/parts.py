@@ -18,7 +18,8 @@ from outsample.errors import InputError, nearest
 from outsample.registry import Registry, parse_part
 from outsample.spec import Spec
 from outsample.spec.section import PartName
-from outsample.training.triples import Triple, searchable
+from outsample.training.searchable import searchable
+from outsample.training.triples import Triple
 
 
 @dataclass(frozen=True)

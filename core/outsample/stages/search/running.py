@@ -28,6 +28,10 @@ class RunningTrial:
     """Folds not yet submitted."""
     promising: bool = True
     """Whether the folds after the first may run."""
+    most_seconds: float = math.inf
+    """For one fold, if that is to be less than the budget allows."""
+    fault: str | None = None
+    """Why it cannot run."""
     reported: list[float] = field(default_factory=list)
     """The losses of the folds that the pruner has seen."""
     fits: dict[int, FoldFit] = field(default_factory=dict)

@@ -13,7 +13,8 @@ from optuna.trial import FrozenTrial, TrialState
 
 from outsample.api import Offer, Part
 from outsample.spec import Spec
-from outsample.stages.search.costs import CostModel
+from outsample.stages.search.costs import CostModel, FitSize
+from outsample.stages.search.screening import Screening
 from outsample.stages.search.space import Candidate, SearchSpace
 from outsample.stages.search.starts import StartingPoint, starting_points
 from outsample.stages.search.tpe import TPEByClass
@@ -23,7 +24,6 @@ from outsample.training.validation import FitLimits
 # Chosen by hand, on the benchmark's tables.
 MISS = 1.6  # how much later a class's other starts come, for each in a row that did not help
 MANY_ROWS = 80_000
-SAMPLED_STARTS = 16  # among so many rows, about this many starts share one trial's time
 GROWTH = 1.4  # times the rows that a member has had, for which it is worth running again
 IDLE_SHARE = 0.02  # what a class outside the ensemble still counts for
 MISSES_TO_HALVE = 4  # trials in a row that do not help, by which a class's claim to time halves
@@ -41,8 +41,8 @@ class Proposal:
     candidate: Candidate
     tuned: bool
     """Whether its searched parameters are drawn afresh."""
-    seconds: float
-    """For one fold, by which its sample of the rows is sized."""
+    size: FitSize | None = None
+    """By default, as large as the time allows."""
 
 
 class PortfolioSampler(optuna.samplers.RandomSampler):
@@ -67,11 +67,14 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
         self._spent: defaultdict[str, float] = defaultdict(float)
         self._setbacks: Counter[str] = Counter()
         self._misses: Counter[str] = Counter()
+        self._running: set[int] = set()
+        self._screening: Screening | None = None
 
     def propose(self, allowance: float, shares: Mapping[int, float]) -> Proposal | None:
         """Choose the next trial, whose folds may each take about `allowance` seconds.
 
-        `shares` is each finished trial's weight in the ensemble so far.
+        `shares` is each finished trial's weight in the ensemble so far. None means that there is
+        nothing to try, until a running trial has ended.
         """
         if proposal := self._choose(allowance, shares):
             self._chosen = proposal.candidate.params(proposal.tuned)
@@ -94,6 +97,7 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
         """Count a trial as begun."""
         self._starts = [start for start in self._starts if start.triple != candidate.triple]
         self._booked[number] = candidate
+        self._running.add(number)
         self._rows_tried[repr(candidate.triple)] = rows or self._shape.rows
         self._spent[candidate.class_name] += self._costs.seconds(candidate.triple, rows)
 
@@ -107,6 +111,7 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
         told = trial.user_attrs
         candidate, helped = self._booked[told["trial"]], told["helped_ensemble"]
         class_name, triple = candidate.class_name, candidate.triple
+        self._running.discard(told["trial"])
         cost = self._costs.spent(triple, told["rows"], told["seconds"], told["folds"])
         self._spent[class_name] += max(0.0, cost - self._costs.seconds(triple, told["rows"]))
         best, leader = self._leaders.get(class_name, (math.inf, candidate))
@@ -122,49 +127,52 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
             self._leaders[class_name] = loss, candidate
 
     def _choose(self, allowance: float, shares: Mapping[int, float]) -> Proposal | None:
-        # On a large table, the starts run on samples, and only what they earn runs on more.
-        large, tunes = self._shape.rows > MANY_ROWS, self._tuning != "none"
-        seconds, starts = allowance / SAMPLED_STARTS if large else allowance, self._starts
-        if large and shares and tunes and sum(self._spent.values()) > allowance:
-            starts = [
-                start
-                for start in starts
-                if start.class_name not in self._spent
-                and (self._named or not FitLimits.of(start.triple.hypothesis).subsamples)
-            ]
-        if start := self._next_start(starts, seconds, allowance if self._booked else math.inf):
-            return Proposal(start, False, seconds)
+        if self._screening is None and self._starts and self._may_sample():
+            self._screening = Screening(self._costs, self._starts[0].triple, allowance)
+        if (screening := self._screening) and screening.running:
+            due = sum(self._spent.values()) < screening.seconds
+            among = [s for s in self._starts if due or (self._named and self._untried(s))]
+            if start := self._next_start(among, screening.size.seconds, screening.size):
+                return Proposal(start, False, screening.size)
+            if self._running:
+                return None
+            screening.end(shares, self._booked)
+        earned = screening.chosen if screening else []
         members = [self._booked[n] for n in sorted(shares, key=lambda n: -shares[n])]
-        class_names = {member.class_name for member in members}
-        earned = [start for start in self._starts if start.class_name in class_names]
-        grown = next((member for member in members if self._can_grow(member, allowance)), None)
-        if known := grown or self._next_start(earned, allowance, allowance):
-            return Proposal(known, False, allowance)
-        if not tunes or (base := self._next_to_tune(allowance, shares)) is None:
+        known = next((each for each in earned + members if self._can_grow(each, allowance)), None)
+        known = known or self._next_start(self._starts, allowance)
+        if known:
+            return Proposal(known, False)
+        if self._tuning == "none" or (base := self._next_to_tune(allowance, shares)) is None:
             return None
         explored = self._explore(base) if self._random.random() < EXPLORATION else base
-        return Proposal(explored, True, allowance)
+        return Proposal(explored, True)
+
+    def _may_sample(self) -> bool:
+        return all(FitLimits.of(start.triple.hypothesis).subsamples for start in self._starts)
+
+    def _untried(self, start: StartingPoint) -> bool:
+        return start.class_name not in self._spent
 
     def _next_start(
-        self, among: Sequence[StartingPoint], seconds: float, allowance: float
+        self, among: Sequence[StartingPoint], allowance: float, size: FitSize | None = None
     ) -> StartingPoint | None:
-        """The best bargain that fits the `allowance`, on a sample sized for `seconds`."""
+        """The best bargain that fits the `allowance`. The very first need not fit."""
 
         def rank(start: StartingPoint) -> tuple[bool, float]:
             # Each class that the user named has a trial before any has a second.
-            tried = self._named and start.class_name in self._spent
+            tried = self._named and not self._untried(start)
             return tried, start.price * MISS ** self._misses[start.class_name]
 
         for start in sorted(among, key=rank):
-            self._starts = [other for other in self._starts if other is not start]
-            affordable = self._costs.affordable(start.triple, seconds, allowance)
+            affordable = not self._booked or self._costs.affordable(start.triple, allowance, size)
             if affordable and start.origin in self._space.usable:
                 return start
         return None
 
     def _can_grow(self, candidate: Candidate, allowance: float) -> bool:
         """Whether there is now time for many more rows than it has had."""
-        rows = self._costs.rows(candidate.triple, allowance) or self._shape.rows
+        rows = self._costs.size(candidate.triple, allowance).rows or self._shape.rows
         tried = self._rows_tried[repr(candidate.triple)]
         return rows > GROWTH * tried and candidate.origin in self._space.usable
 
@@ -180,7 +188,7 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
             / (MISSES_TO_HALVE + self._misses[class_name])
             / self._spent[class_name]
             for class_name, base in bases.items()
-            if self._costs.affordable(base.triple, allowance, allowance)
+            if self._costs.affordable(base.triple, allowance)
         }
         varying = {
             class_name: claim

@@ -30,6 +30,7 @@ from outsample.training.validation import FitLimits
 LAG = 4  # untimed, trial n is proposed knowing exactly the trials up to n - LAG
 PATIENCE = 100  # trials in a row that gain the ensemble next to nothing, before a timed search ends
 GAIN = 2e-4  # the share of the ensemble's loss that a trial must take off, to have helped
+LONGEST_WAIT = 5.0  # further seconds past the budget, for a first trial that was begun in time
 RESTART = 1.0  # about the seconds that a new worker takes to import its libraries
 
 
@@ -78,9 +79,9 @@ class Scheduler:
         if self._budget.timed:
             self._adopt_the_past()
         try:
-            while self._left() > 0 and not stopped() and self._fill():
+            while self._left_to_wait() > 0 and not stopped() and self._fill():
                 for future in wait(
-                    self._jobs, max(min(self._left(), 0.5), 0), FIRST_COMPLETED
+                    self._jobs, max(min(self._left_to_wait(), 0.5), 0), FIRST_COMPLETED
                 ).done:
                     self._collect(future)
         finally:
@@ -113,10 +114,15 @@ class Scheduler:
         self._untold[number] = len(fold_losses(record, self._development))
 
     def _left(self) -> float:
-        """Seconds until the search must end."""
+        """Seconds until the search should end. The first trial gets a moment, however late."""
+        left = self._budget.unreserved()
+        return left if self._ensemble.shares else max(left, FIRST_TRIAL_GRACE)
+
+    def _left_to_wait(self) -> float:
+        """A first trial that is late is still better than no model."""
         if self._ensemble.shares:
             return self._budget.unreserved()
-        return self._budget.left() + FIRST_TRIAL_GRACE
+        return self._budget.left() + FIRST_TRIAL_GRACE + min(self._budget.seconds, LONGEST_WAIT)
 
     def _allowance(self, jobs: int, config: TrialConfig | None = None) -> float:
         """The seconds that each of `jobs` more jobs may take."""
@@ -125,6 +131,8 @@ class Scheduler:
             averaged = self._ensemble.ensembler.averages
             slots = max(1, slots // config.threads)
             share = FitLimits.of(config.triple.hypothesis, averaged).budget_share
+            # One that needed more threads is the long fit that the time was kept for.
+            share = 1.0 if config.threads > 1 and config.triple.hypothesis.threaded else share
         whole = share * self._budget.seconds / (math.ceil(self._folds / slots) + refit)
         return min(whole, JOBS_MARGIN * self._left() / (math.ceil(jobs / slots) + refit))
 
@@ -144,7 +152,10 @@ class Scheduler:
     def _submit(self, trial: RunningTrial) -> None:
         config, budget = trial.config, self._budget
         queued = sum(len(each.waiting) for n, each in self._running.items() if n <= config.number)
-        seconds, fold = self._allowance(queued, config), trial.waiting.pop(0)
+        seconds, fold = (
+            min(trial.most_seconds, self._allowance(queued, config)),
+            trial.waiting.pop(0),
+        )
         future = self._runner.submit(
             config,
             fold,
@@ -158,6 +169,8 @@ class Scheduler:
         while self._proposed in self._records:
             self._proposed += 1
         number, most = self._proposed, self._spec.trials
+        if self._running and self._budget.unreserved() <= 0:
+            return False
         if number == most or (most is None and number - self._last_gain > PATIENCE):
             return False
         if not self._budget.timed:
@@ -165,21 +178,19 @@ class Scheduler:
                 return False
             self._tell_through(number - self._lag)
         queued = sum(len(trial.waiting) for trial in self._running.values())
-        asked = self.study.ask(number, self._allowance(queued + self._folds), self._ensemble)
-        if asked is None:
+        trial = self.study.ask(number, self._allowance(queued + self._folds), self._ensemble)
+        if trial is None:
             return False
-        config, fault = asked
         self._proposed += 1
         if number in self._past:
-            if self._past[number].config.triple.written == config.triple.written:
+            if self._past[number].config.triple.written == trial.config.triple.written:
                 self._recall(number)
             else:  # another release proposed it
                 self._adopt_the_past()
             return True
-        trial = RunningTrial(config, list(range(self._folds)), promising=not number)
         self._running[number], self._rivals[number] = trial, self._ensemble
-        if fault:
-            self._finish(trial, "failed", fault)
+        if trial.fault:
+            self._finish(trial, "failed", trial.fault)
         return True
 
     def _collect(self, future: Future[FoldFit]) -> None:

@@ -16,17 +16,19 @@ OVERHEAD = 0.05  # seconds that any fit costs, so that worth still counts on tin
 class StartingPoint(Candidate):
     price: float = 0.0
     """Its guessed seconds for each unit of worth."""
+    growth: float = 1.0
 
 
 def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list[StartingPoint]:
     """Each class's own starts, and a plain one for each part that the user named."""
     ranked: list[StartingPoint] = []
-    sampled = replace(shape, rows=min(shape.rows, 20_000))  # large tables start on samples
+    rows = min(shape.rows, 25_000)  # as many as a start's worth was measured on
 
     def add(start: Start, options: Sequence[Triple]) -> None:
-        if candidate := _realise(start, options):
-            seconds = OVERHEAD + candidate.triple.hypothesis.seconds(sampled)
-            ranked.append(replace(candidate, price=seconds / start.worth))
+        if candidate := realised(start, options):
+            hypothesis, sampled = candidate.triple.hypothesis, candidate.triple.shape(shape, rows)
+            seconds = OVERHEAD + hypothesis.seconds(sampled) + hypothesis.seconds_to_import / 2
+            ranked.append(replace(candidate, price=seconds / start.worth, growth=start.growth))
 
     for name, hypothesis in {str(t.hypothesis): t.hypothesis for t in triples}.items():
         options = [triple for triple in triples if str(triple.hypothesis) == name]
@@ -45,7 +47,7 @@ def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list
     return list({repr(candidate.triple): candidate for candidate in ranked}.values())
 
 
-def _realise(start: Start, options: Sequence[Triple]) -> StartingPoint | None:
+def realised(start: Start, options: Sequence[Triple]) -> StartingPoint | None:
     """The first triple that suits the start; `options` has the likeliest losses first."""
     wanted = dict(parse_part(written) for written in start.optimizers)
     if wanted:

@@ -20,12 +20,11 @@ from outsample.stages.search.costs import CostModel
 from outsample.stages.search.ensemble import RunningEnsemble
 from outsample.stages.search.parts import SearchParts
 from outsample.stages.search.pruner import EnsemblePruner, first_fold
-from outsample.stages.search.running import fold_losses
+from outsample.stages.search.running import RunningTrial, fold_losses
 from outsample.stages.search.sampler import PortfolioSampler, Proposal
 from outsample.stages.search.space import Candidate, SearchSpace
 from outsample.stages.search.tpe import quiet_study
 from outsample.training.trials import TrialConfig, TrialRecord
-from outsample.training.validation import FitLimits
 
 FEW_ROWS = 10_000  # with more, a fold is hardly flattered by stopping at its own best step
 NAME = "outsample"  # Hyperband draws a trial's bracket from it
@@ -48,8 +47,8 @@ class SearchStudy:
         self, development: TrainingSet, parts: SearchParts, spec: Spec, timed: bool, cores: int
     ) -> None:
         self._development, self._parts, self._seed = development, parts, spec.seed
-        self._space, self.costs = SearchSpace(parts.triples), CostModel(development.shape, timed)
-        self._cores = cores if timed else 1  # sums depend on how many threads share them
+        self._space = SearchSpace(parts.triples)
+        self.costs = CostModel(development.shape, timed, cores, len(development.folds))
         self._ours = None if parts.sampler else PortfolioSampler(self._space, self.costs, spec)
         sampler = self._ours or _copied(parts.sampler)
         pruner = _copied(parts.pruner) or EnsemblePruner()
@@ -58,35 +57,36 @@ class SearchStudy:
         self._told: dict[int, FrozenTrial] = {}
         self._exhausted = False
 
-    def ask(
-        self, number: int, allowance: float, ensemble: RunningEnsemble
-    ) -> tuple[TrialConfig, str | None] | None:
-        """A trial whose folds take about `allowance` seconds at most, and any fault that it has."""
+    def ask(self, number: int, allowance: float, ensemble: RunningEnsemble) -> RunningTrial | None:
+        """A trial whose folds take about `allowance` seconds at most."""
         if self._ours is None:
-            asked, seconds = self._next_to_run(allowance), allowance
+            asked, size = self._next_to_run(allowance), None
         elif proposal := self._ours.propose(allowance, ensemble.shares):
-            asked, seconds = self._suggest(proposal), proposal.seconds
+            asked = self._suggest(proposal)
+            size = proposal.size
         else:
             return None
         if asked is None:
             return None
         triple, shape = asked.candidate.triple, self.costs.shape
+        size = size or self.costs.size(triple, allowance)
         config = TrialConfig(
             number,
             triple,
             seed=int(np.random.default_rng([self._seed, number]).integers(2**30)),
-            rows=self.costs.rows(triple, seconds),
-            threads=self._cores if FitLimits.of(triple.hypothesis).every_core else 1,
+            rows=size.rows,
+            threads=size.threads,
             one_step=shape.rows * math.sqrt(shape.outputs) <= FEW_ROWS,
         )
         self._begin(config, asked)
-        return config, asked.fault
+        folds = list(range(len(self._development.folds)))
+        return RunningTrial(config, folds, not number, size.seconds, asked.fault)
 
     def adopt(self, config: TrialConfig) -> None:
         """Count a trial from before an interruption as asked for."""
         candidate = self._space.candidate(config.triple)
         self._study.enqueue_trial(candidate.params(tuned=False))
-        self._begin(config, self._suggest(Proposal(candidate, False, math.inf)))
+        self._begin(config, self._suggest(Proposal(candidate, False)))
         if self._parts.sampler:  # or its first draws would come again
             self._study.sampler.reseed_rng()
 
@@ -99,7 +99,7 @@ class SearchStudy:
         """Another's sampler knows neither what there is time for, nor what keeps failing."""
 
         def runnable(candidate: Candidate) -> bool:
-            in_time = self.costs.affordable(candidate.triple, allowance, allowance)
+            in_time = self.costs.affordable(candidate.triple, allowance)
             return candidate.origin in self._space.usable and (in_time or not self._asked)
 
         options = list(filter(runnable, (Candidate(each, each) for each in self._space.usable)))

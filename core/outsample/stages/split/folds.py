@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from outsample.api import Array, SplitRows, Splitter
 from outsample.data.dataset import Dataset, Fold, Rows, TrainingSet
@@ -33,6 +34,8 @@ def with_folds(
         dataset.positions if rows.origins is None else dataset.positions[rows.origins],
         spec.seed,
         problem.task.sample if plan.costly else None,
+        spec.seconds,
+        sum(problem.widths.get(column.kind, 1) for column in problem.schema.columns),
     )
     splitter = plan.splitter_for(shown)
     folds = [
@@ -79,7 +82,8 @@ def _positions(side: Array, count: int, splitter: Splitter) -> Array:
 
 def _without_copies(fold: Fold, units: Array) -> Fold:
     """A fold does not train on other copies of the rows that it holds out."""
-    copies = np.isin(units[fold.train], units[fold.held_out]) & ~np.isin(fold.train, fold.held_out)
+    shared = pd.Series(units[fold.train]).isin(units[fold.held_out]).to_numpy()
+    copies = shared & ~np.isin(fold.train, fold.held_out)
     return Fold(fold.train[~copies], fold.held_out)
 
 

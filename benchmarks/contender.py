@@ -62,9 +62,11 @@ def flaml(_: str, task: str, budget: float, scratch: str) -> Fit:
 
 
 def lightgbm(_: str, task: str, budget: float, scratch: str) -> Fit:
-    from lightgbm import LGBMClassifier, LGBMRegressor
+    """As a practised user first types it: stopped early on a tenth of the rows, or by the clock."""
+    import lightgbm as lgb
 
     def fit(inputs: pd.DataFrame, target: pd.Series) -> Predict:
+        deadline = time.perf_counter() + budget
         dates = list(inputs.select_dtypes("datetime"))
         words = inputs.columns.difference(inputs.select_dtypes(["number", "bool"]).columns)
         types = {c: pd.CategoricalDtype(inputs[c].dropna().unique()) for c in words}
@@ -73,9 +75,30 @@ def lightgbm(_: str, task: str, budget: float, scratch: str) -> Fit:
         def prepare(rows: pd.DataFrame) -> pd.DataFrame:
             return rows.astype(types).set_axis(range(rows.shape[1]), axis=1)
 
-        learner = LGBMRegressor if task == "regression" else LGBMClassifier
-        model = learner(n_jobs=CORES, verbose=-1).fit(prepare(inputs), target)
-        predict = model.predict if task == "regression" else model.predict_proba
+        losses = []
+
+        def clock(state: Any) -> None:
+            losses.append(state.evaluation_result_list)
+            if time.perf_counter() > deadline:
+                best = min(range(len(losses)), key=lambda step: losses[step][0][2])
+                raise lgb.EarlyStopException(best, losses[best])
+
+        classes = None if task == "regression" else target
+        train, held_out, known, truth = train_test_split(
+            prepare(inputs), target, test_size=0.1, random_state=0, stratify=classes
+        )
+        model = (lgb.LGBMRegressor if classes is None else lgb.LGBMClassifier)(
+            n_estimators=100_000,
+            learning_rate=0.05,
+            num_leaves=int(np.clip(len(inputs) // 400, 15, 255)),
+            colsample_bytree=0.7,
+            reg_lambda=1,
+            n_jobs=CORES,
+            verbose=-1,
+        )
+        stopping = [lgb.early_stopping(50, verbose=False), clock]
+        model.fit(train, known, eval_X=held_out, eval_y=truth, callbacks=stopping)
+        predict = model.predict if classes is None else model.predict_proba
         return lambda rows: predict(prepare(rows))
 
     return fit
@@ -118,13 +141,17 @@ def measure(job: dict[str, Any], scratch: str) -> dict[str, float]:
     predict = fit(train, known)
     fit_seconds = time.perf_counter() - start
     score = root_mean_squared_error if regression else log_loss
+    predict(test[:300])  # so that the batch's time has no first use in it
+    start = time.perf_counter()
+    predictions = np.asarray(predict(test), dtype=float)
+    batch_seconds = time.perf_counter() - start
     return {
-        "loss": float(score(truth, np.asarray(predict(test), dtype=float))),
+        "loss": float(score(truth, predictions)),
         "fit_s": round(fit_seconds, 2),
         "row_ms": round(
             1000 * statistics.median(seconds(predict, test.iloc[[i]]) for i in range(11)), 2
         ),
-        "batch_rows_s": round(len(test) / seconds(predict, test)),
+        "batch_rows_s": round(len(test) / batch_seconds),
     }
 
 

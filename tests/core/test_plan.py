@@ -39,7 +39,7 @@ def test_samples_choose_the_long_fit_which_gets_every_row_and_core(line, registr
     for config in screened:
         seconds = study.costs.seconds(config.triple, config.rows)
         study.tell(TrialRecord(config, "complete", "", seconds, 0, 1, 1), 1, True)
-    winner = [config for config in screened if config.triple.names[0] == "lightgbm"][0]
+    winner = next(config for config in screened if config.triple.names[0] == "lightgbm")
     (long,) = asked_until_idle(study, 30, len(screened), {winner.number: 1.0}, most=1)
     assert (long.triple, long.threads) == (winner.triple, 2)
     assert (long.rows or 3_000_000) > 10 * winner.rows

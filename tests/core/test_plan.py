@@ -50,7 +50,7 @@ def test_more_cores_mean_more_threads_and_rows_for_a_long_table(line, registry):
     triple = asked_until_idle(studies[0], 30, most=1)[0].triple
     sizes = [study.costs.size(triple, 30) for study in studies]
     assert [size.threads for size in sizes] == [1, 2, 8, 32]
-    rows = [size.rows for size in sizes]
+    rows = [size.rows or 20_000_000 for size in sizes]
     assert rows == sorted(set(rows))
 
 

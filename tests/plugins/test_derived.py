@@ -121,8 +121,9 @@ def test_a_deadline_raises_the_learning_rate_and_a_replay_repeats_it():
         problem = problem_of(matrix, answers, stopping=stopping)
         return booster.predict(booster.fit(problem), problem.train.features)[:, 0]
 
+    # Each has time for about 40 rounds: the second reads the clock six times as often.
     slow = fitted(Stopping(8, clock=lambda: next(ticks)))
-    hurried = fitted(first := Stopping(8, clock=lambda: next(ticks)), max_learning_rate=0.25)
+    hurried = fitted(first := Stopping(48, clock=lambda: next(ticks)), max_learning_rate=0.25)
     assert r2_score(answers, slow) < 0.6 < 0.95 < r2_score(answers, hurried)
     assert np.array_equal(hurried, fitted(Stopping(replay=first.readings), max_learning_rate=0.25))
 

@@ -22,35 +22,14 @@ from outsample.api import (
     Trial,
     draw,
 )
+from outsample_plugins.hypotheses.lightgbm_starts import USUAL_ROWS, starts
 from outsample_plugins.hypotheses.lightgbm_trees import LIBRARY, Trees
+from outsample_plugins.hypotheses.pace import Pace
 
 FEWEST_FEATURES = 5  # that a tree sees; with fewer it cannot find how they interact
-USUAL_ROWS, MOST_SCALED_LEAVES = 25_000, 255
+MOST_SCALED_LEAVES = 255
 PILOT_ROWS, PILOT_TREES = 10_000, 40
-HURRIED_TRAVEL = 20.0  # the rate times the rounds, below which a deadline raises the rate
 HURRIED_ROUNDS = 100  # with time for fewer, fewer rows do better
-SLOW_ROUND = 200_000  # rows times outputs, from which the clock is read after each round
-
-
-class Pace:
-    """Raises the learning rate if the rounds that there is time for would end far from the best."""
-
-    def __init__(self, stopping: Stopping, rate: float, most: float | None) -> None:
-        self._readings, self._rate, self._most = stopping.readings, rate, most or rate
-        self._first: tuple[int, float] | None = None
-
-    def new_rate(self, rounds: int) -> float | None:
-        """It goes by the clock's last reading, so a fit that replays them takes the same rates."""
-        if not self._readings or self._rate >= self._most:
-            return None
-        self._first = first, then = self._first or (rounds, self._readings[-1])
-        if (used := self._readings[-1] - then) < 0.03:  # too little to judge by
-            return None
-        affordable = first + (rounds - first) * (1 - then) / used
-        if (rate := min(self._most, HURRIED_TRAVEL / affordable)) < 1.15 * self._rate:
-            return None
-        self._rate = rate
-        return rate
 
 
 class LightGBM(Booster):
@@ -97,60 +76,7 @@ class LightGBM(Booster):
         trial.suggest_categorical("neighbors", [0, 4, 12])
 
     def starts(self, shape: Shape) -> Sequence[Start]:
-        """Their worth is from `benchmarks/portfolio.py`."""
-        larger = max(1.0, shape.rows / USUAL_ROWS) ** 0.5
-        scaled = {"scale_leaves": True} if larger > 1 and "num_leaves" not in self.settings else {}
-        hurried = {} if "learning_rate" in self.settings else {"max_learning_rate": 0.25}
-
-        def start(worth: float, rate: float, leaves: int, features: float, **more: Any) -> Start:
-            usual = {"learning_rate": rate, "num_leaves": leaves, "feature_fraction": features}
-            loss = more.pop("loss", None)
-            parameters = usual | {"max_bin": 127} | scaled | hurried | more
-            # With more rows, the neighbours are nearer.
-            return Start(parameters, worth, loss=loss, growth=3 if "neighbors" in more else 1)
-
-        few = shape.width <= 100  # among more, random pairs and splits rarely hit what matters
-        categories = shape.columns.get("category", 0)
-        coded = categories / len(shape.distinct)
-        near = (1 - coded) * (1 if few else 0.3)
-        random, means = {"extra_trees": True, "max_bin": 63}, {"target_encoding": True}
-        # On a long table the first should come first, as the one fit that the least budget allows.
-        long = shape.rows > min(10_000 * shape.outputs, 30_000)
-        many = shape.outputs if long else 1  # there, many classes are no reason to put it off
-        # Among very many features, more trees that each see fewer cost the same.
-        first = (
-            (0.12, 31 if shape.rows > 1000 else 12, 0.6) if shape.width <= 300 else (0.1, 20, 0.3)
-        )
-        # The log link suits a target whose effects multiply, such as a price.
-        logged = {"loss": "poisson", "max_bin": 511}
-        starts = [
-            start(400 * many if long else 60, *first),
-            start(
-                1 + 45 * near * many * min(larger, 4), 0.12, 20 if long else 15, 0.5, neighbors=12
-            ),
-            start(25 if few else 5, 0.08, 24, 0.4, pairs=40, **random, **means),
-            start(8, 0.15, 6, 0.4, max_bin=1023),
-            start((700 if long else 50) if shape.skewed else 10, 0.12, 31, 0.5, **logged),
-            start(30 if shape.skewed else 1, 0.06, 48, 0.4, min_samples_leaf=3, **logged),
-            start(
-                10, 0.06, 24, 0.4, subsample=0.8, min_samples_leaf=20, reg_lambda=5.0, max_bin=255
-            ),
-            start(1 + 20 * near, 0.05, 31, 0.3, neighbors=8, pairs=20, max_bin=63, **means),
-            start(1 + 15 * near, 0.12, 31, 0.4, neighbors=24, **random),
-            start(10 if few else 2, 0.05, 31, 0.25, pairs=60, max_bin=255, **means),
-            start(5, 0.08, 64, 0.7, min_samples_leaf=4, extra_trees=True, max_bin=255),
-            start(10, 0.04, 100, 0.5, min_samples_leaf=5, max_bin=511),
-            start(1 + 8 * near, 0.1, 20, 0.5, neighbors=4, extra_trees=True),
-        ]
-        if shape.skewed:
-            starts.append(start(1 + 25 * near, 0.1, 20, 0.5, neighbors=8, **logged))
-        if shape.rows > 2000 and categories > 1:
-            starts += [
-                start(20 + 100 * coded, 0.08, 24, 0.3, crosses=36, max_bin=63),
-                start(4 + 10 * coded, 0.1, 10, 0.4, crosses=10, max_bin=255),
-                start(40 * coded**2, 0.08, 31, 0.15, crosses=80, **random),
-            ]
-        return starts
+        return starts(shape, self.settings)
 
     def _leaves(self, rows: int) -> int:
         scale = math.sqrt(rows / USUAL_ROWS) if self.scale_leaves else 1
@@ -250,18 +176,17 @@ class LightGBM(Booster):
             gradient, hessian = derivatives(raw)
             return gradient.reshape(raw.shape), hessian.reshape(raw.shape)
 
-        slow = (
-            self.max_learning_rate and derivatives.outputs * len(derivatives.weights) > SLOW_ROUND
-        )
         pace = Pace(problem.stopping, self.learning_rate, self.max_learning_rate)
         for rounds in range(1, self.n_estimators + 1):
             booster.update(fobj=None if built_in else custom)
-            if slow or self.due(rounds):
+            # On a long table, the next check may be seconds away.
+            late = self.max_learning_rate is not None and problem.stopping.expired()
+            if late or self.due(rounds):
                 booster.eval_valid(read_held_out)
                 if self.finished(problem, rounds, outputs[0]):
                     break
-                if rate := pace.new_rate(rounds):
-                    booster.reset_parameter({"learning_rate": rate})
+            if rate := pace.new_rate(rounds):
+                booster.reset_parameter({"learning_rate": rate})
         return Trees(booster.model_to_string(num_iteration=problem.stopping.best_step))
 
     def importance(self, problem: Problem) -> Array:

@@ -69,7 +69,14 @@ class Network(Regularized):
         small = {"hidden": 64, "layers": 2}
         noisy = start(25 if many else 6, 0.2, 1.2, dropout=0.1)
         starts = [
-            start(40 if many else 60, 0.2, 0.8, pieces=True, **small, **coded),
+            start(
+                40 if many else 60 if shape.rows > 2000 else 12,
+                0.2,
+                0.8,
+                pieces=True,
+                **small,
+                **coded,
+            ),
             start(150 if many else 8, 0.2, 0.7, **small),
             start(20 if many else 30, 0.2, hidden=64, pieces=True),
             start(50 if many else 10, 0.3, 1.2, hidden=64, layers=4),

@@ -20,12 +20,8 @@ import psutil
 HERE = Path(__file__).parent
 PEERS = HERE.parent / ".peers"
 SYSTEMS = [
-    "outsample:10",
+    *(f"{system}:{seconds}" for system in ("outsample", "lightgbm") for seconds in (3, 10, 60)),
     "outsample:30",
-    "outsample:120",
-    "outsample_random:30",
-    "outsample_none:120",
-    "lightgbm:0",
     "autogluon_best:60",
     "autogluon_medium:60",
     "flaml:60",

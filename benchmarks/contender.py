@@ -145,7 +145,11 @@ def measure(job: dict[str, Any], scratch: str) -> dict[str, float]:
     start = time.perf_counter()
     predictions = np.asarray(predict(test), dtype=float)
     batch_seconds = time.perf_counter() - start
-    return {
+    covered = {}
+    if regression and family == "outsample":
+        within = truth.between(*predict.__self__.predict_interval(test).T)
+        covered = {"covered": round(float(within.mean()), 4)}
+    return covered | {
         "loss": float(score(truth, predictions)),
         "fit_s": round(fit_seconds, 2),
         "row_ms": round(

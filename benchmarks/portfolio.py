@@ -37,10 +37,10 @@ LONGEST = 3.0  # seconds for one fit
 SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 
 
-def runner_for(folder, table, most=MOST_TRAINED):
+def runner_for(folder, table):
     """One fold, which holds out many rows, so that small gains can be told from luck."""
     frame = pd.read_parquet(folder / f"{table['name']}.parquet")
-    frame = frame.sample(min(len(frame), most + MOST_HELD_OUT), random_state=0)
+    frame = frame.sample(min(len(frame), MOST_TRAINED + MOST_HELD_OUT), random_state=0)
     task = "regression" if table["task"] == "regression" else "classification"
     spec, registry = Spec(task=task), Registry()
     target = frame.pop(table["target"]).reset_index(drop=True)
@@ -48,10 +48,7 @@ def runner_for(folder, table, most=MOST_TRAINED):
     prepared = pipeline.prepare(spec, registry, examples=examples, seals=False)
     rows = np.arange(len(prepared.split.train.rows))
     held_out = draw(rows, min(MOST_HELD_OUT, round((1 - TRAINED) * len(rows))))
-    train = draw(
-        np.delete(rows, held_out),
-        min(most, round(TRAINED * len(frame) + most * (len(frame) > most))),
-    )
+    train = draw(np.delete(rows, held_out), MOST_TRAINED)
     development = replace(prepared.split.train, folds=(Fold(train, held_out),))
     encoding = Encoding.fit(development.rows.take(train), development.problem.schema, registry)
     return FoldRunner(development, encoding, InlineExecutor(), None), prepared.parts.triples
@@ -150,6 +147,7 @@ def rank(arguments):
     paths = sorted(arguments.record.glob("*.pickle"))
     paths = [path for path in paths if not arguments.only or path.stem in arguments.only]
     records, first = [pickle.loads(path.read_bytes()) for path in paths], arguments.first
+    records = [record for record in records if first in record["fits"]]
     print(" worth   cost  start")
     for key, gain, cost in ranked(records, first, arguments.count):
         print(f"{1000 * gain:6.1f} {cost:6.2f}  {key}")

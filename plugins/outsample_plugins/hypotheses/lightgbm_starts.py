@@ -37,14 +37,15 @@ def starts(shape: Shape, fixed: Collection[str]) -> list[Start]:
     if shape.width > 300:  # more trees, which each see fewer features, cost the same
         first = 0.1, 20, 0.3
     nearest = 1 + 45 * near * many * min(larger, 4)
+    cautious: dict[str, Any] = {"min_samples_leaf": 20, "reg_lambda": 5.0}
     found = [
         start(400 * many if long else 60, *first),
-        start(nearest, 0.12, 20 if long else 15, 0.5, neighbors=12),
+        start(nearest, 0.12, 20 if long else 15, 0.5, neighbors=12, **(cautious if long else {})),
         start(25 if few else 5, 0.08, 24, 0.4, pairs=40, target_encoding=True, **RANDOM_SPLITS),
         start(8, 0.15, 6, 0.4, max_bin=1023),
         start((700 if long else 50) if shape.skewed else 10, 0.12, 31, 0.5, **LOG_LINK),
         start(30 if shape.skewed else 1, 0.06, 48, 0.4, min_samples_leaf=3, **LOG_LINK),
-        start(10, 0.06, 24, 0.4, subsample=0.8, min_samples_leaf=20, reg_lambda=5.0, max_bin=255),
+        start(10, 0.06, 24, 0.4, subsample=0.8, max_bin=255, **cautious),
         start(
             1 + 20 * near, 0.05, 31, 0.3, neighbors=8, pairs=20, target_encoding=True, max_bin=63
         ),

@@ -15,9 +15,10 @@ JITTER = 1e-3  # of a standard deviation. A k-d tree cannot split equal rows, an
 CLOSEST = 5 * JITTER  # nearer rows count as equal
 SLACK = 2.0  # a neighbour may be this much farther again than the true one, to be found sooner
 BLOCK_ROWS = 16_384
-METRIC_ROUNDS, METRIC_STEPS, METRIC_STEP = 3, 5, 0.6
-METRIC_ROWS, CANDIDATES = 2000, 32  # the rows that the metric is judged on, and their neighbours
-POWER = 1.5
+METRIC_STEPS, METRIC_STEP = 6, 0.6
+METRIC_ROWS = 2000, 8000  # that the metric is judged on: a fiftieth of the rows, within these
+CANDIDATES = 32  # the neighbours of each
+POWERS = (1.5, 1.5, 2)  # of the squared distance, by which a neighbour counts less, in each round
 NEGLIGIBLE = 0.02  # a weight, as a share of the largest, at which a column is left out
 
 
@@ -46,10 +47,11 @@ def learn(
     answers = (answers / (answers.std() or 1)).astype(np.float32)
     points, weights = _points(state, features), (useful[columns] / useful.max()) ** 0.25
     jitter = random.uniform(-JITTER, JITTER, points.shape)
-    for _ in range(METRIC_ROUNDS):
-        judged = draw(np.arange(len(points)), METRIC_ROWS, int(random.integers(2**31)))
+    judges = int(np.clip(len(points) // 50, *METRIC_ROWS))
+    for power in POWERS:
+        judged = draw(np.arange(len(points)), judges, int(random.integers(2**31)))
         rows = _others(_tree(points * weights + jitter), judged, CANDIDATES, problem.threads)[1]
-        weights = _metric(points, answers, truth.weights, judged, rows, weights)
+        weights = _metric(points, answers, truth.weights, judged, rows, weights, power)
     kept = weights > NEGLIGIBLE
     state = {key: each[kept] for key, each in (state | {"near.weights": weights}).items()}
     points = (points * weights + jitter)[:, kept]
@@ -74,7 +76,13 @@ def _others(tree: Any, own: Array, count: int, threads: int) -> tuple[Array, Arr
 
 
 def _metric(
-    points: Array, answers: Array, row_weights: Array, judged: Array, rows: Array, weights: Array
+    points: Array,
+    answers: Array,
+    row_weights: Array,
+    judged: Array,
+    rows: Array,
+    weights: Array,
+    power: float,
 ) -> Array:
     """Weights for the columns, by which the `judged` rows' neighbours better predict them.
 
@@ -86,7 +94,7 @@ def _metric(
     steps, last = np.full(len(scales), METRIC_STEP), np.zeros(len(scales))
     for _ in range(METRIC_STEPS):
         distances = squares @ scales + np.float32(CLOSEST**2)
-        shares = (distances.min(axis=1, keepdims=True) / distances) ** POWER
+        shares = (distances.min(axis=1, keepdims=True) / distances) ** power
         shares /= shares.sum(axis=1, keepdims=True)
         mean = (shares[:, None] @ theirs)[:, 0]
         errors = (mean - answers[judged]) * row_weights[judged, None].astype(np.float32)

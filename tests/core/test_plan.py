@@ -73,6 +73,7 @@ def test_with_time_to_spare_32_trials_run_side_by_side_on_every_row(
         (30_000, {"budget": 1.5, "defaults_of": "0.5"}, 2, 6000, True),
         (30_000, {"budget": 1.5, "cv": 3}, 3, 10_000, True),
         (1000, {"budget": 1.5}, 2, 200, True),
+        (80, {"budget": 30, "cv": "holdout"}, 1, 16, False),
         (1000, {"budget": 60}, 5, 200, True),
     ],
 )

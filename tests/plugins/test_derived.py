@@ -150,3 +150,50 @@ import lightgbm
 lightgbm.LGBMRegressor(n_estimators=2, verbose=-1).fit([[0], [1]], [0, 1])
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_weights_that_go_with_the_target_do_not_put_it_in_a_count():
+    matrix, random = table(4000)
+    answers = (random.random(4000) < 0.1).astype(float)
+    problem = problem_of(matrix, answers)
+    problem.train.truth.weights[answers == 1] = 9
+    counts = Derivation().derive(problem)[1].train.features.matrix[:, 3]
+    codes = matrix[:, 3].astype(int)
+    assert np.array_equal(counts, np.bincount(codes)[codes] - 1)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_an_unseen_level_of_many_is_not_taken_for_the_commonest():
+    shops = np.concatenate([np.zeros(300, int), np.repeat(np.arange(1, 301), 4)])
+    X = pd.DataFrame({"shop": [f"s{each}x" for each in shops]})
+    y = 100.0 * (shops == 0) + np.random.default_rng(0).normal(size=len(shops))
+    model = AutoRegressor(hypothesis="lightgbm:n_estimators=50", trials=1, workers=0).fit(X, y)
+    assert abs(model.predict(pd.DataFrame({"shop": ["new"]}))[0]) < 10
+
+
+def test_a_network_takes_a_category_whose_few_values_each_occur_once(line):
+    X, y = line
+    X["remark"] = [*"uvwxyz", *[None] * (len(X) - 6)]
+    named = "network:crosses=1,hidden=8,layers=1"
+    model = AutoRegressor(hypothesis=named, category="remark", trials=1, workers=0).fit(X, y)
+    assert model.score(X, y) > 0.9
+
+
+def test_a_booster_keeps_the_representation_that_it_takes():
+    class OnScaled(LightGBM):
+        takes = "scaled"
+
+    assert (OnScaled().representation, LightGBM().representation) == ("scaled", "all_codes")
+
+
+def test_the_validation_loss_is_that_of_predict_though_training_scored_otherwise():
+    class Clipped(LightGBM):
+        name = "clipped"
+
+        def predict(self, state, features):
+            return np.maximum(super().predict(state, features), 0)
+
+    x = np.linspace(3, -1, 3000)
+    model = AutoRegressor(hypothesis=Clipped(n_estimators=40), trials=1, workers=0, cv=2)
+    model.fit(x[:, None], x)
+    assert model.leaderboard_["validation_loss"][0] == pytest.approx(1 / 12, rel=0.1)

@@ -103,7 +103,7 @@ class Booster(Derivation, HypothesisClass):
 
     @property
     def representation(self) -> str:
-        return "all_codes" if self.counts else self.takes
+        return "all_codes" if self.counts and self.takes == "codes" else self.takes
 
     @property
     def imports(self) -> tuple[str, ...]:

@@ -93,6 +93,9 @@ class HypothesisClass(Part):
     """Whether a fit is quicker with more `Problem.threads`. It gets them if one is too slow."""
     seconds_to_import: ClassVar[float] = 0.0
     """A guess at what its `imports` cost each worker, once."""
+    reuses_scores: ClassVar[bool] = False
+    """Whether `predict` gives just the held-out scores that `fit` gave to `Stopping.after`. They
+    are then not predicted again."""
     varies: ClassVar[bool] = False
     """Whether the seed changes its fits so much that the model should average several of them."""
     own_loss: ClassVar[str | None] = "none"

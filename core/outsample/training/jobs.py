@@ -148,17 +148,20 @@ def _scores(
 ) -> tuple[Array, int]:
     """The scores of these rows, of which the first are `seen`, and how many had to be predicted.
 
-    Training has scored the others at its `best` step. A class may do more in `predict`, so those
-    scores stand only if some of them are confirmed.
+    Training has scored the others at its `best` step. A subclass may do more in `predict`, so those
+    scores stand only if their extremes, and some throughout, are confirmed.
     """
 
     def predict(rows: Array) -> Array:
         return np.asarray(hypothesis.predict(state, sample.take(rows).features), np.float64)
 
-    if best is not None and len(best) == len(rows) - seen > 4 * CONFIRMED_ROWS:
-        some = predict(rows[: seen + CONFIRMED_ROWS])
-        confirmed, error = best[:CONFIRMED_ROWS], 1e-5 * np.ptp(some)
-        if some[seen:].shape == confirmed.shape and np.allclose(some[seen:], confirmed, 0, error):
+    many = best is not None and len(best) == len(rows) - seen > 4 * CONFIRMED_ROWS
+    if many and hypothesis.reuses_scores:
+        spread = np.arange(0, len(best), len(best) // CONFIRMED_ROWS)
+        picked = np.concatenate([spread, best.argmin(axis=0), best.argmax(axis=0)])
+        some = predict(np.concatenate([rows[:seen], rows[seen + picked]]))
+        same = some[seen:].shape == best[picked].shape
+        if same and np.allclose(some[seen:], best[picked], rtol=0, atol=1e-5 * np.ptp(some)):
             return np.concatenate([some[:seen], best]), len(some)
     return predict(rows), len(rows)
 

@@ -50,8 +50,8 @@ class Categories(Encoder):
         )
         levels = np.array([len(state[f"codes{position}"]) for position in range(codes.shape[1])])
         for position, name in enumerate(columns if representation.endswith("_codes") else ()):
-            rare = state.get(f"rare{position}", ())
-            if len(rare) and levels[position] + len(rare) > MANY_LEVELS:
+            rare = state.get(f"rare{position}", np.zeros(0, np.uint32))
+            if levels[position] + len(rare) > MANY_LEVELS:
                 lacking = np.flatnonzero(codes[:, position] < 0)
                 places = _rare_codes(rare, columns[name].array[lacking])
                 codes[lacking, position] = np.where(places < 0, -1, levels[position] + places)
@@ -59,6 +59,8 @@ class Categories(Encoder):
         if self.impute and codes.min(initial=0) < 0:
             stand_ins = [state[f"missing{position}"] for position in range(codes.shape[1])]
             codes = np.where(codes < 0, stand_ins, codes)
+        if representation == "category_codes":
+            levels = np.maximum(levels, 1)  # by which a class tells them from numbers beside them
         if representation.endswith("codes"):
             return Features(np.where(codes < 0, np.nan, codes).astype(np.float32), levels)
         most = max(2, min(MOST_INDICATORS, INDICATORS_IN_ALL // len(levels)))
@@ -104,7 +106,8 @@ def _codes(state: Arrays, position: int, values: pd.Categorical) -> Array:
 
 def _rare_codes(rare: Array, values: pd.Categorical) -> Array:
     """Each value's place among the hashes of the rare levels; one more if unseen; -1 if missing."""
-    rare, values = np.sort(rare), values.remove_unused_categories()
-    hashes = _hashes(values.categories.tolist())
-    nearest = np.minimum(np.searchsorted(rare, hashes), len(rare) - 1)
-    return np.append(np.where(rare[nearest] == hashes, nearest, len(rare)), -1)[values.codes]
+    values = values.remove_unused_categories()
+    rare, hashes = np.sort(rare), _hashes(values.categories.tolist())
+    places = np.searchsorted(rare, hashes)
+    known = np.append(rare, -1)[places] == hashes
+    return np.append(np.where(known, places, len(rare)), -1)[values.codes]

@@ -36,7 +36,7 @@ class LightGBM(Booster):
     name = "lightgbm"
     bias = "The answer is a sum of many small trees, each mending what the earlier ones missed."
     requires = ("lightgbm",)
-    threaded = True
+    threaded = reuses_scores = True
     file = "booster.txt"
     renamed: ClassVar = {
         "leaves": "num_leaves",

@@ -28,11 +28,12 @@ class Network(Regularized):
     target_encoding: bool = False
     """Also feed each category's count, and the mean target of its other rows."""
     crosses: NonNegativeInt = 0
-    """With `target_encoding`: the same for this many pairs, and then triples, of categories."""
+    """The same for this many pairs, and then triples, of categories. It implies the above."""
 
     @property
     def representation(self) -> str:
-        return ("piecewise" if self.pieces else "scaled") + "+category_codes" * self.target_encoding
+        coded = self.target_encoding or self.crosses > 0
+        return ("piecewise" if self.pieces else "scaled") + "+category_codes" * coded
 
     def train(self, problem: Problem, optimizer: Optimizer) -> Arrays:
         learned, problem = category_means.learn(problem, self.crosses)

@@ -79,7 +79,7 @@ class Holdout(Budgeted):
     def split(self, rows: SplitRows) -> Iterator[tuple[Array, Array]]:
         fewest, most = (TENTH, rows.costly_rows) if rows.costly_rows else (FOLDS, MOST_HELD_OUT)
         folds = max(fewest, len(rows) // most)
-        if self.fits(rows) < math.inf:
+        if self.fits(rows) < math.inf and len(rows) >= HURRIED_ROWS:
             folds = max(folds, TENTH, _informative(rows) // HURRIED_HELD_OUT)
         fold = _dealt(rows, folds)
         yield np.flatnonzero(fold != 0), np.flatnonzero(fold == 0)

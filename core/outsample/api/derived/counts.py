@@ -56,10 +56,12 @@ def learn(
     for number, keys in enumerate(_keys(features, state[name])):
         known, codes = np.unique(keys, return_inverse=True)
         sums, others = means.cross_fitted(codes, len(known), terms, inner, INNER_FOLDS)
-        state[f"{name}.keys{number}"], state[f"{name}.values{number}"] = known, _values(sums)
-        blocks.append(_values(others))
-        # No target is in a count, so it need leave out only the row itself.
-        blocks[-1][:, 0] = (sums[codes, -1] - terms[:, -1]).round(6)
+        # Rows are counted without their weights, which may tell a row's own class. No target is in
+        # a count then, so it need leave out only the row itself.
+        sizes = np.bincount(codes)
+        state[f"{name}.keys{number}"] = known
+        state[f"{name}.values{number}"] = _values(sizes, sums)
+        blocks.append(_values(sizes[codes] - 1, others))
     return state, blocks
 
 
@@ -81,10 +83,9 @@ def sources(state: Arrays, name: str, skip: int = 0) -> list[set[int]]:
     ]
 
 
-def _values(sums: Array) -> Array:
+def _values(sizes: Array, sums: Array) -> Array:
     # Rounded, since taking a fold's sum from the total leaves a trace of that fold.
-    sums = sums.round(6)
-    return np.column_stack([sums[:, -1].astype(np.float32), means.shrunk(sums, PRIOR_ROWS)])
+    return np.column_stack([sizes.astype(np.float32), means.shrunk(sums.round(6), PRIOR_ROWS)])
 
 
 def _keys(features: Features, crossed: Array) -> Array:

@@ -58,6 +58,15 @@ class FoldRunner:
         executor.shared.update(self.executor.shared)
         return replace(self, executor=executor, timeout=math.inf)
 
+    def share(self, config: TrialConfig) -> str:
+        """The key of the trial's encoded rows, which are made on first use. Raises InputError."""
+        representation, rows = config.triple.hypothesis.representation, len(self.development.rows)
+        most = min(rows, SMALL_SAMPLE) if config.rows and config.rows <= SMALL_SAMPLE else rows
+        key = f"{representation} of {self._key}, for {most} rows"
+        if key not in self.executor.shared:
+            self.executor.share(key, self._encode(representation, most))
+        return key
+
     def submit(
         self,
         config: TrialConfig,
@@ -70,13 +79,8 @@ class FoldRunner:
     ) -> Future[FoldFit]:
         """Train on one fold, or on all rows, in about `seconds` and within `left` from now."""
         finish_by = time.time() + left
-        representation = config.triple.hypothesis.representation
-        rows = len(self.development.rows)
-        most = min(rows, SMALL_SAMPLE) if config.rows and config.rows <= SMALL_SAMPLE else rows
-        key = f"{representation} of {self._key}, for {most} rows"
         try:
-            if key not in self.executor.shared:
-                self.executor.share(key, self._encode(representation, most))
+            key = self.share(config)
             constant = self._constant(key, config, fold)
         except (InputError, JobError) as error:
             failed: Future[FoldFit] = Future()

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from dataclasses import dataclass
 
 from outsample.api import Scorer
-from outsample.errors import SearchError
+from outsample.errors import InputError, SearchError
 from outsample.execution import JobError
 from outsample.spec import Spec
 from outsample.stages.search.contenders import released, reserve_fit
@@ -151,6 +152,9 @@ class Scheduler:
 
     def _submit(self, trial: RunningTrial) -> None:
         config, budget = trial.config, self._budget
+        if not self._ensemble.shares:  # a slow encoder must not take the first trial's moment
+            with suppress(InputError):  # `submit` meets it again, and fails the trial
+                self._runner.share(config)
         queued = sum(len(each.waiting) for n, each in self._running.items() if n <= config.number)
         seconds, fold = (
             min(trial.most_seconds, self._allowance(queued, config)),
@@ -169,7 +173,8 @@ class Scheduler:
         while self._proposed in self._records:
             self._proposed += 1
         number, most = self._proposed, self._spec.trials
-        if self._running and self._budget.unreserved() <= 0:
+        late = self._budget.unreserved() <= (0 if self._ensemble.shares else FIRST_TRIAL_GRACE)
+        if self._running and late:  # another trial's encoding would only slow the first
             return False
         if number == most or (most is None and number - self._last_gain > PATIENCE):
             return False

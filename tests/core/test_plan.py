@@ -36,6 +36,7 @@ def test_samples_choose_the_long_fit_which_gets_every_row_and_core(line, registr
     assert 3 <= len(screened) < 20
     assert {(config.rows, config.threads) for config in screened} == {(screened[0].rows, 1)}
     assert screened[0].rows < 100_000
+    assert sum(bool(getattr(c.triple.hypothesis, "neighbors", 0)) for c in screened) in (1, 2)
     for config in screened:
         seconds = study.costs.seconds(config.triple, config.rows)
         study.tell(TrialRecord(config, "complete", "", seconds, 0, 1, 1), 1, True)

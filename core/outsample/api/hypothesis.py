@@ -54,8 +54,9 @@ class Start:
     """Optimizers that suit it, as `name:key=value`, best first. Empty means any."""
     loss: str | None = None
     """A surrogate to train under. The start is skipped where that loss does not suit the target."""
-    growth: float = 1.0
-    """How much more than others it gains from more rows. Its weight on a sample counts as much."""
+    grows: bool = False
+    """Whether it gains more than others from more rows. Where samples choose the long fit, one
+    such start is always among them."""
 
 
 @dataclass(frozen=True)

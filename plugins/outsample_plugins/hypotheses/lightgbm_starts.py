@@ -22,8 +22,8 @@ def starts(shape: Shape, fixed: Collection[str]) -> list[Start]:
     def start(worth: float, rate: float, leaves: int, features: float, **more: Any) -> Start:
         loss = more.pop("loss", None)
         own = {"learning_rate": rate, "num_leaves": leaves, "feature_fraction": features}
-        growth = 3 if "neighbors" in more else 1  # among more rows, the neighbours are nearer
-        return Start(own | usual | more, worth, loss=loss, growth=growth)
+        grows = "neighbors" in more  # among more rows, the neighbours are nearer
+        return Start(own | usual | more, worth, loss=loss, grows=grows)
 
     few = shape.width <= 100  # among more, random pairs and splits rarely hit what matters
     categories = shape.columns.get("category", 0)

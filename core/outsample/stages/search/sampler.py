@@ -131,8 +131,9 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
             self._screening = Screening(self._costs, self._starts[0].triple, allowance)
         if (screening := self._screening) and screening.running:
             due = sum(self._spent.values()) < screening.seconds
-            among = [s for s in self._starts if due or (self._named and self._untried(s))]
+            among = [start for start in self._starts if due or self._owed(start, screening)]
             if start := self._next_start(among, screening.size.seconds, screening.size):
+                screening.has_one_that_grows |= start.grows
                 return Proposal(start, False, screening.size)
             if self._running:
                 return None
@@ -150,6 +151,11 @@ class PortfolioSampler(optuna.samplers.RandomSampler):
 
     def _may_sample(self) -> bool:
         return all(FitLimits.of(start.triple.hypothesis).subsamples for start in self._starts)
+
+    def _owed(self, start: StartingPoint, screening: Screening) -> bool:
+        """Each named class is screened however late it is, as is one start that gains by rows."""
+        named = self._named and self._untried(start)
+        return named or (start.grows and not screening.has_one_that_grows)
 
     def _untried(self, start: StartingPoint) -> bool:
         return start.class_name not in self._spent

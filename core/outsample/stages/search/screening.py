@@ -32,13 +32,11 @@ class Screening:
             and FEW_FITS * costs.seconds(first) > allowance
             and costs.affordable(first, seconds, self.size)
         )
+        self.has_one_that_grows = False
         self.chosen: list[Candidate] = []
         """Those that are still to be trained on more rows, best first."""
 
     def end(self, shares: Mapping[int, float], booked: Mapping[int, Candidate]) -> None:
-        def promise(number: int) -> float:
-            return shares[number] * getattr(booked[number], "growth", 1.0)
-
-        likeliest = sorted(shares, key=promise, reverse=True)
-        self.chosen = [booked[number] for number in likeliest if promise(number) >= LEAST_WEIGHT]
+        heaviest = sorted(shares, key=lambda number: -shares[number])
+        self.chosen = [booked[number] for number in heaviest if shares[number] >= LEAST_WEIGHT]
         self.running = False

@@ -16,7 +16,7 @@ OVERHEAD = 0.05  # seconds that any fit costs, so that worth still counts on tin
 class StartingPoint(Candidate):
     price: float = 0.0
     """Its guessed seconds for each unit of worth."""
-    growth: float = 1.0
+    grows: bool = False
 
 
 def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list[StartingPoint]:
@@ -28,7 +28,7 @@ def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list
         if candidate := realised(start, options):
             hypothesis, sampled = candidate.triple.hypothesis, candidate.triple.shape(shape, rows)
             seconds = OVERHEAD + hypothesis.seconds(sampled) + hypothesis.seconds_to_import / 2
-            ranked.append(replace(candidate, price=seconds / start.worth, growth=start.growth))
+            ranked.append(replace(candidate, price=seconds / start.worth, grows=start.grows))
 
     for name, hypothesis in {str(t.hypothesis): t.hypothesis for t in triples}.items():
         options = [triple for triple in triples if str(triple.hypothesis) == name]

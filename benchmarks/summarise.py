@@ -90,6 +90,9 @@ def report(wide):
     }
     show(summary(ratios) | times, "Against LightGBM in the same time")
     last = [label for label in losses if label.startswith("LightGBM")][-1:]
+    if AUTOGLUON in losses:
+        better = losses[[AUTOGLUON, *last]].min(axis=1)
+        show(summary(losses[ours].div(better, axis=0)), "Against the better of the two")
     shown = losses[[*filter(losses.__contains__, [AUTOGLUON]), *last, *ours]]
     show(shown.map(lambda loss: f"{loss:.{4 if loss < 100 else 0}f}"), "Table")
     if "covered" in wide and len(covered := wide["covered"][ours].astype(float).stack().dropna()):
@@ -112,9 +115,9 @@ def draw(wide, title, axes):
             axes.plot(runs["seconds"], runs["loss"], "o-", label=name, color=f"C{color}")
     axes.axhline(1, color="grey", linewidth=0.5)
     axes.set(xscale="log", xlabel="Budget in seconds", ylabel=f"Loss, against {reference}")
-    axes.set(title=title, xticks=[1, 3, 10, 30, 60, 240])
+    axes.set(title=title, xticks=[3, 10, 30, 60, 240])
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.legend()
+    axes.legend(loc="upper right")
 
 
 def main():

@@ -117,7 +117,7 @@ def draw(wide, title, axes):
     axes.set(xscale="log", xlabel="Budget in seconds", ylabel=f"Loss, against {reference}")
     axes.set(title=title, xticks=[3, 10, 30, 60, 240])
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.legend(loc="upper right")
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3)
 
 
 def main():

@@ -50,14 +50,14 @@ class ValidationPlan:
 class FitLimits:
     """What one fit of a class may use."""
 
-    every_core: bool
     subsamples: bool
-    """Whether it may be fitted on a sample of the rows, to save time or to draw a curve."""
+    """Whether it may be fitted on a sample of the rows, to save time or to draw a curve.
+    One that may not gets every core."""
     budget_share: float
 
     @staticmethod
     def of(hypothesis: HypothesisClass, averaged: bool = True) -> "FitLimits":
         """Where trials are not `averaged`, one long fit is worth more than two short ones."""
         if hypothesis.costly:
-            return FitLimits(True, False, TRIAL_SHARE if averaged else 1.0)
-        return FitLimits(False, True, TRIAL_SHARE)
+            return FitLimits(False, TRIAL_SHARE if averaged else 1.0)
+        return FitLimits(True, TRIAL_SHARE)

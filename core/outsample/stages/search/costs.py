@@ -28,7 +28,7 @@ class FitSize:
 class CostModel:
     """Each class's own guess, corrected by its trials. Untimed, it never reads what they took."""
 
-    def __init__(self, shape: Shape, timed: bool, cores: int = 1, folds: int = 1) -> None:
+    def __init__(self, shape: Shape, timed: bool, cores: int, folds: int) -> None:
         self.shape, self._timed, self._folds = shape, timed, folds
         self.cores = cores if timed else 1  # sums depend on how many threads share them
         self._pace: dict[str, float] = {}

@@ -156,10 +156,8 @@ class Scheduler:
             with suppress(InputError):  # `submit` meets it again, and fails the trial
                 self._runner.share(config)
         queued = sum(len(each.waiting) for n, each in self._running.items() if n <= config.number)
-        seconds, fold = (
-            min(trial.most_seconds, self._allowance(queued, config)),
-            trial.waiting.pop(0),
-        )
+        seconds = min(trial.most_seconds, self._allowance(queued, config))
+        fold = trial.waiting.pop(0)
         future = self._runner.submit(
             config,
             fold,

@@ -11,6 +11,7 @@ import platform
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from pathlib import Path
 from typing import Any
@@ -58,6 +59,21 @@ def memory(process: psutil.Process) -> int:
             usage = member.memory_full_info()
             total += getattr(usage, "pss", usage.uss)
     return total
+
+
+class PeakMemory:
+    """Of this process and its children, from now until `stop`."""
+
+    def __init__(self) -> None:
+        self.megabytes, self._stopped = 0.0, threading.Event()
+        threading.Thread(target=self._watch, daemon=True).start()
+
+    def _watch(self) -> None:
+        while not self._stopped.wait(0.25):
+            self.megabytes = max(self.megabytes, memory(psutil.Process()) / 2**20)
+
+    def stop(self) -> None:
+        self._stopped.set()
 
 
 def run(job: dict[str, Any]) -> dict[str, Any]:

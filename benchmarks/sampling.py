@@ -6,14 +6,12 @@ python benchmarks/sampling.py train long.parquet --gigabytes 4
 
 import argparse
 import resource
-import threading
 import time
 
 import numpy as np
-import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
-from compare import memory
+from compare import PeakMemory
 
 from outsample import Spec, pipeline
 from outsample.execution import executor_for
@@ -42,23 +40,16 @@ def write(path, millions):
 def train(path, gigabytes, budget):
     """The cap is on each process, so the peak says whether they kept to it together."""
     resource.setrlimit(resource.RLIMIT_DATA, (int(gigabytes * 2**30),) * 2)
-    peak, done = 0, threading.Event()
-
-    def watch():
-        nonlocal peak
-        while not done.wait(0.25):
-            peak = max(peak, memory(psutil.Process()))
-
-    threading.Thread(target=watch, daemon=True).start()
+    peak = PeakMemory()
     spec, registry = Spec(data=path, target="fraud", budget=budget, no_report=True), Registry()
     began = time.perf_counter()
     prepared = pipeline.prepare(spec, registry)
     print(*prepared.dataset.notes, sep="\n")
-    print(f"load and split: {time.perf_counter() - began:.0f} s, peak {peak / 2**20:.0f} MB")
+    print(f"load and split: {time.perf_counter() - began:.0f} s, peak {peak.megabytes:.0f} MB")
     with executor_for(spec, registry) as executor:
         run = pipeline.train(prepared, registry, executor, Budget(budget))
-    done.set()
-    print(f"in all: {time.perf_counter() - began:.0f} s, peak {peak / 2**20:.0f} MB")
+    peak.stop()
+    print(f"in all: {time.perf_counter() - began:.0f} s, peak {peak.megabytes:.0f} MB")
 
     table, chances = generate(0)
     inputs = run.model.problem.schema.parse(table.to_pandas())

@@ -1,13 +1,11 @@
 """Times a fit on generated tables of awkward shapes, with the peak memory of all processes."""
 
 import argparse
-import threading
 import time
 
 import numpy as np
 import pandas as pd
-import psutil
-from compare import memory
+from compare import PeakMemory
 
 from outsample import AutoClassifier, AutoRegressor
 
@@ -36,21 +34,14 @@ def generate(rows, columns, classes, levels):
 def measure(name, budget):
     X, y = generate(*SHAPES[name])
     model = (AutoClassifier if SHAPES[name][2] else AutoRegressor)(budget=budget)
-    peak, done = 0, threading.Event()
-
-    def watch():
-        nonlocal peak
-        while not done.wait(0.25):
-            peak = max(peak, memory(psutil.Process()))
-
-    threading.Thread(target=watch, daemon=True).start()
+    peak = PeakMemory()
     began = time.perf_counter()
     model.fit(X[TEST_ROWS:], y[TEST_ROWS:])
     seconds = time.perf_counter() - began
-    done.set()
+    peak.stop()
     print(
         f"{name}: budget {budget:g} s, took {seconds:.1f} s, {len(model.leaderboard_)} trials, "
-        f"score {model.score(X[:TEST_ROWS], y[:TEST_ROWS]):.3f}, peak {peak / 2**20:.0f} MB "
+        f"score {model.score(X[:TEST_ROWS], y[:TEST_ROWS]):.3f}, peak {peak.megabytes:.0f} MB "
         f"for a frame of {X.memory_usage(deep=True).sum() / 2**20:.0f} MB"
     )
     return model

@@ -38,8 +38,10 @@ def starts(shape: Shape, fixed: Collection[str]) -> list[Start]:
         first = 0.1, 20, 0.3
     nearest = 1 + 45 * near * many * min(larger, 4)
     cautious: dict[str, Any] = {"min_samples_leaf": 20, "reg_lambda": 5.0}
+    # On a short table a tree for each class costs little, and no other class is so like it.
+    short = shape.rows * shape.outputs <= 30_000
     found = [
-        start(400 * many if long else 60, *first),
+        start(400 * many if long else 60 * (shape.outputs if short else 1), *first),
         start(nearest, 0.12, 20 if long else 15, 0.5, neighbors=12, **(cautious if long else {})),
         start(25 if few else 5, 0.08, 24, 0.4, pairs=40, target_encoding=True, **RANDOM_SPLITS),
         start(8, 0.15, 6, 0.4, max_bin=1023),

@@ -26,7 +26,8 @@ from outsample.pipeline import Prepared, prepare
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample_flows.journal import Journal
-from outsample_flows.orchestration.events import announcing_failure, close_flow_run, link_runs
+from outsample_flows.orchestration.events import announcing_failure, close_flow_run, fate, link_runs
+from outsample_flows.orchestration.labels import source_of, tags_of, title_of_tick
 from outsample_flows.orchestration.server import server_is_private
 from outsample_flows.orchestration.tasks import Tasks
 from outsample_flows.outages import without_credentials
@@ -44,7 +45,7 @@ SECONDS_BETWEEN_POLLS = 3
 SECONDS_UNSERVED = 30
 
 
-@flow(name="scheduled-train", persist_result=False)
+@flow(name="scheduled-train", flow_run_name=title_of_tick, persist_result=False)
 def scheduled(spec_file: str, name: str, keep: int | None = None) -> State[Any]:
     """Read the spec and its data afresh, and train unless the newest version had the same."""
     _end_with_the_schedule()
@@ -75,9 +76,8 @@ def _tick(spec_file: str, name: str) -> State[Any]:
                 return Completed(name="Skipped", message=why)
             journal = Journal.begin(name, spec)
         stack.enter_context(journal)
-        result = Training(journal, prepared).in_a_flow(spec)
-    fate = "promoted" if result.promoted else "not promoted"
-    return Completed(message=f"{result.model_uri} was {fate}. {result.promotion.reason}")
+        result = Training(journal, prepared, origin="schedule").in_a_flow(spec)
+    return Completed(message=fate(result))
 
 
 def _read(spec_file: str, name: str) -> Prepared:
@@ -87,7 +87,8 @@ def _read(spec_file: str, name: str) -> Prepared:
             return prepare(spec, Registry(), usual_task=usual_task(spec), stage=Tasks(set()))
         except Exception:
             # `train` is never reached, so the failure gets an MLflow run of its own.
-            with Journal.begin(name, Spec()) as journal, Recorder(journal) as recorder:
+            source = source_of("schedule")
+            with Journal.begin(name, Spec()) as journal, Recorder(journal, source) as recorder:
                 link_runs(recorder)
                 raise
 
@@ -127,6 +128,7 @@ def deploy(
     identifier = runner.add_flow(
         scheduled,
         name=title,
+        tags=tags_of(name, "schedule"),
         schedule=Cron(cron, timezone=timezone),
         parameters=parameters,
         concurrency_limit=one_at_a_time,

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from threading import Event
 from typing import TypeVar
 
-from prefect import flow
+from prefect import flow, get_run_logger
+from prefect.runtime import flow_run
 
 from outsample import pipeline, report
 from outsample.api import Array
@@ -27,8 +28,10 @@ from outsample_flows.orchestration.events import (
     announce,
     announcing_failure,
     close_flow_run,
+    fate,
     link_runs,
 )
+from outsample_flows.orchestration.labels import Origin, source_of, tag_flow_run, title_of_training
 from outsample_flows.orchestration.redaction import redacting_flow
 from outsample_flows.orchestration.stopwatch import Span
 from outsample_flows.orchestration.tasks import Tasks
@@ -64,13 +67,19 @@ class Training:
     began: float | None = None
     """When the command did, by `time.monotonic`. Its budget then covers its start, and the
     comparison with the champion."""
+    origin: Origin = "python"
     task_runs: set[str] = field(default_factory=set)
     """Filled with the id of each task run that starts."""
     results: list[Result] = field(default_factory=list)
     """Filled before Prefect hears of the end, which may fail."""
 
     def in_a_flow(self, spec: Spec) -> Result:
-        @flow(name=train.name, description=train.description, persist_result=False)
+        @flow(
+            name=train.name,
+            description=train.description,
+            flow_run_name=title_of_training,
+            persist_result=False,
+        )
         def begun(spec: Spec) -> Result:
             return self.run(spec)
 
@@ -79,9 +88,12 @@ class Training:
     def run(self, spec: Spec) -> Result:
         name, registry, tasks = run_name(spec), Registry().of_run(spec), Tasks(self.task_runs)
         with announcing_failure(name), ExitStack() as stack:
+            tag_flow_run(name, self.origin)
             journal = self.journal or stack.enter_context(Journal.begin(name, spec))
             early = self.executor or stack.enter_context(early_executor(journal, spec, registry))
-            recorder, outbox = stack.enter_context(Recorder(journal)), Outbox(journal)
+            source, title = source_of(self.origin), flow_run.name or ""
+            recorder = stack.enter_context(Recorder(journal, source, title))
+            outbox = Outbox(journal)
             with ExitStack() as working:
                 executor = None
                 if not journal.has_outcome:
@@ -104,6 +116,7 @@ class Training:
             record = Record.load(outbox.artifacts)
             contest = Contest(prepared.dataset, prepared.split.test, challenger, record, tested)
             self.results.append(result := outbox.deliver(recorder, contest))
+            get_run_logger().info("%s", fate(result))
             announce(result)
             return result
 
@@ -146,7 +159,7 @@ class Training:
         return run.fitted.model, run.evaluation.evidence.test.predictions
 
 
-@redacting_flow(name="train", persist_result=False)
+@redacting_flow(name="train", flow_run_name=title_of_training, persist_result=False)
 def train(spec: Spec) -> Result:
     """Train, measure, track and register a model. `spec` may be a dict of a spec's keys."""
     return Training().run(spec)

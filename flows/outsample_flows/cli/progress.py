@@ -62,7 +62,7 @@ class Progress(Listener):
         improved = loss is not None and loss < self._best
         if loss is not None and improved:
             self._best, self._leader = loss, trial.config.triple.hypothesis.name
-        line = f"trial {self._ended}"
+        line = f"trial {trial.number}"
         if self._leader:
             line += f", best {self._loss} {figure(self._best)} ({self._leader})"
         if self._live:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from json import dumps, loads
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from outsample.pipeline import Prepared
 from outsample.registry import Registry
@@ -15,6 +15,9 @@ from outsample_flows.outages import Outage
 from outsample_flows.results.result import Result
 from outsample_flows.results.summary import promoting, summary
 from outsample_flows.runs.workers import early_executor
+
+if TYPE_CHECKING:
+    from outsample_flows.orchestration.labels import Origin
 
 
 def train_in_terminal(
@@ -43,7 +46,8 @@ def train_in_terminal(
         # No sooner, or the workers would hold up the server, which is the last to be ready.
         with early_executor(journal, spec, registry) as executor:
             listeners, stop = [interrupts, progress], interrupts.stop
-            training = Training(journal, prepared, spans, listeners, stop, executor, began)
+            origin: Origin = "resume" if journal.resumed else "run"
+            training = Training(journal, prepared, spans, listeners, stop, executor, began, origin)
             try:
                 with prefect.in_use(training.task_runs):
                     training.in_a_flow(spec)

@@ -26,7 +26,7 @@ def ui(
     port: Port = None,
     prefect: Annotated[bool, typer.Option("--prefect", help="Serve Prefect's UI instead.")] = False,
 ) -> None:
-    """Serve the MLflow UI on this machine, and print a link to the latest runs."""
+    """Serve the MLflow UI on this machine, and print a link to each name's runs."""
     with command() as output:
         from outsample_flows.home import home, nothing_tracked, tracking_uri
 
@@ -35,27 +35,32 @@ def ui(
         if prefect:
             _serve_prefect(port, output)
             return
-        from outsample_flows.tracking.store import UI_PORT, ui_address
+        from outsample_flows.tracking.pages import absolute
 
         if tracking_uri().startswith(("http://", "https://")):
-            print(f"{ui_address()}/{_latest_runs()}", file=output)
+            _print_links(absolute(""), output)
             return
+        from outsample_flows.home.ports import FIRST_PORT, note_port
+        from outsample_flows.orchestration.settings import external_api
+        from outsample_flows.tracking.store import open_store
         from outsample_flows.tracking.ui import ui_server
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with _listener(port, UI_PORT) as listener, contextlib.suppress(KeyboardInterrupt):
-            page, token = _latest_runs(), secrets.token_hex(24)
-            server = ui_server(listener, token)
-            address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            print(f"{address}/?token={token}{page}", file=output, flush=True)
+        first, token = FIRST_PORT["mlflow"], secrets.token_hex(24)
+        with _listener(port, first) as listener, contextlib.suppress(KeyboardInterrupt):
+            open_store()
+            server = ui_server(listener, token, own_prefect=not external_api())
+            note_port("mlflow", bound := listener.getsockname()[1])
+            _print_links(f"http://127.0.0.1:{bound}/?token={token}", output)
             say("Press Ctrl-C to stop.")
             server.run([listener])
 
 
 def standing_prefect_server(port: int | None) -> "StandingServer":
-    from outsample_flows.orchestration.server import UI_PORT, StandingServer
+    from outsample_flows.home.ports import FIRST_PORT
+    from outsample_flows.orchestration.server import StandingServer
 
-    with _listener(port, UI_PORT) as free:
+    with _listener(port, FIRST_PORT["prefect"]) as free:
         return StandingServer(free.getsockname()[1])
 
 
@@ -69,15 +74,18 @@ def _serve_prefect(port: int | None, output: TextIO) -> None:
                 time.sleep(60)
 
 
-def _latest_runs() -> str:
-    """The fragment of their page's address."""
-    from outsample_flows.tracking.store import open_store, our_experiments
+def _print_links(address: str, output: TextIO) -> None:
+    """The first line is a link alone, to the runs of the name that ran last."""
+    from outsample_flows.tracking.pages import names_page, pages_of_names
+    from outsample_flows.tracking.store import open_store
 
-    client = open_store()
-    ours = [experiment.experiment_id for experiment in our_experiments(client)]
-    latest = client.search_runs(ours, max_results=1, order_by=["start_time DESC"]) if ours else []
-    experiment = latest[0].info.experiment_id if latest else "0"
-    return f"#/experiments/{experiment}/runs?workflowType=machine_learning"
+    pages = pages_of_names(open_store())
+    lines = [address + next(iter(pages.values()), names_page())]
+    if len(pages) > 1:
+        lines += [f"\n{name}\n  {address}{pages[name]}" for name in sorted(pages)]
+    encoding = output.encoding or "utf-8"  # it may lack a name's characters
+    text = "\n".join(lines).encode(encoding, "backslashreplace").decode(encoding)
+    print(text, file=output, flush=True)
 
 
 def _listener(wanted: int | None, first: int) -> socket.socket:

@@ -49,10 +49,10 @@ def versions(
 
 
 def _described(version: "ModelVersion", champion: int) -> dict[str, Any]:
-    from outsample_flows.tracking.versions import CROWNED
+    from outsample_flows.tracking.versions import CROWNED, reason_of
 
     tags, number = version.tags, int(version.version)
-    by_hand = f"Promoted {tags[CROWNED]}." if tags.get(CROWNED, "").startswith("by hand") else ""
+    by_hand = number == champion and tags.get(CROWNED, "").startswith("by hand")
     return {
         "version": number,
         "run_id": version.run_id,
@@ -63,7 +63,7 @@ def _described(version: "ModelVersion", champion: int) -> dict[str, Any]:
         "test_loss": float(tags["test_loss"]) if "test_loss" in tags else None,
         "champion": number == champion,
         "was_champion": CROWNED in tags and number != champion,
-        "reason": by_hand or version.description or "",
+        "reason": f"Promoted {tags[CROWNED]}." if by_hand else reason_of(version),
     }
 
 

@@ -1,6 +1,5 @@
 """What a run tells Prefect besides its state: links, its summary, and events to be notified of."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -17,20 +16,22 @@ from prefect.states import Crashed
 from outsample_flows.outages import without_credentials
 from outsample_flows.results.result import Result
 from outsample_flows.results.summary import summary
+from outsample_flows.tracking.description import link_to_prefect
+from outsample_flows.tracking.markdown import fenced
 from outsample_flows.tracking.recorder import Recorder
-from outsample_flows.tracking.store import log, run_link
-from outsample_flows.tracking.tags import FLOW_RUN
 
 
 def link_runs(recorder: Recorder) -> None:
     """Each of the Prefect run and the MLflow run shows a link to the other."""
     recorder.journal.note(flow_run_id=flow_run.id)
-    tags = {FLOW_RUN: flow_run.id}
-    if url := without_credentials(flow_run.ui_url or ""):
-        tags |= {"prefect.flow_run_url": url, "mlflow.note.content": f"[Prefect run]({url})"}
-    log(recorder.client, recorder.run_id, tags=tags)
-    link = run_link(recorder.experiment, recorder.run_id)
-    create_link_artifact(link, "MLflow run", description="This run in MLflow")
+    url = without_credentials(flow_run.ui_url or "")
+    link_to_prefect(recorder.client, recorder.run_id, str(flow_run.id), url)
+    create_link_artifact(recorder.link, "MLflow run", description="This run in MLflow")
+
+
+def fate(result: Result) -> str:
+    promoted = "promoted" if result.promoted else "not promoted"
+    return f"{result.model_uri} was {promoted}. {result.promotion.reason}"
 
 
 def announce(result: Result) -> None:
@@ -40,11 +41,9 @@ def announce(result: Result) -> None:
     verdict = "model.promoted" if result.promoted else "model.not-promoted"
     event = verdict if result.delivered else "run.undelivered"
     emit(event, result.name, {"message": result.promotion.reason, **about})
-    text = summary(result).strip("\n")
-    # A longer fence than any in the users' names keeps them text.
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    text = fenced(summary(result).strip("\n"))
     with suppress(Exception):  # the model is safe by now, and must be reported even so
-        create_markdown_artifact(f"{fence}\n{text}\n{fence}", description="Summary")
+        create_markdown_artifact(text, description="Summary")
 
 
 @contextmanager

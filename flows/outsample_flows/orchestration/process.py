@@ -8,8 +8,9 @@ import sys
 import threading
 from concurrent.futures import Future
 from pathlib import Path
+from typing import Any
 
-Order = Future[tuple[socket.socket, bool]]
+Order = Future[tuple[socket.socket, dict[str, Any]]]
 OF_A_RUN = ("/flows", "/flow_runs", "/task_runs", "/logs", "/artifacts", "/events")
 
 
@@ -20,7 +21,7 @@ def _listen(order: Order) -> None:
         listener = socket.create_server(("127.0.0.1", given["port"]))
         print(listener.getsockname()[1], flush=True)
         os.dup2(2, 1)
-        order.set_result((listener, given["scheduling"]))
+        order.set_result((listener, given))
         sys.stdin.read()
     finally:
         os._exit(0)
@@ -37,11 +38,15 @@ def main() -> None:
         order.result()  # importing Prefect makes the folder, and bad input must leave none
     from prefect.server.api import server
 
-    listener, scheduling = order.result()
+    listener, given = order.result()
     # FastAPI builds each router as a request first passes it, which is slow.
     routers = sorted(server.API_ROUTERS, key=lambda router: router.prefix not in OF_A_RUN)
     server.API_ROUTERS = tuple(routers)  # type: ignore[assignment]
-    app = server.create_app(ephemeral=not scheduling)
+    app: Any = server.create_app(ephemeral=not given["scheduling"])
+    if given["relinking"]:
+        from outsample_flows.home.relinking import Relinking
+
+        app = Relinking(app, "/api/artifacts/.*", "mlflow", Path(given["relinking"]))
     gc.freeze()
     gc.enable()
     uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])

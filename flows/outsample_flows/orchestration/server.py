@@ -12,11 +12,11 @@ from typing import Any, Self
 
 from outsample.errors import InputError
 from outsample_flows.home import home, lock, sqlite_url
+from outsample_flows.home.ports import local_address, mlflow_elsewhere, note_port
 from outsample_flows.orchestration.settings import change_settings, external_api
 from outsample_flows.outages import Outage, promptly, reaching
 
 PRIVATE = "OUTSAMPLE_PREFECT_OF"
-UI_PORT = 4200
 SECONDS_TO_START = 180
 SECONDS_TO_RECORD = 10
 FINAL_STATES = {"COMPLETED", "FAILED", "CRASHED", "CANCELLED"}
@@ -100,7 +100,7 @@ class PrivateServer(PrefectService):
 
     def __init__(self) -> None:
         self._password = f"outsample:{secrets.token_hex(16)}"
-        self._order = {"port": 0, "scheduling": False}
+        self._order: dict[str, Any] = {"port": 0, "scheduling": False, "relinking": None}
         self._starting: Any = None
 
     def __enter__(self) -> Self:
@@ -111,7 +111,9 @@ class PrivateServer(PrefectService):
         # A proxy must not be handed the password.
         os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
         # Links outlive this server, so they are to where `outsample ui --prefect` shows its runs.
-        os.environ["PREFECT_UI_URL"] = f"http://127.0.0.1:{self._order['port'] or UI_PORT}"
+        port = self._order["port"]
+        address = f"http://127.0.0.1:{port}" if port else local_address("prefect")
+        os.environ["PREFECT_UI_URL"] = address
         self._log, self._creating = folder / "server.log", folder / "creating"
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "outsample_flows.orchestration.process"],
@@ -197,7 +199,8 @@ class StandingServer(PrivateServer):
 
     def __init__(self, port: int) -> None:
         super().__init__()
-        self._order = {"port": port, "scheduling": True}
+        relinking = None if mlflow_elsewhere() else str(home())
+        self._order = {"port": port, "scheduling": True, "relinking": relinking}
         self._file = home() / "prefect" / "password"
         self._given = os.environ.get("PREFECT_API_AUTH_STRING")
         if self._given and ":" not in self._given:
@@ -209,6 +212,7 @@ class StandingServer(PrivateServer):
 
     def start(self) -> None:
         super().start()
+        note_port("prefect", self._order["port"])
         if not self._given:
             self._file.touch(0o600)
             self._file.write_text(self._password + "\n")

@@ -1,14 +1,15 @@
 """The pipeline's stages as Prefect tasks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any, TypeVar
 
-from prefect import task
+from prefect import get_run_logger, task
 from prefect.cache_policies import NO_CACHE
 from prefect.context import TaskRunContext
 
 from outsample.errors import SourceUnavailableError
+from outsample_flows.orchestration.stage_logs import stage_log
 from outsample_flows.orchestration.stopwatch import Span
 
 T = TypeVar("T")
@@ -24,10 +25,14 @@ class Tasks:
         self._started = started
 
     def __call__(self, name: str, work: Callable[[], T]) -> T:
+        return self._task(name, work, lambda value: stage_log(name, value))
+
+    def _task(self, name: str, work: Callable[[], T], log: Callable[[T], Sequence[str]]) -> T:
         results: list[T] = []
 
         @task(
             name=name,
+            task_run_name=name,
             cache_policy=NO_CACHE,
             persist_result=False,
             retries=len(RETRY_SECONDS),
@@ -37,6 +42,8 @@ class Tasks:
         def run() -> None:
             self._started.add(str(_task_run().id))
             results.append(work())
+            for line in log(results[0]):
+                get_run_logger().info("%s", line)
 
         run()
         return results[0]
@@ -49,7 +56,7 @@ class Tasks:
             run.start_time, run.total_run_time = span.began, timedelta(seconds=span.seconds)
             run.end_time = run.start_time + run.total_run_time
 
-        self(span.name, backdate)
+        self._task(span.name, backdate, lambda _: span.log)
 
 
 def _task_run() -> Any:

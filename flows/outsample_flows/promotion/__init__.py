@@ -16,15 +16,15 @@ from outsample.model.storage import MANIFEST
 from outsample_flows.home import external_tracking_uri
 from outsample_flows.promotion.comparison import Contest, Meeting, meet
 from outsample_flows.promotion.record import FORMAT_1, RECORD, Record
+from outsample_flows.promotion.standing import retire, state
 from outsample_flows.promotion.verdict import judge
 from outsample_flows.results.candidate import CANDIDATE, Candidate
 from outsample_flows.results.result import Verdict
 from outsample_flows.tracking.recorded import PACKAGED
 from outsample_flows.tracking.store import open_store, tolerating
-from outsample_flows.tracking.tags import CHAMPION
-from outsample_flows.tracking.versions import CROWNED, champion_of
+from outsample_flows.tracking.tags import CHAMPION, VERDICT
+from outsample_flows.tracking.versions import CROWNED, all_versions, champion_of, verdict_of
 
-VERDICT = "outsample.verdict"
 SECONDS_UNTIL_STALE = 15
 
 
@@ -35,20 +35,31 @@ def challenge(client: MlflowClient, version: ModelVersion, contest: Contest | No
     while True:
         champion = champion_of(client, name)
         reigning = _number(champion)
-        if VERDICT in version.tags:  # from before a kill
-            verdict = Verdict.model_validate_json(version.tags[VERDICT])
-            if not verdict.promoted or reigning == number:
-                return verdict
-        written = champion and champion.tags.get(CANDIDATE)
-        known = Candidate.model_validate_json(written) if written else None
-        meeting = _meeting(client, champion, contest) if champion else Meeting(later=number > 1)
-        verdict = judge(challenger, known, reigning, meeting)
+        verdict = recorded = verdict_of(version)  # from before a kill
+        if verdict is None or (verdict.promoted and reigning != number):
+            written = champion and champion.tags.get(CANDIDATE)
+            known = Candidate.model_validate_json(written) if written else None
+            meeting = _meeting(client, champion, contest) if champion else Meeting(later=number > 1)
+            verdict = judge(challenger, known, reigning, meeting)
         with _alone(client, name):
-            if _number(champion_of(client, name)) == reigning:
-                client.set_model_version_tag(name, str(number), VERDICT, verdict.model_dump_json())
-                if verdict.promoted:
-                    _crown(client, name, number, reigning, "automatically")
+            version = client.get_model_version(name, str(number))
+            if _number(champion_of(client, name)) == reigning and verdict_of(version) == recorded:
+                _enact(client, version, verdict, reigning)
                 return verdict
+
+
+def _enact(
+    client: MlflowClient, version: ModelVersion, verdict: Verdict, reigning: int | None
+) -> None:
+    name, number = version.name, int(version.version)
+    client.set_model_version_tag(name, str(number), VERDICT, verdict.model_dump_json())
+    if verdict.promoted and reigning != number:
+        _crown(client, name, number, reigning, "automatically")
+    version = client.get_model_version(name, str(number))
+    state(client, version, verdict)
+    if verdict.promoted and verdict.champion not in (None, number):
+        with tolerating("RESOURCE_DOES_NOT_EXIST"):
+            retire(client, client.get_model_version(name, str(verdict.champion)), version)
 
 
 def promote(client: MlflowClient, name: str, number: int) -> int | None:
@@ -56,6 +67,13 @@ def promote(client: MlflowClient, name: str, number: int) -> int | None:
     with _alone(client, name):
         reigning = _number(champion_of(client, name))
         _crown(client, name, number, reigning, "by hand")
+        champion = client.get_model_version(name, str(number))
+        if CANDIDATE in champion.tags:
+            reason = f"Promoted {champion.tags[CROWNED]}."
+            state(client, champion, Verdict(promoted=True, reason=reason, champion=reigning))
+        for version in all_versions(client, name):  # also those that earlier releases left
+            if int(version.version) != number:
+                retire(client, version, champion)
     return reigning
 
 

@@ -1,6 +1,5 @@
 """A run's model and records, written to its journal first and delivered to MLflow from there."""
 
-import json
 import re
 import shutil
 from collections.abc import Iterator
@@ -18,21 +17,18 @@ from outsample.stages.evaluate.blocking import objections
 from outsample_flows.home import home, tracking_uri
 from outsample_flows.journal import OUTCOME, Journal
 from outsample_flows.outages import Outage, reaching
-from outsample_flows.promotion import VERDICT, challenge
 from outsample_flows.promotion.comparison import Contest
-from outsample_flows.results.candidate import CANDIDATE, Candidate
+from outsample_flows.results.candidate import Candidate
 from outsample_flows.results.result import Result, Verdict
+from outsample_flows.runs.publication import exactly, publish
 from outsample_flows.tracking.packaging import package
 from outsample_flows.tracking.recorded import PACKAGED
 from outsample_flows.tracking.recorder import Recorder
-from outsample_flows.tracking.store import log, open_store
+from outsample_flows.tracking.store import open_store
+from outsample_flows.tracking.tags import VERDICT
 from outsample_flows.tracking.versions import (
-    RESULT,
-    SETTING,
     latest_version,
     recorded_result,
-    register,
-    version_of_run,
 )
 
 
@@ -77,7 +73,7 @@ class Outbox:
         outcome = Outcome(result=result, candidate=candidate)
         flush_to_disk(self._folder)
         with atomic_file(self._journal.folder / OUTCOME) as file:
-            file.write(_exactly(outcome).encode())
+            file.write(exactly(outcome).encode())
 
     @property
     def models(self) -> list[Path]:
@@ -110,32 +106,15 @@ class Outbox:
             return outcome.result.model_copy(update=update)
 
     def _send(self, outcome: Outcome, recorder: Recorder, contest: Contest | None) -> Result:
-        client, run, result = recorder.client, recorder.run_id, outcome.result
-        # Files under a version are never written again, since someone may be reading them.
-        if (version := version_of_run(client, run)) is None:
-            client.log_artifacts(run, str(self.artifacts))
-            log(client, run, metrics=result.figures)
-            tags = {
-                "loss": result.loss,
-                "test_loss": str(result.test_loss),
-                "refitted": str(result.refitted),
-                SETTING: self._journal.header.setting or "",
-                CANDIDATE: outcome.candidate.model_dump_json(),
-            }
-            version = register(client, result.name, run, tags)
-        verdict = challenge(client, version, contest)
-        update = {
-            "run_id": run,
-            "model_uri": f"models:/{result.name}/{version.version}",
-            "promoted": verdict.promoted,
-            "promotion": verdict,
-            "delivered": True,
-        }
-        result = result.model_copy(update=update)
-        words = {"promoted": verdict.promoted, "promotion": verdict.reason}
-        log(client, run, metrics=verdict.figures, tags=words)
-        client.update_model_version(result.name, version.version, verdict.reason)
-        client.log_text(run, _exactly(result), RESULT)
+        result = publish(
+            recorder.client,
+            recorder.run_id,
+            outcome.result,
+            self.artifacts,
+            outcome.candidate,
+            contest,
+            self._journal.header.setting or "",
+        )
         if recorder.end("FINISHED"):
             self._journal.discard()
         return result
@@ -148,11 +127,6 @@ def delivered_result(client: MlflowClient, name: str) -> Result | None:
         return None
     result = recorded_result(client, version.run_id)
     return _in_this_home(result) if result else None
-
-
-def _exactly(record: BaseModel) -> str:
-    """As JSON. Pydantic writes an infinite or undefined figure as null, and cannot read that."""
-    return json.dumps(record.model_dump(mode="json"), indent=1)
 
 
 def _in_this_home(result: Result) -> Result:

@@ -15,7 +15,9 @@ from mlflow.utils.file_utils import local_file_uri_to_path
 from outsample_flows.home import on_a_server, tracking_uri
 from outsample_flows.journal import Journal
 from outsample_flows.tracking.locations import in_another_home
-from outsample_flows.tracking.private import erase_run
+from outsample_flows.tracking.logged_models import logged_models
+from outsample_flows.tracking.pages import PARENTS, delete_trials_view
+from outsample_flows.tracking.private import erase_logged_model, erase_run
 from outsample_flows.tracking.store import our_experiments, runs_where
 from outsample_flows.tracking.tags import JOURNAL, PARENT
 from outsample_flows.tracking.versions import CROWNED, all_versions, find_model
@@ -36,7 +38,7 @@ def prunable(client: MlflowClient, name: str, keep: int, days: float) -> list[Pr
     """Runs beyond the newest `keep` that ended over `days` ago, oldest first."""
     if (experiment := client.get_experiment_by_name(name)) is None:
         return []
-    parents = runs_where(client, experiment.experiment_id, f"tags.`{JOURNAL}` LIKE '%'")
+    parents = runs_where(client, experiment.experiment_id, PARENTS)
     versions = all_versions(client, name)
     cutoff = 1000 * (time.time() - days * 86400)
     old = [
@@ -68,7 +70,14 @@ def delete(client: MlflowClient, runs: Sequence[Prunable]) -> None:
         info = old.run.info
         for version in old.versions:
             client.delete_model_version(old.name, version.version)
+        for model in logged_models(client, info):
+            if on_a_server():
+                _delete_files(model.artifact_location)
+                client.delete_logged_model(model.model_id)
+            else:  # its files are the run's
+                erase_logged_model(client, model.model_id)
         _delete_files(info.artifact_uri)
+        delete_trials_view(client, info)
         condition = f"tags.{PARENT} = '{info.run_id}'"
         trials = runs_where(client, info.experiment_id, condition, ViewType.ALL)
         # The parent goes last, so that pruning again finishes what a kill cut short.

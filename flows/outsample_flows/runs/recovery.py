@@ -73,7 +73,7 @@ def settle(journal: Journal) -> Result | None:
     from outsample_flows.tracking.recorder import Recorder
 
     close_flow_run(journal.header.flow_run_id)
-    with Recorder(journal) as recorder:
+    with Recorder(journal, "outsample resume") as recorder:
         if journal.has_outcome:
             announce(result := Outbox(journal).deliver(recorder, None))
             return result

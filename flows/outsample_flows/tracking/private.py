@@ -13,7 +13,10 @@ from typing import Any
 from mlflow import MlflowClient
 from mlflow.store.model_registry.dbmodels.models import SqlModelVersion
 from mlflow.store.tracking.dbmodels.models import (
+    SqlDataset,
     SqlExperiment,
+    SqlInput,
+    SqlInputTag,
     SqlLatestMetric,
     SqlLoggedModel,
     SqlMetric,
@@ -23,7 +26,7 @@ from mlflow.store.tracking.dbmodels.models import (
 )
 from mlflow.tracking._tracking_service.utils import _artifact_repos_cache
 from mlflow.utils import requirements_utils
-from sqlalchemy import Table
+from sqlalchemy import Table, delete, select
 from sqlalchemy.orm import Session
 
 EXPERIMENTS: Table = SqlExperiment.__table__
@@ -32,6 +35,9 @@ TAGS: Table = SqlTag.__table__
 PARAMETERS: Table = SqlParam.__table__
 METRICS: Table = SqlMetric.__table__
 LATEST_METRICS: Table = SqlLatestMetric.__table__
+DATASETS: Table = SqlDataset.__table__
+INPUTS: Table = SqlInput.__table__
+INPUT_TAGS: Table = SqlInputTag.__table__
 LOGGED_MODELS: Table = SqlLoggedModel.__table__
 VERSIONS: Table = SqlModelVersion.__table__
 
@@ -43,7 +49,19 @@ def transaction(client: MlflowClient) -> AbstractContextManager[Session]:
 
 def erase_run(client: MlflowClient, run_id: str) -> None:
     """As `mlflow gc` does; but that would also erase all else that is in the bin."""
+    with transaction(client) as session:  # it leaves a run's datasets behind
+        ours = (INPUTS.c.source_id == run_id) | (INPUTS.c.destination_id == run_id)
+        if used := session.scalars(select(INPUTS.c.source_id).where(ours)).all():
+            edges = select(INPUTS.c.input_uuid).where(ours)
+            session.execute(delete(INPUT_TAGS).where(INPUT_TAGS.c.input_uuid.in_(edges)))
+            session.execute(delete(INPUTS).where(ours))
+            unused = DATASETS.c.dataset_uuid.not_in(select(INPUTS.c.source_id))
+            session.execute(delete(DATASETS).where(DATASETS.c.dataset_uuid.in_(used), unused))
     client._tracking_client.store._hard_delete_run(run_id)
+
+
+def erase_logged_model(client: MlflowClient, model_id: str) -> None:
+    client._tracking_client.store._hard_delete_logged_model(model_id)
 
 
 def forget_locations() -> None:

@@ -2,8 +2,8 @@
 
 import logging
 import shlex
-import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, Self
 
 from mlflow import MlflowClient
@@ -15,7 +15,11 @@ from outsample_flows.home import home
 from outsample_flows.journal import Journal
 from outsample_flows.outages import without_credentials
 from outsample_flows.tracking.children import Children
+from outsample_flows.tracking.datasets import log_datasets
+from outsample_flows.tracking.description import describe_unfinished
 from outsample_flows.tracking.locations import keep_files_here
+from outsample_flows.tracking.pages import absolute, run_page, save_runs_view, save_trials_view
+from outsample_flows.tracking.parents import create_parent
 from outsample_flows.tracking.recorded import SPEC, VERSIONS
 from outsample_flows.tracking.store import (
     as_value,
@@ -33,16 +37,21 @@ from outsample_flows.tracking.versions import version_of_run
 class Recorder:
     """Opens the run, or opens it again. An error in the `with` block ends it, with the reason."""
 
-    def __init__(self, journal: Journal) -> None:
+    def __init__(self, journal: Journal, source: str, title: str = "") -> None:
+        """`source` and `title` are for a run that is new."""
         self.journal, header = journal, journal.header
         self.client: MlflowClient = open_store()
-        self.experiment: str = experiment_named(self.client, header.name).experiment_id
+        experiment = experiment_named(self.client, header.name)
+        self.experiment: str = experiment.experiment_id
         earlier = self._earlier_run() if journal.resumed else None
-        run = earlier or self._new_run()
+        run = earlier or create_parent(self.client, header.name, source, title, journal.folder.name)
         self.run_id: str = run.info.run_id
-        keep_files_here(self.client, run)
+        self.link = absolute(run_page(run.info))
         if earlier:
+            keep_files_here(self.client, run)
+            save_runs_view(self.client, experiment)
             log(self.client, self.run_id, tags={HOME: home()})
+        save_trials_view(self.client, run.info)
         if header.fingerprint:  # a finished model is delivered with no `record_setting`
             self._record_files(Spec.of(header.spec))
             log(self.client, self.run_id, parameters={"fingerprint": header.fingerprint})
@@ -64,11 +73,6 @@ class Recorder:
         condition = f"tags.`{JOURNAL}` = '{self.journal.folder.name}'"
         runs = runs_where(self.client, self.experiment, condition)
         return next((run for run in runs if run.data.tags.get(HOME) == as_value(home())), None)
-
-    def _new_run(self) -> Run:
-        title = f"{self.journal.header.name} {time.strftime('%Y-%m-%d %H:%M:%S')}"
-        tags = {JOURNAL: self.journal.folder.name, HOME: as_value(home())}
-        return self.client.create_run(self.experiment, None, tags, title)
 
     def _record_files(self, spec: Spec) -> None:
         self.client.log_dict(self.run_id, spec.model_dump(mode="json"), SPEC)
@@ -94,6 +98,7 @@ class Recorder:
             logged = self.client.get_run(self.run_id).data.params
             given = {key: value for key, value in given.items() if key not in logged}
         log(self.client, self.run_id, parameters=given)
+        log_datasets(self.client, self.run_id, spec, dataset, Path(header.directory))
 
     def send_trials(self) -> bool:
         """Whether MLflow now has every trial. If not, the user is told."""
@@ -109,6 +114,10 @@ class Recorder:
         whole = self.send_trials()
         if reason or self.journal.resumed:
             log(self.client, self.run_id, tags={"reason": without_credentials(reason)})
+        if reason:
+            ending = "It failed" if status == "FAILED" else "It was stopped"
+            words = f"{ending}: {without_credentials(reason)}"
+            describe_unfinished(self.client, self.run_id, words)
         self.client.set_terminated(self.run_id, status)
         return whole
 

@@ -1,6 +1,5 @@
 """Opens the tracking store, and finds a name's experiment in it."""
 
-import os
 import posixpath
 import re
 import sqlite3
@@ -28,11 +27,12 @@ from outsample_flows.home import (
     sqlite_url,
     tracking_uri,
 )
-from outsample_flows.outages import promptly, reaching, without_credentials
+from outsample_flows.outages import promptly, reaching
 
 LONGEST_KEY = 250
 LONGEST_VALUE = 5000
-UI_PORT = 5000
+FOR_MODELS = {"mlflow.experimentKind": "custom_model_development"}
+"""The UI takes an experiment without this tag for one of generative AI."""
 
 
 def open_store() -> MlflowClient:
@@ -85,9 +85,8 @@ def tolerating(*codes: str) -> Iterator[None]:
 def experiment_named(client: MlflowClient, name: str) -> Experiment:
     if (experiment := client.get_experiment_by_name(name)) is None:
         artifacts = (home_of_files() / "artifacts" / uuid.uuid4().hex).as_uri()
-        tags = {"mlflow.experimentKind": "custom_model_development"}
         with tolerating("RESOURCE_ALREADY_EXISTS"):
-            client.create_experiment(name, None if on_a_server() else artifacts, tags)
+            client.create_experiment(name, None if on_a_server() else artifacts, FOR_MODELS)
         experiment = client.get_experiment_by_name(name)
     assert experiment is not None
     if experiment.lifecycle_stage != "active":
@@ -164,14 +163,3 @@ def as_key(name: str) -> str:
 def as_value(value: object) -> str:
     """Without what a database cannot hold: NUL, and the bytes of a name that are not UTF-8."""
     return str(value).replace("\0", " ").encode(errors="backslashreplace").decode()[:LONGEST_VALUE]
-
-
-def ui_address() -> str:
-    """Where a browser finds the UI: at the server, or else where `outsample ui` would be."""
-    uri = tracking_uri()
-    address = uri if uri.startswith(("http://", "https://")) else f"http://127.0.0.1:{UI_PORT}"
-    return (os.environ.get("OUTSAMPLE_MLFLOW_UI_URL") or without_credentials(address)).rstrip("/")
-
-
-def run_link(experiment: str, run: str) -> str:
-    return f"{ui_address()}/#/experiments/{experiment}/runs/{run}?workflowType=machine_learning"

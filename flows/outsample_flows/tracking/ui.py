@@ -10,9 +10,11 @@ from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from outsample_flows.home import home, home_of_files, tracking_uri
+from outsample_flows.home import home, home_of_files, home_of_store, tracking_uri
+from outsample_flows.home.relinking import Relinking
 from outsample_flows.tracking.private import server_app
 
+REPLIES_WITH_RUNS = r"/graphql|/ajax-api/[\d.]+/mlflow/runs/(get|search)"
 # The form keeps the address's fragment, which says what run a link was to.
 LOG_IN = """<!doctype html>
 <title>Outsample</title>
@@ -53,9 +55,11 @@ class TokenRequired:
         return secrets.compare_digest((given or "").encode(), self._token.encode())
 
 
-def ui_server(listener: socket.socket, token: str) -> uvicorn.Server:
+def ui_server(listener: socket.socket, token: str, own_prefect: bool) -> uvicorn.Server:
     """It runs in this process, so the token is in no command line, variable or file."""
     mlflow = server_app(tracking_uri(), (home_of_files() / "artifacts").as_uri())
+    if own_prefect and home_of_store():  # in a shared database, other homes have other servers
+        mlflow = Relinking(mlflow, REPLIES_WITH_RUNS, "prefect", home())
     app = TokenRequired(mlflow, token, listener.getsockname()[1])
     config = uvicorn.Config(
         app,

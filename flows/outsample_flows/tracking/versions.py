@@ -17,11 +17,11 @@ from outsample.stages.evaluate.blocking import unaccepted
 from outsample_flows.home import home, lock, nothing_tracked, tracking_uri
 from outsample_flows.home.naming import promote_command
 from outsample_flows.results.candidate import CANDIDATE, Candidate
-from outsample_flows.results.result import Result
+from outsample_flows.results.result import Result, Verdict
 from outsample_flows.tracking.lookup import is_registered, name_and_version
 from outsample_flows.tracking.recorded import PACKAGED
 from outsample_flows.tracking.store import find_run, open_store, tolerating
-from outsample_flows.tracking.tags import CHAMPION
+from outsample_flows.tracking.tags import CHAMPION, VERDICT
 
 CROWNED = "outsample.crowned"
 """A tag of every version that is or was champion."""
@@ -46,6 +46,16 @@ def register(client: MlflowClient, name: str, run_id: str, tags: dict[str, str])
 
 def version_of_run(client: MlflowClient, run_id: str) -> ModelVersion | None:
     return next(iter(client.search_model_versions(f"run_id = '{run_id}'")), None)
+
+
+def verdict_of(version: ModelVersion) -> Verdict | None:
+    written = version.tags.get(VERDICT)
+    return Verdict.model_validate_json(written) if written else None
+
+
+def reason_of(version: ModelVersion) -> str:
+    """Why it is the champion or is not, as plain text."""
+    return verdict.reason if (verdict := verdict_of(version)) else version.description or ""
 
 
 def find_model(client: MlflowClient, name: str) -> RegisteredModel | None:
@@ -106,7 +116,7 @@ def named_version(client: MlflowClient, reference: str) -> ModelVersion:
     if which == f"@{CHAMPION}" and (latest := latest_version(client, name)):
         raise InputError(
             f'"{name}" has no champion. Version {latest.version} was not promoted. '
-            f"{latest.description or ''}\nTo use it anyway: {promote_command(name, latest.version)}"
+            f"{reason_of(latest)}\nTo use it anyway: {promote_command(name, latest.version)}"
         )
     raise InputError(f'No model "{reference}". `outsample versions` lists those of "{name}".')
 

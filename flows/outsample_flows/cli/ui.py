@@ -42,13 +42,11 @@ def ui(
             return
         from outsample_flows.home.ports import FIRST_PORT, note_port
         from outsample_flows.orchestration.settings import external_api
-        from outsample_flows.tracking.store import open_store
         from outsample_flows.tracking.ui import ui_server
 
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         first, token = FIRST_PORT["mlflow"], secrets.token_hex(24)
         with _listener(port, first) as listener, contextlib.suppress(KeyboardInterrupt):
-            open_store()
             server = ui_server(listener, token, own_prefect=not external_api())
             note_port("mlflow", bound := listener.getsockname()[1])
             _print_links(f"http://127.0.0.1:{bound}/?token={token}", output)

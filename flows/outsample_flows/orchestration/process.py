@@ -44,9 +44,9 @@ def main() -> None:
     server.API_ROUTERS = tuple(routers)  # type: ignore[assignment]
     app: Any = server.create_app(ephemeral=not given["scheduling"])
     if given["relinking"]:
-        from outsample_flows.home.relinking import Relinking
+        from outsample_flows.home.rewriting import Rewriting, relinking
 
-        app = Relinking(app, "/api/artifacts/.*", "mlflow", Path(given["relinking"]))
+        app = Rewriting(app, "/api/artifacts/.*", relinking("mlflow", Path(given["relinking"])))
     gc.freeze()
     gc.enable()
     uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listener])

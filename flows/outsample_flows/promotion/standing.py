@@ -49,8 +49,11 @@ def state(client: MlflowClient, version: ModelVersion, verdict: Verdict) -> None
 
 
 def _with(line: str, description: str) -> str:
-    changed, found = OUR_LINE.subn(lambda _: line, description, count=1)
-    return changed if found else f"{line}\n\n{description}".strip()
+    if OUR_LINE.search(description):
+        return OUR_LINE.sub(lambda _: line, description, count=1)
+    links, _, rest = description.partition("\n\n")
+    parts = (links, line, rest) if links.startswith("[") else (line, description)
+    return "\n\n".join(parts).strip()
 
 
 def retire(client: MlflowClient, version: ModelVersion, champion: ModelVersion) -> None:

@@ -1,4 +1,7 @@
-"""A parent run's description: where its version stands, its links, and its summary."""
+"""A parent run's description: its links, where its version stands, and its summary.
+
+The links come first, since the UI shows only the first lines until it is asked for more.
+"""
 
 import re
 from itertools import accumulate
@@ -25,7 +28,7 @@ LONGEST_SUMMARY = 3500  # the links and the standing must fit in the tag too
 
 
 def describe(client: MlflowClient, run: Run, result: Result, version: str, report: bool) -> None:
-    """Promotion puts the version's standing before this, and keeps that true."""
+    """Promotion puts the version's standing after the links, and keeps that true."""
     links = {"Report": pages.run_page(run.info, REPORT)} if report else {}
     links[f"Version {version}"] = pages.version_page(result.name, version)
     text = "\n\n".join([_links(run, links), *_summary(result)])
@@ -35,7 +38,7 @@ def describe(client: MlflowClient, run: Run, result: Result, version: str, repor
 def describe_unfinished(client: MlflowClient, run_id: str, words: str) -> None:
     """Unless it has a version, and so its summary."""
     if VERSION not in (run := client.get_run(run_id)).data.tags:
-        text = f"{escaped(words[:1000])}\n\n{_links(run, {})}"
+        text = f"{_links(run, {})}\n\n{escaped(words[:1000])}"
         log(client, run_id, tags={DESCRIPTION: text})
 
 
@@ -45,7 +48,7 @@ def link_to_prefect(client: MlflowClient, run_id: str, flow_run: str, url: str) 
     run = client.get_run(run_id)
     run.data.tags.update(tags)
     if VERSION not in run.data.tags:
-        tags[DESCRIPTION] = f"It has not finished.\n\n{_links(run, {})}"
+        tags[DESCRIPTION] = f"{_links(run, {})}\n\nIt has not finished."
     elif url and (text := run.data.tags.get(DESCRIPTION)):
         tags[DESCRIPTION] = re.sub(r"(?<=\[Prefect run\]\()[^)]*", lambda _: url, text)
     log(client, run_id, tags=tags)

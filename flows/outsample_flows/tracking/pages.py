@@ -20,23 +20,34 @@ from outsample_flows.tracking.tags import JOURNAL, PARENT, STANDING, VERSION
 VIEW = "mlflow.sharedViewState."
 """Begins the experiment's tags that hold views. Nothing else lets a link choose the columns."""
 PARENTS = f"tags.`{JOURNAL}` LIKE '%'"
-RUN_COLUMNS = (
-    f"tags.`{VERSION}`",
-    f"tags.`{STANDING}`",
-    "params.`loss`",
-    "metrics.`test_loss`",
-    "metrics.`gap`",
-    "metrics.`baseline_loss`",
-    "metrics.`trials`",
-    "attributes.`Dataset`",
+
+
+def _view(widths: dict[str, int], **search: Any) -> dict[str, Any]:
+    """With these columns in this order, each so many pixels wide."""
+    widths = {"attributes.`Run Name`": 270, **widths}
+    columns = list(widths)
+    return {"selectedColumns": columns, "columnOrder": columns, "columnWidths": widths, **search}
+
+
+RUNS_VIEW = _view(
+    {
+        "metrics.`test_loss`": 110,
+        "metrics.`gap`": 110,
+        "metrics.`baseline_loss`": 130,
+        f"tags.`{VERSION}`": 90,
+        f"tags.`{STANDING}`": 150,
+        "params.`loss`": 140,
+        "attributes.`Dataset`": 280,
+    },
+    searchFilter=PARENTS,
 )
-TRIAL_COLUMNS = (
-    "metrics.`gap`",
-    "metrics.`validation_loss`",
-    "metrics.`train_loss`",
-    "params.`hypothesis`",
-    "tags.`state`",
-)
+TRIAL_COLUMNS = {
+    "metrics.`gap`": 130,
+    "metrics.`validation_loss`": 150,
+    "metrics.`train_loss`": 130,
+    "params.`hypothesis`": 150,
+    "tags.`state`": 110,
+}
 
 
 def absolute(page: str) -> str:
@@ -88,8 +99,7 @@ def version_page(name: str, version: str | int) -> str:
 
 def save_runs_view(client: MlflowClient, experiment: Experiment) -> None:
     """Unless it has one, which its users may have changed."""
-    state = _state(RUN_COLUMNS, searchFilter=PARENTS)
-    listed = {"name": "Runs", "createdAt": int(1000 * time.time()), "state": state}
+    listed = {"name": "Runs", "createdAt": int(1000 * time.time()), "state": json.dumps(RUNS_VIEW)}
     for key, value in {f"{VIEW}runs": json.dumps(listed), **FOR_MODELS}.items():
         if key not in experiment.tags:
             client.set_experiment_tag(experiment.experiment_id, key, value)
@@ -97,19 +107,15 @@ def save_runs_view(client: MlflowClient, experiment: Experiment) -> None:
 
 def save_trials_view(client: MlflowClient, run: RunInfo) -> None:
     """It has no name, which keeps it out of the menu of views."""
-    state = _state(
+    view = _view(
         TRIAL_COLUMNS,
         searchFilter=f"tags.`{PARENT}` = '{run.run_id}'",
         orderByKey="metrics.`gap`",
         orderByAsc=False,
     )
-    client.set_experiment_tag(run.experiment_id, VIEW + run.run_id, state)
+    client.set_experiment_tag(run.experiment_id, VIEW + run.run_id, json.dumps(view))
 
 
 def delete_trials_view(client: MlflowClient, run: RunInfo) -> None:
     with tolerating("RESOURCE_DOES_NOT_EXIST"):
         client.delete_experiment_tag(run.experiment_id, VIEW + run.run_id)
-
-
-def _state(columns: tuple[str, ...], **search: Any) -> str:
-    return json.dumps({"selectedColumns": columns, "columnOrder": columns, **search})

@@ -3,6 +3,7 @@
 import logging
 import secrets
 import socket
+from functools import partial
 
 import uvicorn
 from starlette.datastructures import MutableHeaders
@@ -11,8 +12,10 @@ from starlette.responses import HTMLResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from outsample_flows.home import home, home_of_files, home_of_store, tracking_uri
-from outsample_flows.home.relinking import Relinking
+from outsample_flows.home.rewriting import Rewriting, relinking
+from outsample_flows.tracking.preferences import with_preferences
 from outsample_flows.tracking.private import server_app
+from outsample_flows.tracking.store import open_store
 
 REPLIES_WITH_RUNS = r"/graphql|/ajax-api/[\d.]+/mlflow/runs/(get|search)"
 # The form keeps the address's fragment, which says what run a link was to.
@@ -57,9 +60,11 @@ class TokenRequired:
 
 def ui_server(listener: socket.socket, token: str, own_prefect: bool) -> uvicorn.Server:
     """It runs in this process, so the token is in no command line, variable or file."""
+    client = open_store()
     mlflow = server_app(tracking_uri(), (home_of_files() / "artifacts").as_uri())
+    mlflow = Rewriting(mlflow, "/", partial(with_preferences, client))
     if own_prefect and home_of_store():  # in a shared database, other homes have other servers
-        mlflow = Relinking(mlflow, REPLIES_WITH_RUNS, "prefect", home())
+        mlflow = Rewriting(mlflow, REPLIES_WITH_RUNS, relinking("prefect", home()))
     app = TokenRequired(mlflow, token, listener.getsockname()[1])
     config = uvicorn.Config(
         app,

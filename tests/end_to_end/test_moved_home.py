@@ -104,6 +104,8 @@ def test_a_moved_home_serves_its_champion_and_its_reports(
         assert served["prediction"].tolist() == pytest.approx(
             pd.read_csv("expected.csv")["prediction"].tolist()
         )
+        (logged,) = mlflow.search_logged_models(["2"], output_format="list")
+        assert len(mlflow.pyfunc.load_model(logged.model_uri).predict(pd.read_csv("new.csv")))
         del os.environ["MLFLOW_TRACKING_URI"]
         monkeypatch.chdir(tmp_path)
         (report,) = moved.glob(".outsample/reports/again/*.html")

@@ -111,6 +111,23 @@ def test_a_model_is_kept_and_delivered_later(spec, relay, inline, plane, how):
     assert not list(Path(os.environ["OUTSAMPLE_HOME"]).glob("runs/*"))
 
 
+def test_on_a_server_each_name_has_a_link_and_a_logged_model_loads_and_is_pruned(
+    spec, inline, plane
+):
+    import mlflow
+
+    results = [trained(spec | {"trials": 1, "name": name}) for name in ("b", "b", "b", "a")]
+    client = mlflow.MlflowClient(address := os.environ["MLFLOW_TRACKING_URI"])
+    a, b = (client.get_experiment_by_name(name).experiment_id for name in "ab")
+    printed = inline("ui").stdout
+    assert printed.startswith(f"{address}/#/experiments/{a}/runs?")
+    assert f"\nb\n  {address}/#/experiments/{b}/runs?" in printed
+    inline("prune", "b", "--keep", 1, "--yes")
+    models = client.search_logged_models([b])
+    assert {model.source_run_id for model in models} == {results[0].run_id, results[2].run_id}
+    assert len(mlflow.pyfunc.load_model(models[0].model_uri).predict(plane(5))) == 5
+
+
 def test_a_full_disk_spares_the_champion_and_the_trials(spec, inline, plane, monkeypatch):
     from outsample_flows.prediction.models import open_model
 

@@ -12,6 +12,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from outsample_flows.tracking.markdown import escaped
+
 pytestmark = pytest.mark.xdist_group("report")
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
@@ -89,6 +91,34 @@ def test_the_slider_moves_inside_the_mlflow_ui(trained, browser):
     assert (np.diff(training) <= 0).all()
     assert held_out.min() < min(held_out[0], held_out[-1])
     assert float(dimmed) < 0.5
+
+
+def test_a_name_opens_on_its_runs_and_a_run_leads_to_its_trials_by_gap(trained, browser):
+    outsample, _, run = trained
+    odd = "<b>x</b> [a](b) *c* :smile: @d www.e.test http://f.test"
+    shown = f"{run.data.tags['mlflow.note.content']}\n\n{escaped(odd)}"
+    outsample.mlflow.set_tag(run.info.run_id, "mlflow.note.content", shown)
+    with outsample.start("ui") as process, browser.new_context() as context:
+        try:
+            address = (link := process.stdout.readline().strip()).partition("#")[0]
+            context.set_default_timeout(90_000)
+            context.route(lambda url: not url.startswith("http://127.0.0.1"), lambda r: r.abort())
+            page = context.new_page()
+            page.set_viewport_size({"width": 1500, "height": 1200})
+            for place in (link, f"{address}#/experiments/1"):
+                page.goto(place)
+                page.get_by_text("1 matching run").wait_for()
+                for column in ("test_loss", "gap"):
+                    page.locator(f".ag-cell[col-id*='{column}']").first.wait_for()
+            page.get_by_role("link", name=run.info.run_name).click()
+            page.get_by_text(odd, exact=True).wait_for(state="attached")
+            trials = page.get_by_role("link", name="Trials by gap").get_attribute("href")
+            page.goto(address + trials)
+            page.get_by_text("2 matching runs").wait_for()
+            gaps = page.locator(".ag-cell[col-id*='gap']").all_inner_texts()
+        finally:
+            process.terminate()
+    assert float(gaps[0]) > float(gaps[1])
 
 
 def test_the_finance_example_finds_no_skill_in_a_random_walk_once_purged(root, tmp_path):

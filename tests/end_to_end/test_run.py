@@ -72,6 +72,50 @@ def test_mlflow_has_the_parent_and_every_trial(trained):
         assert child.info.status != "RUNNING"
 
 
+def test_the_terminal_numbers_trials_as_mlflow_does(trained):
+    outsample, _, progress = trained
+    number, loss = re.findall(r"trial (\d+), best log_loss ([\d.]+)", progress)[0]
+    (trial,) = outsample.mlflow.search_runs(["1"], f"params.trial = '{number}'")
+    assert trial.data.metrics["validation_loss"] == pytest.approx(float(loss), rel=1e-3)
+
+
+def test_mlflow_has_the_source_the_dataset_and_the_logged_model(trained, root):
+    outsample, result, _ = trained
+    client = outsample.mlflow
+    run = client.get_run(result["run_id"])
+    assert run.data.tags["mlflow.source.name"] == "outsample run"
+    (data,) = (each.dataset for each in run.inputs.dataset_inputs)
+    assert (data.name, json.loads(data.profile)["num_rows"]) == ("penguins", 344)
+    assert result["fingerprint"].startswith(data.digest)
+    assert json.loads(data.source) == {"uri": str(root / "examples" / "penguins.csv")}
+    assert {"name": "species", "type": "string"} in json.loads(data.schema)["mlflow_colspec"]
+    (output,) = run.outputs.model_outputs
+    model = client.get_logged_model(output.model_id)
+    assert {each.key: each.value for each in model.metrics}["gap"] == pytest.approx(result["gap"])
+    assert json.loads(model.tags["mlflow.modelVersions"]) == [{"name": "penguins", "version": 1}]
+    assert model.artifact_location == client.get_model_version("penguins", "1").source
+
+
+def test_prefects_run_has_a_name_and_tags_and_each_stage_logs_what_it_did(trained):
+    outsample, result, _ = trained
+    with closing(sqlite3.connect(outsample.folder / ".outsample/prefect/prefect.db")) as database:
+        ((name, tags),) = database.execute("SELECT name, tags FROM flow_run")
+        query = "SELECT task.name, message FROM log JOIN task_run AS task ON task.id = task_run_id"
+        logs = "\n".join(map(": ".join, database.execute(query)))
+    assert name == outsample.mlflow.get_run(result["run_id"]).info.run_name
+    assert re.fullmatch(r"penguins [\d-]+ [\d:]+", name)
+    assert sorted(json.loads(tags)) == ["from:run", "name:penguins"]
+    for line in (
+        "load: Loaded 344 rows and 8 columns",
+        f"split: Split into {344 - result['test_rows']} development rows",
+        "search: Ran 12 trials",
+        "search: The best validation loss is",
+        "fit: The model has",
+        f"evaluate: {result['in_words']}",
+    ):
+        assert line in logs
+
+
 def test_prefect_has_five_completed_tasks_in_its_own_database(trained):
     assert not list(trained[0].folder.glob("theirs*"))
     with closing(sqlite3.connect(trained[0].folder / ".outsample/prefect/prefect.db")) as database:
@@ -159,6 +203,7 @@ def test_an_unknown_model_gets_the_near_name(trained, root, working_in, inline):
 def test_the_ui_serves_on_loopback_and_only_those_with_its_token(trained):
     outsample, result, _ = trained
     experiment = outsample.mlflow.get_run(result["run_id"]).info.experiment_id
+    (ports := outsample.folder / ".outsample/ports").mkdir()
     with outsample.start("ui") as process, httpx.Client(trust_env=False, timeout=60) as user:
         try:
             link = process.stdout.readline().strip()
@@ -176,6 +221,13 @@ def test_the_ui_serves_on_loopback_and_only_those_with_its_token(trained):
             assert user.get(read).json()["registered_model"]["aliases"]
             assert user.get(artifact).json()["target"] == "species"
             assert user.get(read, headers={"Origin": "http://127.0.0.1:1"}).status_code == 403
+
+            (ports / "prefect").write_text("4321")  # as `ui --prefect` does, long after the run
+            run = user.get(f"{address}/ajax-api/2.0/mlflow/runs/get?run_id={result['run_id']}")
+            tags = {tag["key"]: tag["value"] for tag in run.json()["run"]["data"]["tags"]}
+            flow_run = f"http://127.0.0.1:4321/runs/flow-run/{tags['prefect.flow_run_id']}"
+            assert f"[Prefect run]({flow_run})" in tags["mlflow.note.content"]
+            assert address.endswith(":" + (ports / "mlflow").read_text().strip())
 
             server = psutil.Process(process.pid)
             for each in [server, *server.children(recursive=True)]:

@@ -74,6 +74,14 @@ def test_ticks_on_a_growing_file(outsample, plane, free_port, prefect_at, eventu
             ticks = lambda: [r for r in prefect("/flow_runs/filter") if r["deployment_id"]]  # noqa: E731
             eventually(lambda: {"Skipped", "Failed"} <= {run["state_name"] for run in ticks()})
             ran = [run for run in ticks() if run["state_type"] in ("COMPLETED", "FAILED")]
+            assert all(run["name"].startswith("plane tick 2") for run in ran)
+            tags = {tuple(sorted(run["tags"])) for run in prefect("/flow_runs/filter")}
+            assert tags == {("from:schedule", "name:plane")}
+            (outsample.folder / ".outsample/ports/mlflow").write_text("5432")  # as `ui` does
+            shown = [each["data"] for each in prefect("/artifacts/filter")]
+            assert {link[:38] for link in shown if link.startswith("[MLflow")} == {
+                "[MLflow run](http://127.0.0.1:5432/#/e"
+            }
             spans = sorted((run["start_time"], run["end_time"]) for run in ran)
             assert all(before[1] <= after[0] for before, after in itertools.pairwise(spans))
             family = psutil.Process(process.pid).children(recursive=True)

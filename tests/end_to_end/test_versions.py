@@ -1,8 +1,11 @@
 """A name's life over several runs: promotion, rolling back, reproducing and pruning."""
 
 import json
+import re
 import shutil
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,6 +14,7 @@ import pytest
 
 pytestmark = pytest.mark.xdist_group("versions")
 NAME = "it's a plane"
+NOTE = "mlflow.note.content"
 
 
 @pytest.fixture(scope="module")
@@ -52,12 +56,33 @@ def test_only_a_better_challenger_is_promoted_and_the_record_says_why(life):
     assert not list(life.folder.glob(".outsample/runs/*"))
 
 
+def said_of(life, number):
+    """All that a version and its run say in tags and descriptions."""
+    version = life.mlflow.get_model_version(NAME, str(number))
+    run = life.mlflow.get_run(version.run_id)
+    return "\n".join([version.description, *version.tags.values(), *run.data.tags.values()])
+
+
+def test_a_description_has_links_the_standing_and_the_summary(life):
+    result = life.results[2]
+    links, standing, *summary = life.mlflow.get_run(result.run_id).data.tags[NOTE].split("\n\n")
+    assert "[Version 3](#/models/it%27s%20a%20plane/versions/3?" in links
+    assert "[Report]" not in links  # it has none
+    assert standing == f"**Version 3 was not promoted.** {result.promotion.reason}"
+    assert result.in_words in summary
+    assert not re.search("Saved as|Next:", str(summary))
+    assert "Version 1 is a former champion. Version 2 took over automatically" in said_of(life, 1)
+    assert "first champion" not in said_of(life, 1)
+
+
 def test_prefect_and_mlflow_link_to_each_other_and_events_tell_of_it(life, prefect, eventually):
     result = life.results[0]
     tags = life.mlflow.get_run(result.run_id).data.tags
     flow_run = prefect.flow_run(tags["prefect.flow_run_id"])
     assert flow_run["parent_task_run_id"]
     assert flow_run["id"] in tags["prefect.flow_run_url"]
+    assert flow_run["name"].startswith(NAME)
+    assert sorted(flow_run["tags"]) == ["from:python", f"name:{NAME}"]
     found = prefect("/artifacts/filter", artifacts={"flow_run_id": {"any_": [flow_run["id"]]}})
     shown = {artifact["description"]: artifact["data"] for artifact in found}
     assert result.run_id in shown["This run in MLflow"]
@@ -75,6 +100,7 @@ def test_a_failure_is_failed_in_both_and_leaves_the_champion(life, prefect, even
         train(life.spec | {"target": "nothing"})
     (failed,) = life.mlflow.search_runs(["1"], "attributes.status = 'FAILED'")
     assert 'No column "nothing"' in failed.data.tags["reason"]
+    assert 'It failed: No column "nothing"' in failed.data.tags[NOTE]
     flow_run = prefect.flow_run(failed.data.tags["prefect.flow_run_id"])
     assert flow_run["state_type"] == "FAILED"
     of_it = {"flow_runs": {"id": {"any_": [flow_run["id"]]}}}
@@ -99,8 +125,19 @@ def test_resuming_a_finished_run_gives_its_result(life, inline):
 
 
 def test_versions_are_listed_and_can_be_promoted_and_rolled_back(life, inline):
+    run = life.mlflow.get_run(life.results[3].run_id)
+    life.mlflow.set_tag(run.info.run_id, NOTE, f"{run.data.tags[NOTE]}\n\nSeen by Ann.")
+    life.mlflow.update_model_version(NAME, "4", life.results[3].promotion.reason)  # as 0.6.0 did
     assert "in place of version 2" in inline("promote", NAME, 4).stdout
+    lost = '(?i)not promoted|former|is manual|"promoted":false'
+    reigns = '(?m)is the champion|^champion$|^True$|"promoted":true'
+    assert not re.search(lost, said_of(life, 4))
+    assert not re.search(reigns, said_of(life, 2))
     inline("promote", NAME, 2)
+    assert not re.search(lost, said_of(life, 2))
+    assert not re.search(reigns, said_of(life, 4))
+    assert "Version 2 is the champion. Promoted by hand" in said_of(life, 2)
+    assert "Seen by Ann." in said_of(life, 4)
     assert "Its versions: 5, 4, 3, 2, 1" in inline("promote", NAME, 9, code=2).stderr
     assert "Did you mean" in inline("versions", "its a plane", code=2).stderr
     rows = json.loads(inline("versions", NAME, "--json").stdout)[::-1]
@@ -152,6 +189,35 @@ def test_pruning_shows_first_and_spares_every_champion(life, inline):
     assert [row["version"] for row in left] == [5, 4, 2, 1]
     assert len(life.mlflow.search_runs(["1"], run_view_type=3)) == before - 3
     assert not Path(doomed.artifact_uri.removeprefix("file://")).exists()
+    assert len(life.mlflow.search_logged_models(["1"])) == 4
+    with closing(sqlite3.connect(life.folder / ".outsample/mlflow.db")) as database:
+        assert not [row for row in database.iterdump() if doomed.run_id in row]
+
+
+def test_a_run_without_trials_is_published_once_however_often_that_is_cut_short(
+    life, tmp_path, monkeypatch
+):
+    from outsample_flows.results.candidate import Candidate
+    from outsample_flows.runs.publication import publish
+    from outsample_flows.tracking.parents import create_parent
+
+    client, result = life.mlflow, life.results[1].model_copy(update={"name": "derived"})
+    client.download_artifacts(result.run_id, "model", tmp_path)
+    candidate = Candidate(objections=[], accepted=[], beats_baseline=True, manual=False)
+    info = create_parent(client, "derived", "a script").info
+    arguments = client, info.run_id, result, tmp_path, candidate
+    steps = "log_outputs create_model_version set_logged_model_tags set_registered_model_alias"
+    for step in (*steps.split(), "update_model_version", "log_text"):
+        with monkeypatch.context() as killed, pytest.raises(TypeError):
+            killed.setattr(client, step, None)
+            publish(*arguments)
+    assert publish(*arguments) == publish(*arguments)
+    run = client.get_run(info.run_id)
+    assert [int(each.version) for each in client.search_model_versions("name = 'derived'")] == [1]
+    assert len(client.search_logged_models([info.experiment_id])) == 1
+    assert len(run.outputs.model_outputs) == len(client.get_metric_history(info.run_id, "gap")) == 1
+    assert run.data.tags[NOTE].count("Version 1 is the champion") == 1
+    assert not re.search("Trials by gap|Prefect", run.data.tags[NOTE])
 
 
 def test_a_leaky_champion_yields_and_a_leaky_challenger_waits(life, plane, prefect, eventually):

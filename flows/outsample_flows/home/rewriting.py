@@ -15,14 +15,14 @@ from outsample_flows.home.ports import UI, local_address
 
 Rewrite = Callable[[bytes], bytes]
 ADDRESS_IN_A_LINK: dict[UI, bytes] = {
-    "mlflow": rb"http://127\.0\.0\.1:\d+(?=/#/experiments/\d+/runs/[0-9a-f]{32})",
-    "prefect": rb"http://127\.0\.0\.1:\d+(?=/(?:flow-)?runs/flow-run/)",
+    "mlflow": rb"http://127\.0\.0\.1:\d+/(?=#/experiments/\d+/runs/[0-9a-f]{32})",
+    "prefect": rb"http://127\.0\.0\.1:\d+/(?:flow-)?(?=runs/flow-run/)",  # "flow-" in earlier releases
 }
 
 
 def relinking(to: UI, home: Path) -> Rewrite:
     """Points the links to that UI's runs at the port where it was last served."""
-    return lambda body: re.sub(ADDRESS_IN_A_LINK[to], local_address(to, home).encode(), body)
+    return lambda body: re.sub(ADDRESS_IN_A_LINK[to], f"{local_address(to, home)}/".encode(), body)
 
 
 class Rewriting:

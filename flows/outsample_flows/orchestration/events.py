@@ -11,6 +11,7 @@ from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
 from prefect.events import emit_event
 from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run
+from prefect.settings import get_current_settings
 from prefect.states import Crashed
 
 from outsample_flows.outages import without_credentials
@@ -24,7 +25,9 @@ from outsample_flows.tracking.recorder import Recorder
 def link_runs(recorder: Recorder) -> None:
     """Each of the Prefect run and the MLflow run shows a link to the other."""
     recorder.journal.note(flow_run_id=flow_run.id)
-    url = without_credentials(flow_run.ui_url or "")
+    # Prefect's own `flow_run.ui_url` is "Page not found" for someone who has yet to log in.
+    ui = without_credentials(get_current_settings().ui_url or "").rstrip("/")
+    url = ui and f"{ui}/runs/flow-run/{flow_run.id}"
     link_to_prefect(recorder.client, recorder.run_id, str(flow_run.id), url)
     create_link_artifact(recorder.link, "MLflow run", description="This run in MLflow")
 

@@ -130,6 +130,7 @@ class PrivateServer(PrefectService):
                 "PREFECT_SERVER_API_AUTH_STRING": self._password,
                 "PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS": "",
                 "PREFECT_SERVER_UI_API_URL": "/api",
+                "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",  # it covers the page
                 "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder / "ui"),
                 # Prefect rounds this one down, and at 0 the idle server spins a whole core.
                 "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",

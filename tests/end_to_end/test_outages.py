@@ -116,16 +116,18 @@ def test_on_a_server_each_name_has_a_link_and_a_logged_model_loads_and_is_pruned
 ):
     import mlflow
 
-    results = [trained(spec | {"trials": 1, "name": name}) for name in ("b", "b", "b", "a")]
+    kept = [trained(spec | {"trials": 1, "promotion": "manual"}) for _ in range(2)][-1]
     client = mlflow.MlflowClient(address := os.environ["MLFLOW_TRACKING_URI"])
-    a, b = (client.get_experiment_by_name(name).experiment_id for name in "ab")
+    ours = client.get_experiment_by_name(spec["name"]).experiment_id
+    older = client.create_experiment("older", tags={"outsample.task": "regression"})
     printed = inline("ui").stdout
-    assert printed.startswith(f"{address}/#/experiments/{a}/runs?")
-    assert f"\nb\n  {address}/#/experiments/{b}/runs?" in printed
-    inline("prune", "b", "--keep", 1, "--yes")
-    models = client.search_logged_models([b])
-    assert {model.source_run_id for model in models} == {results[0].run_id, results[2].run_id}
-    assert len(mlflow.pyfunc.load_model(models[0].model_uri).predict(plane(5))) == 5
+    assert printed.startswith(f"{address}/#/experiments/{ours}/runs?")
+    assert f"\nolder\n  {address}/#/experiments/{older}/runs?" in printed
+    assert "mlflow.sharedViewState.runs" in client.get_experiment(older).tags
+    inline("prune", spec["name"], "--keep", 1, "--yes")
+    (model,) = client.search_logged_models([ours])
+    assert model.source_run_id == kept.run_id
+    assert len(mlflow.pyfunc.load_model(model.model_uri).predict(plane(5))) == 5
 
 
 def test_a_full_disk_spares_the_champion_and_the_trials(spec, inline, plane, monkeypatch):

@@ -191,7 +191,8 @@ def test_pruning_shows_first_and_spares_every_champion(life, inline):
     assert not Path(doomed.artifact_uri.removeprefix("file://")).exists()
     assert len(life.mlflow.search_logged_models(["1"])) == 4
     with closing(sqlite3.connect(life.folder / ".outsample/mlflow.db")) as database:
-        assert not [row for row in database.iterdump() if doomed.run_id in row]
+        left = [row for row in database.iterdump() if doomed.run_id in row]
+    assert all("Deleted_Internal" in row for row in left)  # MLflow keeps a version's number
 
 
 def test_a_run_without_trials_is_published_once_however_often_that_is_cut_short(

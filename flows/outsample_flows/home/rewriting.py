@@ -16,7 +16,8 @@ from outsample_flows.home.ports import UI, local_address
 Rewrite = Callable[[bytes], bytes]
 ADDRESS_IN_A_LINK: dict[UI, bytes] = {
     "mlflow": rb"http://127\.0\.0\.1:\d+/(?=#/experiments/\d+/runs/[0-9a-f]{32})",
-    "prefect": rb"http://127\.0\.0\.1:\d+/(?:flow-)?(?=runs/flow-run/)",  # "flow-" in earlier releases
+    # Earlier releases wrote /flow-runs/, which is lost on the way to the page for logging in.
+    "prefect": rb"http://127\.0\.0\.1:\d+/(?:flow-)?(?=runs/flow-run/)",
 }
 
 

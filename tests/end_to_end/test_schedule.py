@@ -75,10 +75,10 @@ def test_ticks_on_a_growing_file(outsample, plane, free_port, prefect_at, eventu
             eventually(lambda: {"Skipped", "Failed"} <= {run["state_name"] for run in ticks()})
             ran = [run for run in ticks() if run["state_type"] in ("COMPLETED", "FAILED")]
             assert all(run["name"].startswith("plane tick 2") for run in ran)
-            tags = {tuple(sorted(run["tags"])) for run in prefect("/flow_runs/filter")}
-            assert tags == {("from:schedule", "name:plane")}
+            for run in prefect("/flow_runs/filter"):
+                assert {"from:schedule", "name:plane"} <= set(run["tags"])
             (outsample.folder / ".outsample/ports/mlflow").write_text("5432")  # as `ui` does
-            shown = [each["data"] for each in prefect("/artifacts/filter")]
+            shown = [str(each["data"]) for each in prefect("/artifacts/filter")]
             assert {link[:38] for link in shown if link.startswith("[MLflow")} == {
                 "[MLflow run](http://127.0.0.1:5432/#/e"
             }

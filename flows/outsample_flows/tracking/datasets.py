@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from mlflow import MlflowClient, entities
+from mlflow.exceptions import MlflowException
 
 from outsample.data.dataset import Dataset
 from outsample.spec import Spec
@@ -34,7 +35,10 @@ def log_datasets(
             )
             tag = entities.InputTag("mlflow.data.context", context)
             inputs.append(entities.DatasetInput(logged, [tag]))
-    client.log_inputs(run_id, inputs)
+    try:
+        client.log_inputs(run_id, inputs)
+    except MlflowException:  # two runs on the same data may both find it absent, and insert it
+        client.log_inputs(run_id, inputs)
 
 
 def _source(location: str) -> tuple[str, str]:

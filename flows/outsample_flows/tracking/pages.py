@@ -102,7 +102,8 @@ def save_runs_view(client: MlflowClient, experiment: Experiment) -> None:
     listed = {"name": "Runs", "createdAt": int(1000 * time.time()), "state": json.dumps(RUNS_VIEW)}
     for key, value in {f"{VIEW}runs": json.dumps(listed), **FOR_MODELS}.items():
         if key not in experiment.tags:
-            client.set_experiment_tag(experiment.experiment_id, key, value)
+            with tolerating("BAD_REQUEST"):  # another run inserted it in the same moment
+                client.set_experiment_tag(experiment.experiment_id, key, value)
 
 
 def save_trials_view(client: MlflowClient, run: RunInfo) -> None:

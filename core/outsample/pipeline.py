@@ -14,6 +14,7 @@ from outsample.data.dataset import Dataset, Split, taken
 from outsample.data.parsing.names import match
 from outsample.execution import Executor, executor_for
 from outsample.model import Model
+from outsample.model.record import TrainingRecord
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.evaluate import Evaluation, evaluate, rows_to_predict
@@ -61,7 +62,7 @@ class Run(Prepared):
     model: Model
     """The one that ships: with `refit`, it has been trained again on the test rows too."""
     remarks: tuple[str, ...]
-    """A sentence for each refit that failed."""
+    """A sentence for the classes that were left out, and for each refit that failed."""
 
 
 def run(spec: Spec, examples: Dataset | None = None) -> Run:
@@ -132,7 +133,9 @@ def train(
         names = filter(None, (match(given, list(dataset.table)) for given in spec.drop))
         dropped = {name: taken(dataset.table[name], dataset.positions) for name in names}
         checks, trials = registry.all(Check), searched.trials
-        measured = evaluate(fitted, sides, checks, trials, dropped, budget.seconds)
+        measured = evaluate(
+            fitted, sides, checks, trials, dropped, budget.seconds, dataset.groupings, spec.coverage
+        )
         budget.release("checks")
         if spec.no_report:
             return measured, Diagnostics()
@@ -140,7 +143,8 @@ def train(
         pace, last = measured.rows_per_second, not spec.refit
         if budget.rows_to_compare:
             budget.reserve("comparison", budget.rows_to_compare / pace)
-        return measured, diagnose(fitted, sides.test, trials, pace, runner, budget, last)
+        said = measured.evidence.test.predictions
+        return measured, diagnose(fitted, sides.test, said, trials, pace, runner, budget, last)
 
     searched = stage("search", searching)
     shipped = fitted = stage("fit", fitting)
@@ -152,7 +156,12 @@ def train(
                 fitted, searched, development, dataset.rows, spec, registry, executor, budget
             ),
         )
-    model = replace(shipped.model, findings=unaccepted(evaluation.findings, spec.accept))
+    trained = dataset.rows if shipped.model.refitted else development.rows
+    model = replace(
+        shipped.model,
+        findings=unaccepted(evaluation.findings, spec.accept),
+        training=TrainingRecord.of(dataset, trained, spec),
+    )
     return Run(
         spec,
         dataset,
@@ -163,5 +172,5 @@ def train(
         evaluation,
         diagnostics,
         model,
-        shipped.remarks,
+        (*parts.remarks, *shipped.remarks),
     )

@@ -15,6 +15,7 @@ from outsample.errors import InputError
 from outsample.model import Model, load_model
 from outsample.registry import Registry
 from outsample.spec import Spec
+from outsample_flows.tracking.recorded import PARAMS
 from outsample_flows.tracking.scoring_server import is_serving, replace_csv_reader
 
 
@@ -26,7 +27,12 @@ class Served:
         with _as_a_bad_request():
             if is_serving():
                 self.model.problem.schema.refuse_paths(data)
-            return self.model.predict_table(data)
+            asked = PARAMS | (params or {})
+            if asked["explain"]:
+                return self.model.explain_table(data, asked["label"] or None)
+            if asked["label"]:
+                raise InputError('The parameter "label" is for "explain". Leave it out.')
+            return self.model.predict_table(data, int(asked["reasons"]))
 
 
 @contextmanager

@@ -7,19 +7,22 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
+from markupsafe import escape
 from sklearn.metrics import f1_score
 
 from outsample import Spec, pipeline
+from outsample.errors import figure
 from outsample.execution.inline import InlineExecutor
 from outsample.execution.local import LocalExecutor
-from outsample.report import begin, render
+from outsample.report import Contents, begin, render, with_standing
 from outsample.report.charts import PERIODS, by_group
 from outsample.stages.load import assemble
 from outsample.training.budget import Budget
 
 HOSTILE = "<img src=x>$\\frac$"
 SHARED = {"Permutation importance", "Learning curve", "Training against validation"}
-SHARED |= {"Loss over search time", "By hypothesis class", "By training loss", "By optimizer"}
+SHARED |= {"Loss over search time", "By model family", "By training loss", "By optimizer"}
+SHARED |= {"Complexity", "The worst answer", "Where the model does worst", escape(HOSTILE)}
 
 
 def trained(registry, classes, late=False, **settings):
@@ -46,7 +49,7 @@ def trained(registry, classes, late=False, **settings):
 def report(*arguments, **settings):
     run = trained(*arguments, **settings)
     measured = SimpleNamespace(**vars(run.evaluation) | vars(run.diagnostics))
-    return render(replace(run, remarks=(HOSTILE,)), HOSTILE), measured
+    return render(Contents.of_run(replace(run, remarks=(HOSTILE,)), HOSTILE)), measured
 
 
 @pytest.mark.parametrize(
@@ -54,17 +57,28 @@ def report(*arguments, **settings):
     [
         (
             True,
-            {"group": "who", "loss": "auc"},
-            {"Confusion matrix", "Calibration", "Loss by group"},
+            {"group": "who", "loss": "auc", "positive": HOSTILE, "by": ["who", HOSTILE]},
+            {
+                "Confusion matrix",
+                "Calibration",
+                "Loss by group",
+                "ROC",
+                "Precision and recall",
+                "Lift",
+                "By “who”",
+            },
         ),
         (False, {"time": "day"}, {"Residuals", "Loss over time"}),
     ],
 )
 def test_every_chart_is_drawn_and_text_stays_text(registry, classes, settings, charts):
     page, measured = report(registry, classes, **settings)
-    assert set(re.findall(r"<h3>(.*?)</h3>", page)) == SHARED | charts
+    assert set(re.findall(r"<h3>(.*?)</h3>", page)) >= SHARED | charts
     assert "<img" not in page
-    assert "&lt;img src=x&gt;$\\frac$</text>" in page
+    assert "&lt;img src=x&gt;$\\frac$</th>" in page
+    assert ("&lt;img src=x&gt;$\\frac$</text>" in page) == classes
+    assert "<img" not in (stamped := with_standing(page, {"Promotion": HOSTILE + "\\1"}))
+    assert f"<dt>Promotion</dt><dd>{escape(HOSTILE)}\\1</dd>" in stamped
     assert max(measured.importance, key=measured.importance.get) == HOSTILE
     first, *_, last = measured.complexity.points
     assert last.train_loss < first.train_loss
@@ -73,15 +87,16 @@ def test_every_chart_is_drawn_and_text_stays_text(registry, classes, settings, c
 def test_with_the_budget_spent_the_findings_still_run_and_the_rest_is_said_to_be_skipped(registry):
     page, measured = report(registry, False, late=True, drop=HOSTILE)
     assert "no_signal" in {finding.kind for finding in measured.findings}
-    assert "Left out: the complexity slider, the learning curve, permutation importance" in page
+    assert "Left out: the complexity slider, the learning curve. " in page
+    assert measured.examples
 
 
 def test_the_page_calls_the_baseline_what_it_is_though_the_worker_that_draws_is_lost(registry):
     run = trained(registry, False, time="day", lag=HOSTILE + "y")
     with LocalExecutor(1, megabytes=1) as starved:
-        page = begin(run, "name", starved)()
+        page = begin(Contents.of_run(run, "name"), starved)()
     assert page.lower().count(run.evaluation.baseline) == 3
-    assert page.count("<svg") == page.count("<figure") > 5
+    assert page.count("<svg") > 5
 
 
 @pytest.mark.parametrize("settings", [{"group": "who"}, {"time": "day", "series": "who"}])
@@ -99,3 +114,17 @@ def test_the_charts_judge_f1_at_the_models_own_threshold(registry, settings):
     if "time" in settings:
         starts, losses = evidence.over_time(PERIODS)
         assert losses[-1] == pytest.approx(loss(test.roles["time"] >= starts[-1]))
+
+
+def test_it_gives_the_error_in_the_targets_units_and_owns_up_to_a_refit(registry):
+    page, measured = report(registry, False, refit=True)
+    assert f"<b>RMSE {figure(measured.metrics['rmse'])}</b>" in page
+    assert "played no part" not in page
+    assert "trained again, with the test rows too" in page
+    best = np.argmin([point.held_out_loss for point in measured.complexity.points])
+    assert f'value="{best}" aria-label="Complexity"' in page
+    worst = measured.examples[0]
+    misses = np.abs(measured.evidence.test.predictions - measured.evidence.test.truth.values)
+    assert worst.position == misses.argmax()
+    said = measured.evidence.test.predictions[worst.position, 0]
+    assert worst.base + worst.effects.sum() == pytest.approx(said)

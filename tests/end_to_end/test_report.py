@@ -61,7 +61,7 @@ def test_the_report_is_one_small_file_where_the_summary_says(trained):
     assert len(page.encode()) < 2_000_000
     assert not re.search(r"(src|href)=\"(?!#|data:)|url\((?!#)|@import", page)
     assert page.count("<script>") == 1
-    assert "&lt;script&gt;</text>" in page
+    assert "&lt;script&gt;</th>" in page
     assert "Skipped" not in page
 
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from outsample import Spec, load_model, pipeline
-from outsample.report import render
+from outsample.report import Contents, render
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def learn(registry, tmp_path):
             test=run.evaluation.evidence.test,
             kinds={finding.kind for finding in run.evaluation.findings},
             model=load_model(tmp_path / "model"),
-            page=report and render(run, "run"),
+            page=report and render(Contents.of_run(run, "run")),
             sides=run.split,
             trials=run.search.trials,
         )

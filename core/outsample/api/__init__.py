@@ -4,7 +4,7 @@ from outsample.api.arrays import Array, Arrays, as_numbers, draw, namespace, pad
 from outsample.api.bar_reader import BarReader, Lookback
 from outsample.api.boosting import Booster, LossDerivatives
 from outsample.api.chart import Chart, Grid, Marks, Panel
-from outsample.api.check import Check, Evidence, Observed, Scored
+from outsample.api.check import Assessment, Check, Evidence, Observed, Scored
 from outsample.api.column_kind import ColumnKind
 from outsample.api.data_spec import DataSpec
 from outsample.api.derived import Derivation, Derived
@@ -25,6 +25,7 @@ from outsample.api.parametric import Parametric, Pullback, RiskObjective
 from outsample.api.part import Part, Trial
 from outsample.api.problem import Problem, Sample, Stopping
 from outsample.api.scikit import ScikitLearnClass
+from outsample.api.segment import Segment
 from outsample.api.source import Source, Table
 from outsample.api.splitter import SplitRows, Splitter
 from outsample.api.task import Calibration, Claim, Task
@@ -37,6 +38,7 @@ __all__ = [
     "Array",
     "ArrayItem",
     "Arrays",
+    "Assessment",
     "BarReader",
     "Bars",
     "Booster",
@@ -85,6 +87,7 @@ __all__ = [
     "ScikitLearnClass",
     "Scored",
     "Scorer",
+    "Segment",
     "Shape",
     "Source",
     "SourceUnavailableError",

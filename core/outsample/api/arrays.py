@@ -50,6 +50,16 @@ def draw(rows: Array, most: int | None, seed: int = 0) -> Array:
     return np.sort(np.random.default_rng(seed).choice(rows, most, replace=False))
 
 
+def changed_rows(matrix: Array) -> Array:
+    """Which rows differ from the one before. The first does.
+
+    >>> changed_rows(np.array([[1, np.nan], [1, np.nan], [2, np.nan]])).tolist()
+    [True, False, True]
+    """
+    cells = matrix.view(f"u{matrix.itemsize}") if matrix.dtype.kind == "f" else matrix
+    return np.append(True, (cells[1:] != cells[:-1]).any(axis=1))
+
+
 def save_arrays(arrays: Arrays, path: Path) -> None:
     np.savez(path, allow_pickle=False, **arrays)
 

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from outsample.api.arrays import Array, Arrays
+from outsample.api.arrays import Array, Arrays, changed_rows
 from outsample.api.derived import Derivation, Derived, screening
 from outsample.api.encoder import Features
 from outsample.api.hypothesis import HypothesisClass, Shape
@@ -153,6 +153,10 @@ class Booster(Derivation, HypothesisClass):
         raw = self.raw(state.booster, state.derived.features(features))
         raw = raw.reshape(len(features.matrix), -1).astype(np.float64)
         return state.arrays["offset"] + state.arrays["scale"] * raw
+
+    def predict_path(self, state: Boosted, features: Features) -> Array:
+        changed = changed_rows(screening.columns(features, state.arrays["kept"]).matrix)
+        return self.predict(state, features.take(changed))[np.cumsum(changed) - 1]
 
     def save(self, state: Boosted, folder: Path) -> None:
         (folder / self.file).write_bytes(content := self.to_bytes(state.booster))

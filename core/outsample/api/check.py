@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from outsample.api.grouped_loss import GroupedLoss
 from outsample.api.histogram import Histogram
 from outsample.api.loss import Loss
 from outsample.api.part import Part
+from outsample.api.segment import Segment
 from outsample.api.task import Task
 from outsample.api.truth import Truth
 
@@ -45,9 +46,9 @@ class Scored(Observed):
     """The losses of the best constant prediction, or of the best naive forecast."""
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """All that is known when a run ends. Leave it unchanged."""
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """What is known of a model from answered rows alone. Leave it unchanged."""
 
     task: Task
     loss: Loss
@@ -57,13 +58,27 @@ class Evidence:
     """What the baseline does, to complete a sentence."""
     kinds: Mapping[str, str]
     """The kind of each input that the data itself holds: not of those derived from its past."""
+    test: Scored
+    profile: Sequence[Histogram]
+    predict: Callable[["pd.DataFrame"], Array]
+    """The model's predictions for parsed inputs."""
+    constraints: Mapping[str, str] = field(default_factory=dict)
+    """By input: "increasing" or "decreasing"."""
+    segments: Sequence[Segment] = ()
+    coverage: float | None = None
+    """The share of answers that any prediction intervals should enclose, if that is known."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence(Assessment):
+    """All that is known when a run ends."""
+
     development: Observed
     dropped: Mapping[str, "pd.Series"]
     """Columns that the user left out, as read, for the development rows."""
     first_fold: tuple[Array, Array]
     """Positions in `development` to train on, and those of the first rows of `validation`."""
     validation: Scored
-    test: Scored
     copied: Array
     """Which test rows repeat a development row, answer and all, where chance would not."""
     train_loss: float
@@ -71,9 +86,6 @@ class Evidence:
     """How much the choice among trials flatters `validation.losses`."""
     progress: Sequence[float]
     """The best validation loss so far, after each complete trial."""
-    profile: Sequence[Histogram]
-    predict: Callable[["pd.DataFrame"], Array]
-    """The model's predictions for parsed inputs."""
 
     def over_time(self, most: int) -> tuple[Array, Array]:
         """With a time: when each of at most `most` periods starts, and its held-out loss.
@@ -111,6 +123,10 @@ class Check(Part):
     @abstractmethod
     def examine(self, evidence: Evidence) -> list[Finding]:
         """What is wrong with this run: usually nothing."""
+
+    def assess(self, assessment: Assessment) -> list[Finding]:
+        """What is wrong with a stored model, on rows that were brought to measure it."""
+        return self.watch(assessment.profile, assessment.test.inputs)
 
     def watch(self, profile: Sequence[Histogram], inputs: "pd.DataFrame") -> list[Finding]:
         """What is wrong with parsed rows that a stored model is about to answer."""

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -23,10 +23,20 @@ class Features:
     A plugin's own representation may hold objects instead, such as the cells themselves."""
     levels: Array = None
     """For each feature, how many category codes it takes; 0 for a quantity, the default."""
+    increasing: Array = None
+    """For each feature, whether the scores must never fall as it rises. By default none is."""
 
     def __post_init__(self) -> None:
-        if self.levels is None:
-            object.__setattr__(self, "levels", np.zeros(self.matrix.shape[1], np.int64))
+        for name, kind in (("levels", np.int64), ("increasing", bool)):
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, np.zeros(self.matrix.shape[1], kind))
+
+    def take(self, rows: Array) -> "Features":
+        return Features(self.matrix[rows], self.levels, self.increasing)
+
+    def select(self, features: Array) -> "Features":
+        """Those at these positions, or where this mask is true."""
+        return Features(self.matrix[:, features], self.levels[features], self.increasing[features])
 
     @staticmethod
     def joined(blocks: Sequence["Features"]) -> "Features":
@@ -35,21 +45,23 @@ class Features:
             return blocks[0]
         matrices = [block.matrix for block in blocks]
         levels = np.concatenate([block.levels for block in blocks])
+        increasing = np.concatenate([block.increasing for block in blocks])
         if all(isinstance(matrix, np.ndarray) for matrix in matrices):
-            return Features(np.concatenate(matrices, axis=1), levels)
+            return Features(np.concatenate(matrices, axis=1), levels, increasing)
         from scipy import sparse
 
-        return Features(sparse.hstack([sparse.csr_array(m) for m in matrices], "csr"), levels)
+        matrix = sparse.hstack([sparse.csr_array(m) for m in matrices], "csr")
+        return Features(matrix, levels, increasing)
 
     @staticmethod
     def stacked(blocks: Sequence["Features"]) -> "Features":
         """The blocks' rows, one after another."""
         matrices = [block.matrix for block in blocks]
         if isinstance(matrices[0], np.ndarray):
-            return Features(np.concatenate(matrices), blocks[0].levels)
+            return replace(blocks[0], matrix=np.concatenate(matrices))
         from scipy import sparse
 
-        return Features(sparse.vstack(matrices, "csr"), blocks[0].levels)
+        return replace(blocks[0], matrix=sparse.vstack(matrices, "csr"))
 
 
 class Encoder(Part):
@@ -64,7 +76,8 @@ class Encoder(Part):
     column_kind: ClassVar[str]
     """"number" and "boolean" arrive as float64, "date" as datetime64, "category" and "text" as
     categoricals of strings, and a `ColumnKind` as its items: "image" as `Picture`s and "array" as
-    `ArrayItem`s. Any value but an array may be missing."""
+    `ArrayItem`s. Any value but an array may be missing. A number or boolean under a constraint
+    goes only to the encoders of "increasing" or "decreasing", by the way the scores must move."""
     representations: ClassVar[tuple[str, ...]] = ("codes", "scaled", "piecewise", "wide")
     """One that does not offer "standard" is asked for "scaled" in its place."""
     alike: ClassVar[tuple[str, ...]] = ()

@@ -30,12 +30,10 @@ class GroupedLoss:
     @staticmethod
     def of(loss: Loss, predictions: Array, truth: Truth, units: Array) -> "GroupedLoss":
         """`units` has one label for each row. A loss of the whole set is split by the jackknife."""
-        deletions = int(np.clip(DELETED_ROWS // len(truth), 10, MOST_DELETIONS))
-        pool = _pooled(units, MOST_POOLS if loss.per_row else deletions)
-        weights = np.bincount(pool, truth.weights)
         if loss.per_row:
-            totals = np.bincount(pool, loss.values(predictions, truth) * truth.weights)
-            return GroupedLoss(totals / weights, weights)
+            return GroupedLoss.of_rows(loss.values(predictions, truth), truth.weights, units)
+        pool = pooled(units, int(np.clip(DELETED_ROWS // len(truth), 10, MOST_DELETIONS)))
+        weights = np.bincount(pool, truth.weights)
         whole = float(loss.risk(predictions, truth))
         if len(weights) == 1:
             return GroupedLoss(np.array([whole]), weights)
@@ -43,6 +41,12 @@ class GroupedLoss:
         without = np.array([float(loss.risk(predictions[r], truth.take(r))) for r in others])
         pulls = (whole - without) * (weights.sum() - weights) / weights
         return GroupedLoss(whole + pulls - np.average(pulls, weights=weights), weights)
+
+    @staticmethod
+    def of_rows(values: Array, weights: Array, units: Array) -> "GroupedLoss":
+        """From any value for each row."""
+        totals = np.bincount(pool := pooled(units), weights)
+        return GroupedLoss(np.bincount(pool, values * weights) / totals, totals)
 
     def __sub__(self, other: "GroupedLoss") -> "GroupedLoss":
         return GroupedLoss(self.values - other.values, self.weights)
@@ -67,7 +71,7 @@ class GroupedLoss:
         return float(stdtr(max(1, len(self.values) - 1), -score))
 
 
-def _pooled(units: Array, most: int) -> Array:
+def pooled(units: Array, most: int = MOST_POOLS) -> Array:
     distinct, unit = np.unique(units, return_inverse=True)
     if len(distinct) <= most:
         return unit

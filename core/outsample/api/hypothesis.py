@@ -5,9 +5,11 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-from outsample.api.arrays import Array, load_arrays, save_arrays
+import numpy as np
+
+from outsample.api.arrays import Array, changed_rows, load_arrays, save_arrays
 from outsample.api.encoder import Features
 from outsample.api.loss import Loss
 from outsample.api.optimizer import Objective, Offer, Optimizer
@@ -122,6 +124,13 @@ class HypothesisClass(Part):
         """Why the class cannot learn from such a table, if it cannot."""
         return None
 
+    def constrained(self) -> Self | None:
+        """The form of it whose scores never fall as a feature that is `Features.increasing` rises.
+
+        A class with none is left out of a search under --increasing or --decreasing.
+        """
+        return None
+
     def most_rows(self, shape: Shape) -> float:
         """Beyond this many rows it would take too much memory, and trains on a sample."""
         return math.inf
@@ -148,6 +157,17 @@ class HypothesisClass(Part):
     @abstractmethod
     def predict(self, state: Any, features: Features) -> Array:
         """Raw scores, (rows, outputs); or, under `own_loss`, predictions, (rows, width)."""
+
+    def predict_path(self, state: Any, features: Features) -> Array:
+        """`predict`, for the rows of an explanation: most differ from the last in one column.
+
+        Override it where that allows a faster way. By default, a repeated row is predicted once.
+        """
+        matrix = features.matrix
+        if not isinstance(matrix, np.ndarray):
+            return self.predict(state, features)
+        changed = changed_rows(matrix)
+        return np.asarray(self.predict(state, features.take(changed)))[np.cumsum(changed) - 1]
 
     def save(self, state: Any, folder: Path) -> None:
         """Write the state into an empty folder, in a format that runs no code when read."""

@@ -52,6 +52,20 @@ class Loss(Part):
         """
         return namespace(predictions).argmax(predictions, axis=-1)
 
+    def decisions(self, predictions: Array, cases: Cases) -> Array:
+        """What the model answers: by the user's threshold if there is one, and else by `decide`."""
+        if cases.threshold is None:
+            return self.decide(predictions, cases)
+        chosen = predictions[..., cases.focus] > cases.threshold
+        return namespace(predictions).where(chosen, cases.focus, 1 - cases.focus)
+
+    def in_units(self, risk: float) -> tuple[str, float]:
+        """The name and value under which people know this risk, such as the RMSE.
+
+        The value must only rise, or only fall, with the risk.
+        """
+        return self.name.replace("_", " "), risk
+
     def tuned(self, predictions: Array, truth: Truth) -> Self:
         """This loss with its decision rule, such as a threshold, fixed on held-out predictions."""
         return self

@@ -18,6 +18,7 @@ from outsample.api.truth import Truth
 Pullback: TypeAlias = Callable[[Array], Array]
 """Turns a gradient by the outputs, (rows, outputs), into one by the parameters."""
 
+ROUNDING = 0.01  # of the corner of the absolute value, by which a parameter is kept from below 0
 ROWS_IN_ONE_PASS = 30_000  # members times rows; bounds the memory that scoring a swarm takes
 
 
@@ -50,6 +51,11 @@ class Parametric(HypothesisClass):
         """The vector's weight matrices, for `Objective.matrices`."""
         return ()
 
+    def bounds(self, increasing: Array, outputs: int) -> tuple[Array, Array]:
+        """Masks of the parameters that must be at least 0, and of those that must be 0, for the
+        outputs never to fall as a feature that is `increasing` rises. `constrained` needs this."""
+        raise NotImplementedError
+
     def expand(self, matrix: Array) -> Array:
         """The inputs to `forward`, made once from the encoded rows."""
         return matrix
@@ -65,7 +71,8 @@ class Parametric(HypothesisClass):
         return {Offer.VALUES}
 
     def train(self, problem: Problem, optimizer: Optimizer) -> Arrays:
-        parameters = np.asarray(optimizer.minimize(self.objective(problem)), np.float32)
+        objective = self.objective(problem)
+        parameters = objective.bounded(np.asarray(optimizer.minimize(objective), np.float32))
         return {"parameters": parameters, "offset": problem.offset, "scale": problem.scale}
 
     def predict(self, state: Arrays, features: Features) -> Array:
@@ -92,6 +99,20 @@ class RiskObjective(Objective):
         self._gradient_scale = problem.scale / self.unit / float(np.mean(self.truth.weights))
         self._epochs = 0
         self._held_out: Array = None
+        self._bounds: tuple[Array, Array] | None = None
+        if (increasing := problem.train.features.increasing).any():
+            self._bounds = positive, zero = hypothesis.bounds(increasing, self.outputs)
+            # At 0, such a parameter would have no gradient.
+            self.start[positive] = np.maximum(np.abs(self.start[positive]), 2 * ROUNDING)
+            self.start[zero] = 0
+
+    def bounded(self, parameters: Array) -> Array:
+        """The rule that a vector stands for. So any optimizer keeps the class's `bounds`."""
+        if self._bounds is None:
+            return parameters
+        positive, zero = self._bounds
+        size = np.sqrt(parameters**2 + ROUNDING**2) - ROUNDING
+        return np.where(positive, np.maximum(size, 0), parameters) * ~zero
 
     def values(self, population: Array) -> Array:
         population = np.asarray(population, np.float32)
@@ -117,14 +138,14 @@ class RiskObjective(Objective):
         if held_out is not None:
             if self._held_out is None:
                 self._held_out = self.hypothesis.expand(held_out.features.matrix)
-            raw = self.hypothesis.forward(parameters, self._held_out, self.outputs)
+            raw = self.hypothesis.forward(self.bounded(parameters), self._held_out, self.outputs)
         stop = self.problem.after(self._epochs, raw, patience=20 + self._epochs // 3)
         if self.problem.stopping.best_step == self._epochs:
             self.best = np.array(parameters)
         return stop
 
     def _risk(self, parameters: Array) -> Array:
-        raw = self.hypothesis.forward(parameters, self.inputs, self.outputs)
+        raw = self.hypothesis.forward(self.bounded(parameters), self.inputs, self.outputs)
         return self.problem.risk(raw, self.truth)
 
     def _penalised(self, risk: Array, parameters: Array) -> Array:
@@ -133,8 +154,13 @@ class RiskObjective(Objective):
     def _differentiate(
         self, parameters: Array, inputs: Array, truth: Truth, noise: np.random.Generator | None
     ) -> tuple[Array, Array]:
-        raw, pullback = self.hypothesis.backward(parameters, inputs, self.outputs, noise)
+        raw, pullback = self.hypothesis.backward(
+            self.bounded(parameters), inputs, self.outputs, noise
+        )
         upstream = self.loss.gradient(self.problem.scores(raw), truth)
         shares = truth.weights[:, None] * (self._gradient_scale / len(truth))
         gradient = pullback((upstream * shares).astype(np.float32))
+        if self._bounds is not None:
+            positive, zero = self._bounds
+            gradient *= np.where(positive, parameters / np.sqrt(parameters**2 + ROUNDING**2), ~zero)
         return raw, gradient + self.shrinkage * parameters if self.shrinkage else gradient

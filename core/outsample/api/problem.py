@@ -85,8 +85,7 @@ class Sample:
     truth: Truth
 
     def take(self, rows: Array) -> "Sample":
-        features = Features(self.features.matrix[rows], self.features.levels)
-        return Sample(features, self.truth.take(rows))
+        return Sample(self.features.take(rows), self.truth.take(rows))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from outsample.api.arrays import Array
+from outsample.errors import InputError, listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,6 +27,33 @@ class Cases:
     """The number columns that the loss names in `Loss.reads`, and what `Task.known` gives."""
     inputs: "pd.DataFrame | None" = None
     """The parsed inputs, where more than "prediction" is asked of a finished model."""
+    threshold: float | None = None
+    """The positive class's probability above which the user has it chosen, whatever the loss."""
+
+    def position(self, given: Label, subject: str) -> int:
+        """Of the label that a user wrote as this `subject`. Raises InputError if it is none."""
+        for position, label in enumerate(self.labels):
+            spellings = {str(label)}
+            if not isinstance(label, str):
+                spellings |= {
+                    str(label).lower(),
+                    str(label).upper(),
+                    f"{label:g}",
+                    str(float(label)),
+                }
+            if given == label or str(given) in spellings:
+                return position
+        alike = [
+            at for at, each in enumerate(self.labels) if str(each).lower() == str(given).lower()
+        ]
+        if len(alike) == 1:
+            return alike[0]
+        raise InputError(f'{subject} is "{given}", but the labels are {listed(self.labels)}.')
+
+    @property
+    def focus(self) -> int:
+        """Of two classes, the one that figures speak of: the positive one, or else the last."""
+        return len(self.labels) - 1 if self.positive is None else self.positive
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +74,7 @@ class Truth(Cases):
             columns={name: column[rows] for name, column in self.columns.items()},
             labels=self.labels,
             positive=self.positive,
+            threshold=self.threshold,
         )
 
     @staticmethod

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Loss, Shape, Task, Truth, draw
+from outsample.data.constraints import constraints_of
 from outsample.data.identity import Cells, Identity, cells_of, copies
 from outsample.data.schema import Schema
 from outsample.data.time.periods import blocks
@@ -59,6 +60,11 @@ class ProblemSpec:
     widths: Mapping[str, int] = field(default_factory=dict, compare=False)
     """For `Shape.widths`."""
 
+    @property
+    def constraints(self) -> Mapping[str, str]:
+        """By input: "increasing" or "decreasing", as the user gave it."""
+        return constraints_of(self.schema, self.task)
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -94,6 +100,8 @@ class Dataset:
     """Where the `table` is only a sample of what was read."""
     max_rows: int | None = None
     """The spec's, or else the one chosen for the memory here. It draws these rows again."""
+    groupings: Mapping[str, pd.Series] = field(default_factory=dict)
+    """The columns of --by, for the `rows`."""
 
     @property
     def used(self) -> pd.DataFrame:

@@ -52,6 +52,15 @@ class Schema(BaseModel):
         return list(dict.fromkeys(column.read_from for column in columns))
 
     @property
+    def sources(self) -> dict[str, list[str]]:
+        """The inputs, under the column that they come from. A column's past stands apart."""
+        found: dict[str, list[str]] = {}
+        for column in self.columns:
+            made = self.past and self.past.source_of(column.name)
+            found.setdefault(made or column.read_from, []).append(column.name)
+        return found
+
+    @property
     def plugins(self) -> dict[str, ColumnKind]:
         """The kind of each input whose cells are items."""
         return {column.name: column.plugin for column in self.columns if column.plugin}
@@ -74,7 +83,8 @@ class Schema(BaseModel):
         return self.model_copy(update={"columns": columns, "past": past})
 
     def names(self, kind: str) -> list[str]:
-        return [column.name for column in self.columns if column.kind == kind]
+        """Of the inputs that the encoders of this kind take."""
+        return [each.name for each in self.columns if (each.monotone or each.kind) == kind]
 
     def frame(self, data: Any, to_answer: bool = False) -> pd.DataFrame:
         """Rows in memory as a table, with its columns named as in training and its past added.

@@ -58,6 +58,9 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         trials: int | None = None,
         loss: PartName | Loss | Callable[..., Any] | None = None,
         positive: Label | None = None,
+        threshold: float | None = None,
+        increasing: str | Sequence[str] | None = None,
+        decreasing: str | Sequence[str] | None = None,
         hypothesis: Several = None,
         optimizer: Several = None,
         training_loss: Several = None,
@@ -86,6 +89,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         embargo: float = 0.01,
         accept: str | Sequence[str] | None = None,
         coverage: float = 0.9,
+        by: str | Sequence[str] | None = None,
+        background_rows: int = 128,
         drop: str | Sequence[str] | None = None,
         category: str | Sequence[str] | None = None,
         missing: str | Sequence[str] | None = None,
@@ -100,6 +105,9 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.trials = trials
         self.loss = loss
         self.positive = positive
+        self.threshold = threshold
+        self.increasing = increasing
+        self.decreasing = decreasing
         self.hypothesis = hypothesis
         self.optimizer = optimizer
         self.training_loss = training_loss
@@ -128,6 +136,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.embargo = embargo
         self.accept = accept
         self.coverage = coverage
+        self.by = by
+        self.background_rows = background_rows
         self.drop = drop
         self.category = category
         self.missing = missing
@@ -154,9 +164,10 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         self.leaderboard_ = leaderboard(run.search.trials, run.fitted.weights)
         self.validation_loss_, self.risk_ = run.fitted.validation_loss, run.fitted.corrected_loss
         self.notes_ = (*run.dataset.notes, *run.remarks, *run.evaluation.failures)
-        self.findings_ = run.evaluation.findings
+        self.findings_, self.segments_ = run.evaluation.findings, run.evaluation.segments
         for remark in run.remarks:
-            warnings.warn(remark, stacklevel=2)
+            if spec.hypothesis or remark not in run.parts.remarks:  # nothing that was asked for
+                warnings.warn(remark, stacklevel=2)
         for finding in self.findings_:
             if finding.kind not in BLOCKING or finding in run.model.findings:
                 warnings.warn(
@@ -168,6 +179,18 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         """The best answer for each row under the loss."""
         rows = self._rows(X)
         return self.model_.predict(rows)
+
+    def explain(
+        self,
+        X: Any,
+        label: Label | None = None,
+        background: Any = None,
+        tolerance: float | None = None,
+    ) -> pd.DataFrame:
+        """Shapley values: a column for each input, then `base`. See `Model.explain`."""
+        rows = self._rows(X)
+        background = None if background is None else self._rows(background)
+        return self.model_.explain(rows, label, background, tolerance)
 
     def save(self, folder: str | Path) -> None:
         """Write the model as a folder that `load_model` and `outsample predict` open."""

@@ -33,6 +33,8 @@ validation_loss_ : float
     The loss of the out-of-fold predictions.
 findings_ : list of Finding
     Reasons to doubt the model, such as a leak. `fit` warns of each with a `FindingWarning`.
+segments_ : list of Segment
+    The out-of-fold figures in each group of `by`, and where the model does worst.
 leaderboard_ : pandas.DataFrame
     One row for each trial, best first, with its weight in the model.
 study_ : optuna.Study

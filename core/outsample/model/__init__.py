@@ -3,14 +3,17 @@
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from outsample.api import (
     Array,
+    Cases,
+    Label,
     Part,
 )
 from outsample.api.tables.frames import frame_of
@@ -18,6 +21,10 @@ from outsample.data.schema import parse_columns
 from outsample.errors import InputError, UnseenValueWarning
 from outsample.model import storage
 from outsample.model.ensemble import Ensemble
+from outsample.model.explanation import Explanation
+from outsample.model.explanation.background import shuffled, standing_in
+from outsample.model.explanation.reasons import reason_columns
+from outsample.model.explanation.shapley import Explainer
 from outsample.model.probe import written
 
 
@@ -36,15 +43,55 @@ class Model(Ensemble):
         schema = self.problem.schema
         return self.predictions(self._parsed(schema.frame(data, to_answer=True)))
 
-    def predict_table(self, data: Any) -> pd.DataFrame:
-        """Any id, series and time, then `prediction` and the task's other columns."""
+    def predict_table(self, data: Any, reasons: int = 0) -> pd.DataFrame:
+        """Any id, series and time, then `prediction` and the task's other columns.
+
+        Then so many `reasons`: the columns that pushed each row most towards its answer.
+        """
+        if reasons < 0:
+            raise InputError(f"The number of reasons must be 0 or more, and is {reasons}.")
+        frame = self.problem.schema.frame(data, to_answer=True)
+        columns = self._answers(frame, intervals=True)
+        if reasons:
+            explained = self._explained(frame, warn=False)
+            columns |= reason_columns(explained.effects, explained.towards, frame, reasons)
+        return _indexed(self._keyed(pd.DataFrame(columns), frame), data)
+
+    def explain(
+        self,
+        data: Any,
+        label: Label | None = None,
+        background: Any = None,
+        tolerance: float | None = None,
+    ) -> pd.DataFrame:
+        """Shapley values: a column for each input column, then `base`. A row adds up to its answer.
+
+        Of two classes, that is the probability of the positive one, or else of the last. Of more,
+        it is that of the predicted one. `label` names another. `background` has rows to compare
+        with, in place of the stored ones. `tolerance` is the error to aim for, as a share of the
+        summed size of a row's values: half of it takes about four times as long.
+        """
+        model = self if background is None else self.with_background(background)
+        frame = self.problem.schema.frame(data, to_answer=True)
+        return _indexed(model._explained(frame, label, tolerance).table(), data)
+
+    def explain_table(
+        self, data: Any, label: Label | None = None, tolerance: float | None = None
+    ) -> pd.DataFrame:
+        """`explain`, after any id, series and time; and of many classes, the `explained` one."""
+        frame = self.problem.schema.frame(data, to_answer=True)
+        explained = self._explained(frame, label, tolerance)
+        table = explained.table()
+        if len(self.classes_) > 2:
+            table.insert(0, "explained", self.classes_[explained.outputs], allow_duplicates=True)
+        return _indexed(self._keyed(table, frame), data)
+
+    def with_background(self, data: Any) -> Self:
+        """A copy that explains its answers against these rows."""
         schema = self.problem.schema
-        frame = schema.frame(data, to_answer=True)
-        table = pd.DataFrame(self._answers(frame, intervals=True))
-        for name in reversed(dict.fromkeys([schema.id, *schema.keys])):
-            if name in frame.columns:
-                table.insert(0, name, frame[name], allow_duplicates=True)
-        return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
+        if not len(inputs := schema.parse(schema.frame(data))):
+            raise InputError("The background has no rows.")
+        return replace(self, background=shuffled(inputs))
 
     def example(self) -> pd.DataFrame:
         """One made-up row that the model can answer, after as many as it needs for a past."""
@@ -74,11 +121,43 @@ class Model(Ensemble):
         return np.asarray(pd.Series(self.problem.task.cases.labels))
 
     def _answers(self, frame: pd.DataFrame, intervals: bool) -> dict[str, Array]:
-        schema, task = self.problem.schema, self.problem.task
         inputs = self._parsed(frame)
-        columns = {**schema.loss_columns(frame), **task.known(inputs)}
-        cases = replace(task.cases, columns=columns, inputs=inputs if intervals else None)
-        return task.answers(self.predictions(inputs), self.problem.loss, cases)
+        cases = replace(self._cases(frame, inputs), inputs=inputs if intervals else None)
+        return self.problem.task.answers(self.predictions(inputs), self.problem.loss, cases)
+
+    def _cases(self, frame: pd.DataFrame, inputs: pd.DataFrame) -> Cases:
+        schema, task = self.problem.schema, self.problem.task
+        return replace(task.cases, columns={**schema.loss_columns(frame), **task.known(inputs)})
+
+    def _keyed(self, table: pd.DataFrame, frame: pd.DataFrame) -> pd.DataFrame:
+        for name in reversed(dict.fromkeys([self.problem.schema.id, *self.problem.schema.keys])):
+            if name in frame.columns:
+                table.insert(0, name, frame[name], allow_duplicates=True)
+        return table
+
+    @cached_property
+    def _explainer(self) -> Explainer:
+        return Explainer(self, self.background)
+
+    def _explained(
+        self,
+        frame: pd.DataFrame,
+        label: Label | None = None,
+        tolerance: float | None = None,
+        warn: bool = True,
+    ) -> Explanation:
+        if not (task := self.problem.task).explainable:
+            raise InputError(
+                f"A {task.name} model has no reasons: they are of a class or a number."
+            )
+        if tolerance is not None and not 0 < tolerance < 1:
+            raise InputError(f"The tolerance must lie between 0 and 1, and is {tolerance}.")
+        inputs = self._parsed(frame) if warn else self.problem.schema.parse(frame)
+        model = (
+            self if self.background is not None else replace(self, background=standing_in(inputs))
+        )
+        cases = self._cases(frame, inputs)
+        return Explanation.of(model._explainer, inputs, cases, label, tolerance=tolerance)
 
     def _parsed(self, frame: pd.DataFrame) -> pd.DataFrame:
         parsed = parse_columns(self.problem.schema.columns, frame)
@@ -90,6 +169,10 @@ class Model(Ensemble):
         members = ", ".join(f"{weight:.2f} {name}" for name, weight in self.shares.items())
         subject = self.problem.target or self.problem.task.name
         return f"<Model of {subject!r} under {self.problem.loss}: {members}>"
+
+
+def _indexed(table: pd.DataFrame, data: Any) -> pd.DataFrame:
+    return table.set_axis(data.index) if isinstance(data, pd.DataFrame) else table
 
 
 def load_model(

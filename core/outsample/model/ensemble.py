@@ -25,6 +25,7 @@ from outsample.api.resources import thread_pools, usable_cores
 from outsample.data.dataset import ProblemSpec
 from outsample.data.time.levels import Levels
 from outsample.model.encoding import Encoding
+from outsample.model.record import TrainingRecord
 
 BLOCK_ROWS = 4096  # predicted at a time, which bounds memory
 THREADED_ROWS = 200  # fewer rows do not repay starting threads
@@ -74,6 +75,10 @@ class Ensemble:
     """How its training inputs were spread."""
     findings: tuple[Finding, ...] = ()
     """Its run's reasons to hold it back, less those that the user accepted."""
+    background: pd.DataFrame | None = None
+    """Parsed training rows, against which answers are explained."""
+    training: TrainingRecord | None = None
+    """How its rows were read, and which they were. Releases up to 0.6 kept neither of these."""
 
     @property
     def shares(self) -> dict[str, float]:
@@ -85,23 +90,39 @@ class Ensemble:
             shares["recent level"] = self._level_weight
         return dict(sorted(shares.items(), key=lambda share: -share[1]))
 
-    def predictions(self, inputs: pd.DataFrame) -> Array:
-        """(rows, width) calibrated predictions for parsed inputs."""
+    def predictions(self, inputs: pd.DataFrame, along_paths: bool = False) -> Array:
+        """(rows, width) calibrated predictions for parsed inputs.
+
+        Rows `along_paths` are an explanation's, which comes in blocks and has its own threads.
+        """
         if len(inputs) == 0:
             return self.predictions(self.probe)[:0]
         levels = Levels.of(self.problem.schema.past, inputs).values
         if levels is None or not (negative := levels[:, 0] < 0).any():
-            return self._in_blocks(inputs)
+            return self._in_blocks(inputs, along_paths)
         # A series that has gone below zero is not held to the bounds of its training answers.
         task = self.problem.task.with_bounds(Truth(values=levels, weights=np.ones(len(levels))))
         if task == self.problem.task:
-            return self._in_blocks(inputs)
+            return self._in_blocks(inputs, along_paths)
         freed = replace(self, problem=replace(self.problem, task=task))
-        return np.where(negative[:, None], freed._in_blocks(inputs), self._in_blocks(inputs))
+        answers = (each._in_blocks(inputs, along_paths) for each in (freed, self))
+        return np.where(negative[:, None], *answers)
 
-    def _in_blocks(self, inputs: pd.DataFrame) -> Array:
-        if len(inputs) < THREADED_ROWS:
-            return self._weighted_mean(inputs, map)
+    def outputs(self, inputs: pd.DataFrame, along_paths: bool = False) -> Array:
+        """What reasons add up to: the classes' probabilities, or the answer in its own units."""
+        return self.as_outputs(self.predictions(inputs, along_paths), inputs)
+
+    def as_outputs(self, predictions: Array, inputs: pd.DataFrame) -> Array:
+        if (cases := (task := self.problem.task).cases).labels:
+            return predictions
+        cases = replace(cases, columns=task.known(inputs))
+        return np.asarray(task.answers(predictions, self.problem.loss, cases)["prediction"])[
+            :, None
+        ]
+
+    def _in_blocks(self, inputs: pd.DataFrame, along_paths: bool) -> Array:
+        if along_paths or len(inputs) < THREADED_ROWS:
+            return self._weighted_mean(inputs, map, along_paths)
         with ThreadPoolExecutor(usable_cores()) as threads, thread_pools().limit(limits=1):
             blocks = [inputs.iloc[at : at + BLOCK_ROWS] for at in range(0, len(inputs), BLOCK_ROWS)]
             parts = [self._weighted_mean(block, threads.map) for block in blocks]
@@ -109,14 +130,17 @@ class Ensemble:
             return padded([row for part in parts for row in part])
         return np.concatenate(parts)
 
-    def _weighted_mean(self, inputs: pd.DataFrame, apply: Callable[..., Iterator[Array]]) -> Array:
+    def _weighted_mean(
+        self, inputs: pd.DataFrame, apply: Callable[..., Iterator[Array]], along_paths: bool = False
+    ) -> Array:
         wanted = {member.hypothesis.representation for member in self.members}
         features: dict[str, Features] = self.encoding.transform(inputs, wanted)
         task, levels = self.problem.task, Levels.of(self.problem.schema.past, inputs)
 
         def share(member: Member) -> Array:
             hypothesis = member.hypothesis
-            scores = hypothesis.predict(member.state, features[hypothesis.representation])
+            predict = hypothesis.predict_path if along_paths else hypothesis.predict
+            scores = predict(member.state, features[hypothesis.representation])
             scores = np.asarray(scores, np.float64) + levels.scores(member.link)
             predictions = member.link.predictions(scores)
             return task.adjust(predictions, member.calibration) * member.weight

@@ -69,4 +69,8 @@ def written(rows: pd.DataFrame) -> pd.DataFrame:
 def restored(rows: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """The inverse of `written`."""
     whole = [column for column in schema.columns if column.plugin]
-    return rows.assign(**{column.name: column.parse(rows[column.name]) for column in whole})
+    cells = {column.name: column.parse(rows[column.name]) for column in whole}
+    for name in (*schema.names("category"), *schema.names("text")):
+        if rows[name].isna().all():  # Parquet keeps no type for it
+            cells[name] = pd.Categorical(pd.array([None] * len(rows), "str"))
+    return rows.assign(**cells)

@@ -36,13 +36,14 @@ from outsample.model import estimator, probe
 from outsample.model.encoding import Encoding, FittedEncoder
 from outsample.model.ensemble import Ensemble, Member, NamedLoss
 from outsample.model.estimator import GivenEstimator, UntrustedTypesError
+from outsample.model.record import TrainingRecord
 from outsample.registry import LOCAL, P, Registry
 from outsample.storable import same_predictions
 
 # 2 had the parameters' former names, which `Part.renamed` gives. 3 had no booster with counts,
-# crosses or neighbours.
-FORMAT = 4
-MANIFEST = "manifest.json"
+# crosses or neighbours. 4 had no constraints, threshold, background or record of its training.
+FORMAT = 5
+MANIFEST, BACKGROUND, TRAINING = "manifest.json", "background.parquet", "training.npz"
 
 
 class StoredPart(BaseModel):
@@ -125,7 +126,8 @@ def _origin(part: Part, registry: Registry) -> tuple[str, str]:
 
 def _replaceable(folder: Path) -> bool:
     ours = {MANIFEST, "probe.parquet", "encoders", "members"}
-    return folder.is_dir() and {path.name for path in folder.iterdir()} in (set(), ours)
+    held = {path.name for path in folder.iterdir()} if folder.is_dir() else None
+    return held is not None and (not held or held - {BACKGROUND, TRAINING} == ours)
 
 
 def parts_needed(model: Ensemble) -> list[Part]:
@@ -157,6 +159,10 @@ def _write(model: Ensemble, folder: Path) -> None:
         member.hypothesis.save(member.state, folder / "members" / str(number))
     # Through Python, which opens any folder whatever its name's encoding.
     (folder / "probe.parquet").write_bytes(probe.written(model.probe).to_parquet())
+    if model.background is not None:
+        (folder / BACKGROUND).write_bytes(probe.written(model.background).to_parquet())
+    if model.training:
+        model.training.save(folder / TRAINING)
     readers = problem.schema.parts
     manifest = Manifest(
         format=FORMAT,
@@ -283,8 +289,14 @@ def _read(
         Encoding(tuple(encoders)),
         tuple(members),
         manifest.calibration,
-        probe.restored(pd.read_parquet(BytesIO((folder / "probe.parquet").read_bytes())), schema),
+        _rows(folder / "probe.parquet", schema),
         manifest.refitted,
         manifest.profile,
         manifest.findings,
+        _rows(folder / BACKGROUND, schema) if (folder / BACKGROUND).exists() else None,
+        TrainingRecord.load(folder / TRAINING) if (folder / TRAINING).exists() else None,
     )
+
+
+def _rows(path: Path, schema: Schema) -> pd.DataFrame:
+    return probe.restored(pd.read_parquet(BytesIO(path.read_bytes())), schema)

@@ -1,23 +1,72 @@
-"""A run's report: one HTML file that needs no network."""
+"""A model's report: one HTML file that needs no network."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from outsample.api import Chart
 from outsample.errors import figure
 from outsample.execution import Executor
 from outsample.execution.inline import InlineExecutor
-from outsample.report import charts
+from outsample.report import charts, tables
 from outsample.report.job import SECONDS_TO_HANG, DrawingJob
 
 if TYPE_CHECKING:  # the worker that draws imports this package, and has no use for the stages
+    from outsample.assessment import Assessed
+    from outsample.data.dataset import Rows
+    from outsample.model import Model
     from outsample.pipeline import Run
+    from outsample.stages.evaluate.diagnostics import Diagnostics
+    from outsample.stages.evaluate.measurement import Measurement
+
+MOST_TRIALS = 25
+STANDING = re.compile("<!--standing-->.*?<!--/standing-->", re.DOTALL)
 
 
-def render(run: "Run", name: str) -> str:
+@dataclass(frozen=True)
+class Contents:
+    """What a report is made from. Only a training run's has a `run`."""
+
+    name: str
+    facts: Mapping[str, str]
+    """Which data and run it is of, by the heading of each."""
+    model: "Model"
+    measured: "Measurement"
+    rows: "Rows"
+    notes: Sequence[str]
+    diagnostics: "Diagnostics"
+    run: "Run | None" = None
+    date: str = field(default_factory=lambda: time.strftime("%Y-%m-%d %H:%M %Z"))
+
+    @staticmethod
+    def of_run(run: "Run", name: str, facts: Mapping[str, str] = {}) -> "Contents":
+        measured, dataset = run.evaluation, run.dataset
+        notes = [*dataset.notes, *run.remarks, *measured.remarks]
+        facts = {**_data(run), **facts}
+        test, model = run.split.test, run.fitted.model
+        return Contents(name, facts, model, measured, test, notes, run.diagnostics, run)
+
+    @staticmethod
+    def of_assessed(done: "Assessed", name: str, facts: Mapping[str, str] = {}) -> "Contents":
+        facts = {**facts, **_data(done)}
+        given = done.model, done.measured, done.rows, done.notes, done.diagnostics
+        return Contents(name, facts, *given)
+
+
+def _data(source: "Run | Assessed") -> dict[str, str]:
+    where = " and ".join(filter(None, [source.spec.data, source.spec.test])) or "a table in memory"
+    dataset = source.dataset
+    return {"Data": f"{where}: {len(dataset.rows):,} rows, fingerprint {dataset.fingerprint[:16]}"}
+
+
+def render(contents: Contents) -> str:
     """The page. Whatever came from the data is escaped, in the text and in the plots."""
-    return begin(run, name, InlineExecutor())()
+    return begin(contents, InlineExecutor())()
 
 
 def preload(executor: Executor) -> None:
@@ -25,59 +74,116 @@ def preload(executor: Executor) -> None:
     executor.submit(DrawingJob(), SECONDS_TO_HANG)
 
 
-def begin(run: "Run", name: str, executor: Executor) -> Callable[[], str]:
+def with_standing(page: str, facts: Mapping[str, str]) -> str:
+    """The page, with what is known only once its model is registered: its version and verdict."""
+    standing: Any = _templates().get_template("parts.html").module
+    return STANDING.sub(lambda _: str(standing.standing(facts)), page, count=1)
+
+
+def begin(contents: Contents, executor: Executor) -> Callable[[], str]:
     """A worker draws the charts, while the caller goes on. Call the result for the page."""
-    measured, fitted, diagnostics = run.evaluation, run.fitted, run.diagnostics
-    evidence, trials = measured.evidence, run.search.trials
-    task, test, loss = fitted.model.problem.task, evidence.test, evidence.loss.name
-    optional = {
-        "the complexity slider": diagnostics.complexity,
-        "the learning curve": diagnostics.learning,
-        "permutation importance": diagnostics.importance,
-    }
-    on_test_rows = [
-        *task.charts(test.predictions, test.truth, fitted.loss),
-        *charts.worst_mistakes(run.split.test, evidence, fitted),
-        *charts.importance(diagnostics.importance, loss),
-        *charts.over_time(evidence),
-        *charts.by_group(evidence),
+    evidence, diagnostics, run = contents.measured.evidence, contents.diagnostics, contents.run
+    sections, curve = _charts(contents), diagnostics.complexity
+    drawn = [
+        chart
+        for shown in sections.values()
+        for chart in shown
+        if chart.grid is None and tables.bars_of(chart) is None
     ]
-    in_the_search = [
-        *charts.learning(diagnostics.learning, loss),
-        *charts.trials(trials, fitted.weights, evidence),
-    ]
-    complexity = charts.complexity(diagnostics.complexity, loss) if diagnostics.complexity else None
-    job = DrawingJob((*on_test_rows, *in_the_search), complexity)
-    drawing = executor.submit(job, SECONDS_TO_HANG)
+    complexity = charts.complexity(curve, evidence.loss.name) if curve else None
+    drawing = executor.submit(job := DrawingJob(drawn, complexity), SECONDS_TO_HANG)
 
     def page() -> str:
         # A worker may be lost, or be allowed too little memory.
-        pictures = iter(job({}) if drawing.exception() else drawing.result())
-        sections = {
-            title: [(chart, next(pictures)) for chart in shown]
-            for title, shown in (("On the test rows", on_test_rows), ("The search", in_the_search))
-        }
-        templates = Environment(
-            loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined
-        )
-        templates.filters["figure"] = figure
-        return templates.get_template("page.html").render(
-            name=name,
-            notes=[*run.dataset.notes, *run.remarks, *measured.remarks],
-            failures=[*measured.failures, *diagnostics.failures],
-            curve=diagnostics.complexity,
-            measured=measured,
-            problem=run.split.train.problem,
-            in_words=measured.in_words,
-            roles={role: column.name for role, column in test.roles.items()},
-            complexity=complexity,
-            complexity_picture=next(pictures, None),
-            sections=sections,
-            members=sorted(
-                ((fitted.weights[t.number], t) for t in trials if t.number in fitted.weights),
-                key=lambda pair: -pair[0],
-            ),
-            skipped=[title for title, made in optional.items() if not made],
+        pictures = job({}) if drawing.exception() else drawing.result()
+        problem, rows = contents.model.problem, contents.rows
+        described = run.split.train.rows if run else rows
+        return (
+            _templates()
+            .get_template("page.html")
+            .render(
+                **vars(contents),
+                problem=problem,
+                evidence=evidence,
+                decision=problem.task.decision_rule(evidence.shipped_loss),
+                roles={role: column.name for role, column in evidence.test.roles.items()},
+                columns=tables.columns(problem, described.inputs),
+                groups=tables.segment_tables(contents.measured.segments),
+                examples=[
+                    tables.explained(each, rows, evidence, problem.schema.sources)
+                    for each in diagnostics.examples
+                ],
+                sections=sections,
+                pictures=dict(zip(map(id, [*drawn, complexity]), pictures, strict=False)),
+                complexity=complexity,
+                trials=_trials(run) if run else [],
+                skipped=_skipped(contents),
+            )
         )
 
     return page
+
+
+def _charts(contents: Contents) -> dict[str, list[Chart]]:
+    evidence, diagnostics, run = contents.measured.evidence, contents.diagnostics, contents.run
+    problem, test, loss = contents.model.problem, evidence.test, evidence.loss.name
+    searched = run.search.trials if run else ()
+    return {
+        "test": [
+            *problem.task.charts(test.predictions, test.truth, evidence.shipped_loss),
+            *charts.worst_mistakes(contents.rows, evidence, problem),
+            *(charts.over_time(run.evaluation.evidence) if run else ()),
+            *charts.by_group(evidence),
+        ],
+        "inputs": [
+            *charts.importance(diagnostics.importance, loss),
+            *charts.effects(diagnostics.effects, evidence),
+        ],
+        "search": [
+            *charts.learning(diagnostics.learning, loss),
+            *(charts.trials(searched, run.fitted.weights, run.evaluation.evidence) if run else ()),
+        ],
+    }
+
+
+def _trials(run: "Run") -> list[dict[str, Any]]:
+    """Those in the model, and then the best of the rest."""
+    rows: list[dict[str, Any]] = [
+        trial.row()
+        | {"weight": run.fitted.weights.get(trial.number, 0.0)}
+        | {"bias": trial.config.triple.hypothesis.bias}
+        for trial in run.search.trials
+    ]
+    rows.sort(
+        key=lambda row: (
+            -row["weight"],
+            row["state"],
+            row["gap"] is None,
+            row["validation_loss"] or 0,
+        )
+    )
+    return rows[: max(MOST_TRIALS, len(run.fitted.weights))]
+
+
+def _skipped(contents: Contents) -> list[str]:
+    diagnostics, model = contents.diagnostics, contents.model
+    tabular = not contents.rows.inputs.select_dtypes(exclude=object).empty
+    made: dict[str, object] = {}
+    if contents.run:
+        made = {"the complexity slider": diagnostics.complexity}
+        made["the learning curve"] = diagnostics.learning
+    if tabular:
+        made["permutation importance"] = diagnostics.importance
+    if tabular and model.background is not None and len(model.problem.schema.sources) > 1:
+        made |= {"effect curves": diagnostics.effects, "explained rows": diagnostics.examples}
+    return [title for title, shown in made.items() if not shown]
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined
+    )
+    templates.filters |= {"figure": figure, "bars": tables.bars_of, "shades": tables.shades}
+    templates.filters["identity"] = id
+    return templates

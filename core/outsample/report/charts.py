@@ -8,21 +8,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from outsample.api import Chart, ColumnKind, Evidence, Marks, Panel
-from outsample.data.dataset import Rows
+from outsample.api import Assessment, Chart, ColumnKind, Evidence, Grid, Marks, Panel
+from outsample.data.dataset import ProblemSpec, Rows
 from outsample.errors import figure
 from outsample.training.trials import TrialRecord
 
 if TYPE_CHECKING:
     from outsample.stages.evaluate.curves import Curve
-    from outsample.stages.fit import Fit
+    from outsample.stages.evaluate.effects import Effect
 
 MOST_BARS = 15
 MOST_GROUPS = 200
 MOST_TRIALS = 1000
 PERIODS = 40
 PICTURES = 12
-ROLES = ("hypothesis class", "training loss", "optimizer")
+MOST_CURVES = 4
+ROLES = ("model family", "training loss", "optimizer")
 
 
 def _two_losses(curve: Curve) -> list[Marks]:
@@ -38,7 +39,7 @@ def complexity(curve: Curve, loss: str) -> Chart:
     names = [f"{point.at:g}" for point in curve.points]
     marks = [Marks("line", names, line.y, line.label) for line in _two_losses(curve)]
     caption = (
-        f"Each point is a real fit of {curve.hypothesis} on {curve.rows:,} development rows. More "
+        f"Each point is a real fit of {curve.hypothesis} on {curve.rows:,} training rows. More "
         "complexity fits the training rows better; past some point, that stops helping on new ones."
     )
     return Chart("Complexity", caption, f"{curve.parameter} (simple to complex)", loss, marks)
@@ -130,17 +131,19 @@ def trials(
     return charts
 
 
-def worst_mistakes(test: Rows, evidence: Evidence, fitted: Fit) -> list[Chart]:
-    problem, truth, predictions = fitted.model.problem, test.truth, evidence.test.predictions
+def worst_mistakes(test: Rows, evidence: Assessment, problem: ProblemSpec) -> list[Chart]:
+    loss, truth, predictions = evidence.shipped_loss, test.truth, evidence.test.predictions
     kinds = problem.schema.plugins
-    if not (names := [name for name in kinds if kinds[name].overrides(ColumnKind, "thumbnail")]):
+    if not (
+        names := [
+            n for n in kinds if n in test.inputs and kinds[n].overrides(ColumnKind, "thumbnail")
+        ]
+    ):
         return []
     cells, kind = test.inputs[names[0]], kinds[names[0]]
     misses = np.sum((predictions - truth.values) ** 2, axis=1)
-    misses = (
-        fitted.loss.values(predictions, truth) + 1e-9 * misses if fitted.loss.per_row else misses
-    )
-    said = problem.task.answers(predictions, fitted.loss, truth)["prediction"]
+    misses = loss.values(predictions, truth) + 1e-9 * misses if loss.per_row else misses
+    said = problem.task.answers(predictions, loss, truth)["prediction"]
     right = (
         np.take(truth.labels, truth.values.argmax(axis=1)) if truth.labels else truth.values[:, 0]
     )
@@ -170,6 +173,36 @@ def importance(rises: Mapping[str, float], loss: str) -> list[Chart]:
     return [Chart("Permutation importance", caption, f"rise in {loss}", "", marks)]
 
 
+def effects(found: Sequence[Effect], evidence: Assessment) -> list[Chart]:
+    truth, charts = evidence.test.truth, []
+    outputs = np.argsort(-truth.values.sum(axis=0), kind="stable")[:MOST_CURVES]
+    outputs = np.array([truth.focus]) if len(truth.labels) == 2 else outputs
+    names = [str(truth.labels[at]) if truth.labels else "" for at in outputs]
+    measure = "mean probability" if truth.labels else "mean prediction"
+    for effect in found:
+        values, means = effect.values, effect.means[:, outputs].T
+        if evidence.kinds.get(effect.column) == "boolean":
+            values = np.array(["false", "true"], object)
+        direction = evidence.constraints.get(effect.column)
+        of = f' of "{names[0]}"' * (len(truth.labels) == 2)
+        caption = f"The {measure}{of}, with every row given each value."
+        caption += f" It is constrained to be {direction}." * bool(direction)
+        if values.dtype != object:
+            marks = [
+                Marks("line", values, line, name * (len(names) > 1))
+                for line, name in zip(means, names, strict=True)
+            ]
+            charts.append(Chart(effect.column, caption, "", measure, marks))
+        elif len(names) > 1:
+            grid = Grid(means.T, list(values), names)
+            charts.append(Chart(effect.column, caption, "class", "", grid=grid))
+        else:
+            order = np.argsort(means[0])
+            marks = [Marks("bars", means[0, order], values[order])]
+            charts.append(Chart(effect.column, caption, measure, "", marks))
+    return charts
+
+
 def over_time(evidence: Evidence) -> list[Chart]:
     if (times := evidence.test.roles.get("time")) is None:
         return []
@@ -180,7 +213,7 @@ def over_time(evidence: Evidence) -> list[Chart]:
     return [Chart("Loss over time", caption, str(times.name), evidence.loss.name, marks)]
 
 
-def by_group(evidence: Evidence) -> list[Chart]:
+def by_group(evidence: Assessment) -> list[Chart]:
     test = evidence.test
     if (names := test.roles.get("group", test.roles.get("series"))) is None:
         return []

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from outsample.api import Chart, Grid, Marks, Panel
+from outsample.api import Chart, Marks, Panel
 from outsample.errors import figure
 
 COLOURS = (
@@ -27,14 +27,15 @@ COLOURS = (
     "#222",
     "#c9c12a",
 )
-LONGEST_NAME = 24
-MOST_NUMBERED = 12  # rows of a grid that has room for a number in each cell
+LONGEST_NAME = 20
+MOST_DOTTED = 50  # points of a line
+SIZE = 4.2, 3.0  # inches. On a phone, the text is then over 10 pixels high
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "outsample",
     "text.parse_math": False,
     "text.usetex": False,
-    "font.size": 9,
+    "font.size": 9.5,
     "font.sans-serif": ["DejaVu Sans"],
     "axes.spines.top": False,
     "axes.spines.right": False,
@@ -49,7 +50,7 @@ def svg(chart: Chart, stepped: bool = False) -> Markup:
     # A script that Matplotlib's font lacks is drawn by the browser, so its warning is needless.
     with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"):
         # Margins are set by hand, since automatic layout draws everything twice.
-        page = Figure((7.5 if stepped else 5, 3.3))
+        page = Figure(SIZE)
         if chart.panels:
             _panels(page, chart.panels)
         else:
@@ -63,21 +64,28 @@ def svg(chart: Chart, stepped: bool = False) -> Markup:
 
 def _plot(page: Figure, chart: Chart, stepped: bool) -> None:
     axes = page.add_subplot()
-    names = _grid(axes, chart.grid) if chart.grid else _marks(axes, chart, stepped)
-    left = 0.2 + 0.35 * bool(chart.y_label) + 0.072 * max(map(len, names), default=7)
-    slanted = min(14, max(map(len, map(str, chart.grid.columns)))) * 0.05 if chart.grid else 0
-    page.subplots_adjust(left / page.get_figwidth(), 0.15 + slanted / 3.3, 0.96, 0.91)
-    axes.set(xlabel=_short(chart.x_label, 60), ylabel=_short(chart.y_label, 40))
+    names = _marks(axes, chart, stepped)
+    left = 0.15 + 0.25 * bool(chart.y_label) + 0.075 * max(map(len, names), default=6)
+    legend = axes.get_legend()
+    lines = 0 if legend is None else -(-len(legend.texts) // _across(chart))
+    page.subplots_adjust(left / SIZE[0], 0.16, 0.95, 0.96 - 0.065 * lines)
+    axes.set(xlabel=_short(chart.x_label, 44), ylabel=_short(chart.y_label, 32))
+
+
+def _across(chart: Chart) -> int:
+    """How many of the legend's entries fit in a line."""
+    longest = max((len(marks.label) for marks in chart.marks), default=0)
+    return max(2, 54 // (min(longest, LONGEST_NAME) + 5))
 
 
 def _panels(page: Figure, panels: Sequence[Panel]) -> None:
     across = 4 if len(panels) > 6 else 3
-    page.subplots_adjust(0.02, 0.01, 0.98, 0.91, wspace=0.1, hspace=0.12 * across)
+    page.subplots_adjust(0.02, 0.01, 0.98, 0.89, wspace=0.1, hspace=0.17 * across)
     for place, panel in enumerate(panels, 1):
         axes = page.add_subplot(-(-len(panels) // across), across, place, aspect="equal")
         axes.set_axis_off()
-        title = "\n".join(_short(line, 22) for line in panel.title.split("\n")[:2])
-        axes.set_title(title, fontsize=7, pad=2)
+        title = "\n".join(_short(line, 60 // across) for line in panel.title.split("\n")[:2])
+        axes.set_title(title, fontsize=8.5, pad=2)
         if panel.pixels is not None:
             axes.imshow(panel.pixels, interpolation="none")
         for marks in panel.marks:
@@ -88,13 +96,14 @@ def _marks(axes: Axes, chart: Chart, stepped: bool) -> list[str]:
     """Returns the names along the vertical axis, if it has names."""
     places: dict[str, int] = {}
     labelled = [marks for marks in chart.marks if marks.label]
+    labels = dict(zip(map(id, labelled), _shortened([m.label for m in labelled]), strict=True))
     for marks in chart.marks:
         x, y = np.asarray(marks.x), np.asarray(marks.y)
         if y.dtype.kind in "OU":
             y = np.array([places.setdefault(name, len(places)) for name in y])
         position = next((at for at, other in enumerate(labelled) if other is marks), 0)
         if len(x):
-            _draw(axes, Marks(marks.form, x, y, marks.label), position, stepped)
+            _draw(axes, Marks(marks.form, x, y, labels.get(id(marks), "")), position, stepped)
     for axis, log, scale in (
         (axes.xaxis, chart.log_x, "xscale"),
         (axes.yaxis, chart.log_y, "yscale"),
@@ -104,19 +113,23 @@ def _marks(axes: Axes, chart: Chart, stepped: bool) -> list[str]:
             axis.set_minor_locator(NullLocator())
         if axis.get_converter() is None:
             if not log:
-                axis.set_major_locator(MaxNLocator(5))
+                axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
             axis.set_major_formatter(FuncFormatter(lambda value, _: _tick(value)))
+    if stepped:  # names that would run into each other
+        axes.set_xticks(axes.get_xticks()[:: 1 + (len(chart.marks[0].x) > 6)])
     if chart.log_x and len(first := chart.marks[0].x) <= 8:
         axes.set_xticks(first)
-    names = [_short(name) for name in places]
+    names = _shortened(list(places))
     if names:
         axes.set_yticks(range(len(names)), names)
         axes.set_ylim(-0.6, len(names) - 0.4)
     if labelled:
         axes.legend(
             loc="lower left",
-            bbox_to_anchor=(0, 1),
-            ncols=3 if len(labelled) <= 3 else 10,
+            bbox_to_anchor=(-0.14, 1),
+            ncols=_across(chart),
+            handlelength=1.2,
+            labelspacing=0.2,
             borderaxespad=0.1,
             columnspacing=0.8,
             handletextpad=0.3,
@@ -145,29 +158,8 @@ def _draw(axes: Axes, marks: Marks, position: int, stepped: bool, size: float = 
             part, name = slice(at - 1, at + 1), f"point-{at}-{position}"
             axes.plot(x[part], y[part], "o-", markevery=[1], color=shared["color"], gid=name)
     else:
-        axes.plot(x, y, "o-", markersize=0.8 * size, linewidth=0.3 * size, **shared)
-
-
-def _grid(axes: Axes, grid: Grid) -> list[str]:
-    shares = grid.values / np.maximum(grid.values.sum(axis=1, keepdims=True), 1e-12)
-    shares, colours = (grid.values / 2, "RdBu") if grid.signed else (shares, "Blues")
-    axes.imshow(shares, colours, vmin=-grid.signed, vmax=1, aspect="auto", interpolation="none")
-    names, numbered = [_short(name, 14) for name in grid.rows], len(shares) <= MOST_NUMBERED
-    size = 9 if numbered else min(7, 140 / len(shares))
-    columns = [_short(name, 14) for name in grid.columns]
-    slant = 40 if max(map(len, columns)) > 3 else 0
-    axes.set_xticks(
-        range(len(columns)),
-        columns,
-        rotation=slant,
-        ha="right" if slant else "center",
-        fontsize=size,
-    )
-    axes.set_yticks(range(len(names)), names, fontsize=size)
-    for (row, column), value in np.ndenumerate(grid.values if numbered else np.empty((0, 0))):
-        colour = "white" if abs(shares[row, column]) > 0.55 else "#1c232b"
-        axes.text(column, row, figure(value), ha="center", va="center", color=colour)
-    return names
+        dots = 0.8 * size * (len(x) <= MOST_DOTTED)
+        axes.plot(x, y, "o-", markersize=dots, linewidth=0.3 * size, **shared)
 
 
 def _tick(value: float) -> str:
@@ -179,5 +171,26 @@ def _tick(value: float) -> str:
 
 
 def _short(name: str, most: int = LONGEST_NAME) -> str:
+    """Long names often differ only at one end, so both ends stay."""
     name = " ".join(str(name).split())
-    return name if len(name) <= most else f"{name[: most - 1]}…"
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[-(most - 1) // 2 :]}"
+
+
+def _shortened(names: Sequence[str]) -> list[str]:
+    """Those that would still read the same are cut to where they differ.
+
+    >>> _shortened([f"the same long start {word} and the same long end" for word in ("a", "b")])
+    ['…t a and the same l…', '…t b and the same l…']
+    """
+    names, short = list(map(str, names)), [_short(name) for name in names]
+    for at, name in enumerate(names):
+        twins = [other for other in names if other != name and _short(other) == _short(name)]
+        if twins:
+            start = max(0, max(_shared(name, other) for other in twins) - 2)
+            short[at] = f"…{name[start : start + LONGEST_NAME - 2]}…"
+    return short
+
+
+def _shared(first: str, second: str) -> int:
+    """The length of the start that they have in common."""
+    return next((at for at in range(len(first)) if first[: at + 1] != second[: at + 1]), len(first))

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from outsample.spec.section import PartName, PartNames, Section
+from outsample.spec.section import Names, PartName, PartNames, Section
 
 DEFAULT_BUDGET = 60.0
 
@@ -12,6 +12,18 @@ DEFAULT_BUDGET = 60.0
 class SearchSpec(Section):
     loss: PartName | None = Field(
         default=None, description="How bad a miss is, such as absolute_error or cost:fn=10,fp=1."
+    )
+    threshold: float | None = Field(
+        default=None,
+        gt=0,
+        lt=1,
+        description="Answer with the positive class where its probability is above this.",
+    )
+    increasing: Names = Field(
+        default=(), description="A column with which the answer may only rise. Repeatable."
+    )
+    decreasing: Names = Field(
+        default=(), description="A column with which the answer may only fall. Repeatable."
     )
     hypothesis: PartNames = Field(
         default=(), description="Search only this model family, such as lightgbm. Repeatable."

@@ -40,3 +40,26 @@ def _pivots(losses: GroupedLoss, count: int) -> Array:
     errors = np.linalg.norm(shares * (values - means[:, None]), axis=1)
     errors = np.maximum(errors * (count / (count - 1)) ** 0.5, 1e-9 * losses.error)
     return np.quantile((means - losses.mean) / errors, [0.025, 0.975])
+
+
+def mean_interval(values: Array, weights: Array, units: Array) -> tuple[float, float] | None:
+    """A 95% interval for a weighted mean: Wilson's for a share, and else Student's.
+
+    >>> np.round(mean_interval(np.zeros(20), np.ones(20), np.arange(20)), 2).tolist()
+    [0.0, 0.18]
+    """
+    from scipy.special import stdtrit
+
+    grouped = GroupedLoss.of_rows(values, weights, units)
+    if len(grouped.values) < 2:
+        return None
+    mean, error, reach = grouped.mean, grouped.error, stdtrit(len(grouped.values) - 1, 0.975)
+    if not np.isin(values, (0, 1)).all():
+        return mean - reach * error, mean + reach * error
+    # As many independent rows would give this error. With no spread, each unit counts as one.
+    sizes = np.bincount(np.unique(units, return_inverse=True)[1], weights)
+    count = mean * (1 - mean) / error**2 if error > 1e-12 else sizes.sum() ** 2 / (sizes @ sizes)
+    added = reach**2 / min(count, len(values))
+    half = np.sqrt(added * mean * (1 - mean) + added**2 / 4)
+    low, high = (np.array([-half, half]) + mean + added / 2) / (1 + added)
+    return float(np.clip(low, 0, mean)), float(np.clip(high, mean, 1))

@@ -29,7 +29,8 @@ def quiet(part: Check) -> None:
     for evidence in _clean_runs(part.outcomes):
         rows = evidence.development
         with unchanged(rows.inputs, rows.truth, evidence.test.inputs, evidence.test.predictions):
-            findings = [*part.examine(evidence), *part.watch(evidence.profile, rows.inputs)]
+            findings = [*part.examine(evidence), *part.assess(evidence)]
+            findings += part.watch(evidence.profile, rows.inputs)
         require(all(isinstance(f, Finding) for f in findings), "it gave something but a Finding")
         require(not findings, f"it raises an alarm on clean data: {findings[:1]}")
 

@@ -2,19 +2,21 @@
 
 import tempfile
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Arrays, ColumnKind, Encoder
 from outsample.api.arrays import load_arrays, save_arrays
+from outsample.data.parsing.column import Direction
 from outsample.registry import Registry
 from outsample.testing import examples
 from outsample.testing.examples import require
 
 
 def _columns(part: Encoder) -> pd.DataFrame:
-    kind = part.column_kind
+    kind = "number" if part.column_kind in get_args(Direction) else part.column_kind
     if plugin := Registry().find(ColumnKind, kind):
         cells = [*examples.invented(plugin), *[None] * plugin.optional]
         return pd.DataFrame({"item": cells[::-1]})

@@ -4,6 +4,7 @@ import math
 import pickle
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -11,7 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from outsample.api import Array, HypothesisClass, Loss, Offer, Optimizer, Parametric, Problem
+from outsample.api import (
+    Array,
+    Features,
+    HypothesisClass,
+    Loss,
+    Offer,
+    Optimizer,
+    Parametric,
+    Problem,
+    Sample,
+)
 from outsample.data.dataset import shape_of
 from outsample.registry import Registry
 from outsample.testing import examples
@@ -89,6 +100,35 @@ def gradients(part: HypothesisClass) -> None:
             examples.matches_differences(moves @ pullback(upstream) / 1e-5, changes / 2e-5, 1e-3)
 
 
+def constraints(part: HypothesisClass) -> None:
+    if (form := part.constrained()) is None:
+        return
+    for problem, optimizer in _cases(form):
+        given = problem.train.features
+        if problem.classes > 2 or not isinstance(given.matrix, np.ndarray):
+            continue
+        # The target falls with this feature, so that a rule which ignores the constraint does too.
+        against = -problem.train.truth.values[:, -1:].astype(np.float32)
+        against = (against - against.mean()) / against.std()
+        features = Features.joined([given, Features(against, increasing=np.array([True]))])
+        train = Sample(features, problem.train.truth)
+        problem = replace(problem, train=train, held_out=train)
+        state, scores = form.train(problem, optimizer), []
+        for value in (-3, 0, 3):
+            matrix = np.column_stack([given.matrix, np.full_like(against, value)])
+            scores.append(form.predict(state, replace(features, matrix=matrix)))
+        require(np.diff(scores, axis=0).min() > -1e-9, "its scores fall with an increasing feature")
+
+
+def paths(part: HypothesisClass) -> None:
+    for problem, optimizer in (
+        _cases(part) if part.overrides(HypothesisClass, "predict_path") else ()
+    ):
+        state, rows = part.train(problem, optimizer), problem.train.features.take([0, 0, 1, 2, 2])
+        same = np.allclose(part.predict_path(state, rows), part.predict(state, rows), atol=1e-4)
+        require(same, "predict_path and predict disagree")
+
+
 def repeatability(part: HypothesisClass) -> None:
     first, second = (
         [_predict(part, part.train(*case), case[0]) for case in _cases(part)] for _ in range(2)
@@ -122,6 +162,8 @@ CHECKS = {
     "deadline": deadline,
     "shapes": shapes,
     "gradients": gradients,
+    "constraints": constraints,
+    "paths": paths,
     "repeatability": repeatability,
     "save and load": save_and_load,
     "inputs unchanged": inputs_unchanged,

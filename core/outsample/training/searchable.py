@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from outsample.api import HypothesisClass, Loss, Optimizer
 from outsample.data.dataset import ProblemSpec, TrainingSet
-from outsample.errors import InputError
+from outsample.errors import InputError, listed
 from outsample.model.encoding import encoders_for
 from outsample.registry import Registry
 from outsample.spec import Spec
@@ -20,8 +20,11 @@ def misfit(hypothesis: HypothesisClass, problem: ProblemSpec) -> str | None:
     return None
 
 
-def searchable(development: TrainingSet, spec: Spec, registry: Registry) -> list[Triple]:
-    """The triples that the spec allows on this data, the likeliest training losses first.
+def searchable(
+    development: TrainingSet, spec: Spec, registry: Registry
+) -> tuple[list[Triple], list[str]]:
+    """The triples that the spec allows on this data, the likeliest training losses first; and a
+    sentence on any classes that its constraints leave out.
 
     Raises InputError if a part that the user named can be in none of them.
     """
@@ -47,6 +50,7 @@ def searchable(development: TrainingSet, spec: Spec, registry: Registry) -> list
         hypothesis.prepare()
     encoders_for(development.problem.schema, registry, spec.encoder)
     classes = classes or [h for h in registry.all(HypothesisClass) if not objection(h)]
+    classes, remarks = _constrained(classes) if development.problem.constraints else (classes, [])
     optimizers = [registry.get(Optimizer, name) for name in spec.optimizer]
     optimizers = optimizers or registry.all(Optimizer)
     losses = _training_losses(development, spec, registry)
@@ -64,7 +68,19 @@ def searchable(development: TrainingSet, spec: Spec, registry: Registry) -> list
     if not triples:
         name = development.problem.task.name
         raise InputError(f"No installed hypothesis class can learn {name} from this data.")
-    return triples
+    return triples, remarks
+
+
+def _constrained(classes: Sequence[HypothesisClass]) -> tuple[list[HypothesisClass], list[str]]:
+    forms = [hypothesis.constrained() for hypothesis in classes]
+    unable = [each.name for each, form in zip(classes, forms, strict=True) if form is None]
+    names = listed(dict.fromkeys(unable))
+    if unable and len(unable) == len(classes):
+        raise InputError(
+            f"{names} cannot keep --increasing or --decreasing. Name another --hypothesis, or none."
+        )
+    remarks = [f"Left out {names}, which cannot keep the constraints."] * bool(unable)
+    return [form for form in forms if form is not None], remarks
 
 
 def _training_losses(development: TrainingSet, spec: Spec, registry: Registry) -> list[Loss | None]:

@@ -8,6 +8,7 @@ from outsample_flows.cli import (
     prune,
     reproduce,
     resume,
+    review,
     run,
     schedule,
     ui,
@@ -25,6 +26,9 @@ app = typer.Typer(
 for command in (
     run.run,
     predict.predict,
+    predict.explain,
+    review.evaluate,
+    review.decide,
     schedule.schedule,
     resume.resume,
     versions.versions,

@@ -9,9 +9,11 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from json import dumps, loads
 from typing import TYPE_CHECKING, TextIO
 
 import typer
+from pydantic import BaseModel
 
 from outsample.errors import InputError, SearchError
 from outsample_flows.outages import Outage, why, without_credentials
@@ -76,6 +78,14 @@ def importing() -> Iterator[None]:
 
 def say(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
+
+
+def show_text(result: str | BaseModel, output: TextIO) -> None:
+    """A record is shown as JSON."""
+    # A name may have characters that the output's encoding lacks, as in a pipe on Windows.
+    text = result if isinstance(result, str) else dumps(loads(result.model_dump_json()))
+    encoding = output.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=output, flush=True)
 
 
 def installed_parts() -> "Registry":

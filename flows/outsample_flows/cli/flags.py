@@ -17,8 +17,8 @@ class EachFlagOnce(TyperCommand):
     """Refuses two values for a flag that takes one, where Typer would keep the last."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        given = self.make_parser(ctx).parse_args(list(args))[2]
-        for option, count in Counter(given).items():
+        options = self.make_parser(ctx).parse_args(list(args))[2]
+        for option, count in Counter(options).items():
             if count > 1 and not option.multiple and not getattr(option, "is_flag", False):
                 ctx.fail(f"{option.opts[0]} is given {count} times, and takes one value.")
         return super().parse_args(ctx, args)
@@ -57,7 +57,10 @@ def with_spec_flags(command: Command, only: Collection[str] = ()) -> Command:
 
 def spec_from(source: str, flags: dict[str, Any]) -> Spec:
     """The spec for a data file or a TOML file, which flags override."""
-    given = {name: value for name, value in flags.items() if value not in (None, [])}
     if source.lower().endswith(".toml"):
-        return Spec.from_toml(source, given)
-    return Spec.of({"data": source, **given}, "the flags")
+        return Spec.from_toml(source, given(flags))
+    return Spec.of({"data": source, **given(flags)}, "the flags")
+
+
+def given(flags: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in flags.items() if value not in (None, [])}

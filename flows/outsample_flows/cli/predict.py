@@ -1,69 +1,136 @@
-"""`outsample predict`."""
+"""`outsample predict` and `outsample explain`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
+from outsample.errors import InputError
 from outsample.spec import Spec
 from outsample.spec.data import SOURCE_SETTINGS
 from outsample_flows.cli.errors import command, importing, installed_parts, say
-from outsample_flows.cli.flags import with_spec_flags
+from outsample_flows.cli.flags import given, with_spec_flags
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from outsample.api import Table
+    from outsample.model import Model
 
 READING = (*SOURCE_SETTINGS, "format", "images")
 SPELLING = ("decimal", "date_order", "missing")
 
 
+@dataclass(frozen=True)
+class Request:
+    answer: "Callable[[Model, pd.DataFrame], pd.DataFrame]"
+    noun: str
+    explains: bool
+    background: str | None
+
+
+ModelName = Annotated[str, typer.Argument(help="A run's name, an MLflow model URI or a folder.")]
+Output = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        help="A .csv, .tsv, .parquet, .jsonl or .xlsx file. Default: standard output.",
+    ),
+]
+Background = Annotated[
+    str | None, typer.Option(help="Rows to explain against, in place of those in the model.")
+]
+
+
 def predict(
-    model: Annotated[str, typer.Argument(help="A run's name, an MLflow model URI or a folder.")],
+    model: ModelName,
     data: Annotated[str, typer.Argument(help="The rows to answer.")],
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            help="A .csv, .tsv, .parquet, .jsonl or .xlsx file. Default: standard output.",
-        ),
-    ] = None,
+    output: Output = None,
+    reasons: Annotated[
+        int, typer.Option(min=0, help="Add so many columns that pushed each row to its answer.")
+    ] = 0,
+    background: Background = None,
     **flags: Any,
 ) -> None:
     """Write one prediction for each row, in order."""
-    with command() as stdout:
-        given = {name: value for name, value in flags.items() if value not in (None, [])}
-        spec = Spec.of({"data": data, **given}, "the flags")
-        with importing():
-            from outsample.data.reading import check_settings, read_batches
-            from outsample_flows.prediction.batches import answers
-            from outsample_flows.prediction.drift import Watch
-            from outsample_flows.prediction.models import open_model
-            from outsample_flows.prediction.output import check_output, write
 
-            if output:
-                check_output(output, str(spec.data))
-            registry, watch = installed_parts(), Watch()
-        check_settings([str(spec.data)], spec, registry)
-        batches = _saying_notes(read_batches(spec.data, spec, registry))
-        first = next(batches)  # a mistake in the file shows before the slower loading of the model
-        with importing():  # the members' libraries
-            opened = open_model(model)
-        with watch.counting_unseen():
-            written = write(answers(opened, chain([first], batches), spec, watch), output or stdout)
-        for finding in (*opened.findings, *watch.findings(registry)):
-            say(f"Warning, {finding.kind}: {finding.message}")
-        for warning in watch.unseen:
-            say(f"Warning: {warning}")
-        if written.formulas:
-            say(
-                f"Put an apostrophe before {written.formulas:,} of the cells, to keep them text: a "
-                "spreadsheet would run them as formulas. Parquet, JSON Lines and .xlsx stay exact."
-            )
-        if output:
-            say(f"Wrote {written.rows:,} predictions to {output}.")
+    def answer(opened: "Model", rows: "pd.DataFrame") -> "pd.DataFrame":
+        return opened.predict_table(rows, reasons)
+
+    with command() as stdout:
+        if background and not reasons:
+            raise InputError("--background is for --reasons. Leave it out.")
+        asked = Request(answer, "predictions", explains=bool(reasons), background=background)
+        _write(model, data, flags, asked, output or stdout)
+
+
+def explain(
+    model: ModelName,
+    data: Annotated[str, typer.Argument(help="The rows to explain.")],
+    output: Output = None,
+    label: Annotated[
+        str | None,
+        typer.Option("--label", "--class", help="The class whose probability is explained."),
+    ] = None,
+    background: Background = None,
+    tolerance: Annotated[
+        float | None, typer.Option(help="The error to aim for, as a share of a row's values.")
+    ] = None,
+    **flags: Any,
+) -> None:
+    """Write how much each column adds to each row's prediction: its Shapley values."""
+
+    def answer(opened: "Model", rows: "pd.DataFrame") -> "pd.DataFrame":
+        return opened.explain_table(rows, label, tolerance)
+
+    with command() as stdout:
+        _write(
+            model, data, flags, Request(answer, "explanations", True, background), output or stdout
+        )
+
+
+def _write(
+    model: str, data: str, flags: dict[str, Any], asked: Request, output: Path | TextIO
+) -> None:
+    spec = Spec.of({"data": data, **given(flags)}, "the flags")
+    with importing():
+        from outsample.data.reading import check_settings, read_batches
+        from outsample_flows.prediction.batches import answers, with_background
+        from outsample_flows.prediction.drift import Watch
+        from outsample_flows.prediction.models import open_model
+        from outsample_flows.prediction.output import check_output, write
+
+        if isinstance(output, Path):
+            for source in filter(None, [spec.data, asked.background]):
+                check_output(output, source)
+        registry, watch = installed_parts(), Watch()
+    check_settings([str(spec.data)], spec, registry)
+    batches = _saying_notes(read_batches(spec.data, spec, registry))
+    first = next(batches)  # a mistake in the file shows before the slower loading of the model
+    with importing():  # the members' libraries
+        opened = open_model(model)
+    if asked.background:
+        opened = with_background(opened, asked.background, spec, registry)
+    elif asked.explains and opened.background is None and opened.problem.task.explainable:
+        say("The model keeps no rows to explain against, so these rows stand in. See --background.")
+    with watch.counting_unseen():
+        tables = answers(opened, chain([first], batches), spec, watch, asked.answer, asked.explains)
+        written = write(tables, output)
+    for finding in (*opened.findings, *watch.findings(registry)):
+        say(f"Warning, {finding.kind}: {finding.message}")
+    for warning in watch.unseen:
+        say(f"Warning: {warning}")
+    if written.formulas:
+        say(
+            f"Put an apostrophe before {written.formulas:,} of the cells, to keep them text: a "
+            "spreadsheet would run them as formulas. Parquet, JSON Lines and .xlsx stay exact."
+        )
+    if isinstance(output, Path):
+        say(f"Wrote {written.rows:,} {asked.noun} to {output}.")
 
 
 def _saying_notes(batches: Iterator["Table"]) -> Iterator["Table"]:
@@ -77,3 +144,4 @@ def _saying_notes(batches: Iterator["Table"]) -> Iterator["Table"]:
 
 
 with_spec_flags(predict, only=READING + SPELLING)
+with_spec_flags(explain, only=READING + SPELLING)

@@ -1,12 +1,11 @@
 """Runs the flow for someone at a terminal: with progress, Ctrl-C and the result."""
 
 from collections.abc import Sequence
-from json import dumps, loads
 from typing import TYPE_CHECKING, TextIO
 
 from outsample.pipeline import Prepared
 from outsample.registry import Registry
-from outsample_flows.cli.errors import importing, say
+from outsample_flows.cli.errors import importing, say, show_text
 from outsample_flows.cli.interrupts import Interrupts
 from outsample_flows.journal import Journal
 from outsample_flows.orchestration.server import PrefectService
@@ -63,7 +62,4 @@ def show(result: Result, json: bool, output: TextIO) -> None:
         say(result.promotion.reason)
     elif json and not result.promoted and result.promotion.champion is None:
         say(f"{result.promotion.reason} To promote it: {promoting(result)}")
-    # A name may have characters that the output's encoding lacks, as in a pipe on Windows.
-    text = dumps(loads(result.model_dump_json())) if json else summary(result)
-    encoding = output.encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), file=output, flush=True)
+    show_text(result if json else summary(result), output)

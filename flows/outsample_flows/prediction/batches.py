@@ -1,6 +1,6 @@
 """Predicts for a table that comes in batches."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import pandas as pd
@@ -8,18 +8,25 @@ import pandas as pd
 from outsample.api import Table
 from outsample.data.parsing.cells import CellError
 from outsample.data.parsing.items import anchored
+from outsample.data.reading import read_table, title
 from outsample.errors import InputError
 from outsample.model import Model
+from outsample.model.explanation.background import standing_in
+from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample_flows.prediction.drift import Watch
 
 
 def answers(
-    model: Model, batches: Iterable[Table | pd.DataFrame], spec: Spec, watch: Watch | None = None
+    model: Model,
+    batches: Iterable[Table | pd.DataFrame],
+    spec: Spec,
+    watch: Watch | None = None,
+    answer: Callable[[Model, pd.DataFrame], pd.DataFrame] = Model.predict_table,
+    explains: bool = False,
 ) -> Iterator[pd.DataFrame]:
     """One table of predictions for each batch of rows."""
-    schema = model.problem.schema.spelled(spec)
-    model = replace(model, problem=replace(model.problem, schema=schema))
+    schema = (model := _spelled(model, spec)).problem.schema
     files = {name: kind for name, kind in schema.plugins.items() if kind.endings}
     if spec.images and not files:
         raise InputError("--images does not apply: the model reads no images. Leave it out.")
@@ -33,9 +40,28 @@ def answers(
         batch = anchored(table.frame, files, list(files.values()), spec.data, spec)
         try:
             schema.check_file(batch, table.separator)
-            yield model.predict_table(batch)
+            if explains and model.background is None and model.problem.task.explainable:
+                # The first batch serves them all, so that every row has the same base.
+                model = replace(model, background=standing_in(schema.parse(schema.frame(batch))))
+            yield answer(model, batch)
             if watch:
                 watch.see(model, schema.frame(batch))
         except CellError as error:
             raise error.at(done + error.row) from None
         done += len(batch)
+
+
+def with_background(model: Model, location: str, spec: Spec, registry: Registry) -> Model:
+    """Explaining against the rows at `location`, which are spelled as the spec's own."""
+    schema, table = _spelled(model, spec).problem.schema, read_table(location, spec, registry)
+    files = {name: kind for name, kind in schema.plugins.items() if kind.endings}
+    try:
+        schema.check_file(table.frame, table.separator)
+        frame = anchored(table.frame, files, list(files.values()), location, spec)
+        return replace(model, background=_spelled(model, spec).with_background(frame).background)
+    except InputError as error:
+        raise InputError(f"In {title(location)}: {error}") from None
+
+
+def _spelled(model: Model, spec: Spec) -> Model:
+    return replace(model, problem=replace(model.problem, schema=model.problem.schema.spelled(spec)))

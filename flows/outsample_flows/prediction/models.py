@@ -23,6 +23,11 @@ def open_model(reference: str) -> Model:
     return fetch(reference)
 
 
+def is_folder(reference: str) -> bool:
+    """Whether it names a model's folder, which comes before any name that is spelled the same."""
+    return any(os.path.isfile(Path(reference, within, MANIFEST)) for within in ("", PACKAGED))  # noqa: PTH113
+
+
 def _folders(reference: str) -> Iterator[Path]:
     yield from (Path(reference), Path(reference) / PACKAGED)
     if registered := local_folder(reference):

@@ -7,10 +7,10 @@ import pandas as pd
 
 from outsample.api import Array, Loss, Truth, as_numbers
 from outsample.data.dataset import Dataset, taken
-from outsample.data.identity import cells_of, copies, row_hashes
-from outsample.data.parsing.names import renaming
+from outsample.data.identity import Identity, cells_of
 from outsample.errors import InputError, listed
 from outsample.model import Model
+from outsample.model.record import TrainedRows
 from outsample_flows.promotion.record import Record
 
 VARIED = 0.9  # a column whose commonest bin held less than this share was no constant
@@ -62,32 +62,21 @@ class Champion:
 
     def seen(self) -> Array:
         """Which of the dataset's rows it was trained on, or on a copy of."""
-        rows, about = self.dataset.rows, self.record.about
-        seen = np.isin(self._keys(), self.record.keys)
-        cells = cells_of(self.model.problem.schema.given, self.inputs)
-        if self.record.copies is not None:  # an export may have given its rows new labels
-            seen |= np.isin(row_hashes(cells, len(rows)), self.record.copies)
-        if about.time is None and (alike := copies(cells, len(rows))) is not None:
-            return np.isin(alike, alike[seen])
+        rows, record, about = self.dataset.rows, self.record, self.record.about
+        trained = TrainedRows(about.identity or Identity(columns=()), record.keys, record.copies)
+        schema, timed = self.model.problem.schema, about.time is not None
+        if about.identity is None:
+            cells = cells_of(schema.given, self.inputs)
+            seen = trained.given_keys(self._keys_of_format_1(), cells, timed)
+        else:
+            try:
+                seen = trained.among(self.dataset, schema, self.inputs, timed)
+            except InputError as error:
+                raise Unfair(str(error)) from None
         if (times := rows.roles.get("time")) is not None and times.name == about.time:
             # An earlier row that looks new may only have been corrected since.
             return seen | (as_numbers(times.to_numpy()) <= self.record.times.max())
         return seen
-
-    def _keys(self) -> Array:
-        dataset, identity = self.dataset, self.record.about.identity
-        if identity is None:
-            return self._keys_of_format_1()
-        if identity == dataset.identity:
-            return dataset.identities
-        theirs = cells_of(self.model.problem.schema.given, self.inputs)
-        read = {name for name, _ in theirs}
-        parsed = [*theirs, *(cell for cell in dataset.cells if cell[0] not in read)]
-        table = dataset.used
-        table = table.rename(columns=renaming(identity.names, list(table), identity.names))
-        if absent := [name for name in identity.names if name not in table]:
-            raise Unfair(f"it knew its rows by {listed(absent, 5)}, which the data lacks")
-        return identity.of(table, parsed)
 
     def _keys_of_format_1(self) -> Array:
         schema = self.model.problem.schema
@@ -129,7 +118,7 @@ def aligned(
     if not truth.labels:
         return predictions
     if loss.overrides(Loss, "decide"):
-        decided = model.problem.loss.decide(predictions, replace(cases, columns=columns))
+        decided = model.problem.loss.decisions(predictions, replace(cases, columns=columns))
         predictions = np.eye(len(cases.labels))[decided]
     same = np.array([[old == new for new in truth.labels] for old in cases.labels], np.float64)
     if not same.any():

@@ -13,6 +13,7 @@ from outsample.api import Array, Loss, as_numbers
 from outsample.api.arrays import load_arrays, save_arrays
 from outsample.data.dataset import Dataset, ProblemSpec, Rows
 from outsample.data.identity import Identity
+from outsample.model.record import TrainedRows
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.evaluate import Evaluation
@@ -20,7 +21,7 @@ from outsample.stages.evaluate import Evaluation
 RECORD, FORMAT_1 = "trained_rows.2.npz", "trained_rows.1.npy"
 # These may differ from night to night, and say nothing of how a model is made.
 INCIDENTAL = {"data", "test", "query", "token", "name", "accept", "promotion", "no_report"}
-INCIDENTAL |= {"seed", "workers", "cluster"}
+INCIDENTAL |= {"seed", "workers", "cluster", "by", "background_rows"}
 
 
 class About(BaseModel):
@@ -55,10 +56,10 @@ class Record:
     ) -> "Record":
         """`trained` is the development rows, or after a refit the dataset's own."""
         at = slice(None) if (refitted := trained.origins is None) else trained.origins
-        keys, rows = dataset.identities[at], dataset.rows
+        known, rows = TrainedRows.of(dataset, trained), dataset.rows
+        keys = known.keys
         if "time" not in rows.roles:
-            alike = None if dataset.copies is None else dataset.copies[at]
-            return Record(About(identity=dataset.identity, refitted=refitted), keys, alike)
+            return Record(About(identity=dataset.identity, refitted=refitted), keys, known.copies)
         loss = loss_of_rows(dataset.problem, registry)
         settings = spec.model_dump(mode="json", exclude_defaults=True, exclude=INCIDENTAL)
         about = About(

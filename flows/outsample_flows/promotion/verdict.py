@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from outsample.errors import figure
+from outsample.errors import figure, listed
 from outsample_flows.promotion.comparison import Comparison, Meeting
 from outsample_flows.results.candidate import Candidate
 from outsample_flows.results.result import Verdict
@@ -26,6 +26,8 @@ def _ruling(
 ) -> tuple[bool, str]:
     """The first rule that applies."""
     blocking, succession = challenger.unaccepted(), meeting.succession
+    if challenger.made_from:
+        return False, f"It is version {challenger.made_from} with another decision rule."
     if version is None:
         # Where earlier versions were held back, one that learned nothing must not slip in.
         blocking = _of_kind("leakage", blocking) + _of_kind("no_signal", blocking) * meeting.later
@@ -37,6 +39,11 @@ def _ruling(
         return False, f"It has the finding {', '.join(blocking)}. If that is expected, add {flags}."
     if version is None:
         return True, "It is the first champion of this name."
+    if champion and champion.made_from and champion.decision != challenger.decision:
+        flags = champion.decision or "its settings"
+        return False, (
+            f"Version {version} has a decision rule that this model lacks. Train with {flags}."
+        )
     if meeting.damage:
         healthy = "is healthy" if challenger.beats_baseline else "does not beat the baseline"
         return challenger.beats_baseline, (
@@ -47,6 +54,14 @@ def _ruling(
         return True, (
             f"Version {version} has the finding {', '.join(leaks)}, so its loss means little. "
             "This model is clean, and beats the baseline."
+        )
+    kept = champion.constraints if champion else {}
+    added = [name for name, way in challenger.constraints.items() if kept.get(name) != way]
+    # It is meant to lose a little, so a comparison would keep a champion that breaks the rules.
+    if added and champion and challenger.beats_baseline and not (succession and succession.broken):
+        return True, (
+            f"Version {version} lacks the constraint on {listed(added)}. This model keeps it, and "
+            "beats the baseline."
         )
     if succession and succession.follows:
         return True, f"It has newer rows than version {version}, and {succession.why}."

@@ -16,6 +16,11 @@ class Candidate(BaseModel):
     accepted: list[str]
     beats_baseline: bool
     manual: bool
+    constraints: dict[str, str] = {}
+    decision: str = ""
+    """The flags that give its decision rule, if it has one of its own."""
+    made_from: int | None = None
+    """The version to which `outsample decide` gave that rule."""
 
     def unaccepted(self, also: Sequence[str] = ()) -> list[str]:
         return [each for each in self.objections if each not in (*self.accepted, *also)]

@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, ConfigDict
 
-from outsample.api import Finding
+from outsample.api import Finding, Segment
 
 
 class Verdict(BaseModel):
@@ -57,6 +57,12 @@ class Result(BaseModel):
     in_words: str
     notes: list[str]
     findings: list[Finding]
+    segments: list[Segment] = []
+    """The groups of --by on the test rows, and where the model does worst."""
+    constraints: dict[str, str] = {}
+    """By input: "increasing" or "decreasing"."""
+    decision: str | None = None
+    """How a probability becomes an answer, where that is not just the likeliest class."""
     effective_rows: tuple[float, float] | None = None
     """With --label-end: how many separate labels the development and test rows amount to."""
     remarks: list[str] = []

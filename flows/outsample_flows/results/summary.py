@@ -5,6 +5,7 @@ import textwrap
 
 from outsample.errors import figure
 from outsample_flows.home.naming import promote_command
+from outsample_flows.results.lines import finding_lines, paragraph, segment_lines
 from outsample_flows.results.result import Result
 
 
@@ -12,10 +13,11 @@ def summary(result: Result) -> str:
     low, high = result.test_interval
     members = ", ".join(f"{name} {weight:.0%}" for name, weight in result.members.items())
     trials = f"{result.trials} trial{'s' * (result.trials != 1)}"
+    kept = ", ".join(f'{way} in "{name}"' for name, way in result.constraints.items())
     lines = [
         "",
-        *(line for f in result.findings for line in _paragraph(f"Warning, {f.kind}: {f.message}")),
-        *_paragraph(result.in_words),
+        *finding_lines(result.findings),
+        *paragraph(result.in_words),
         f"Loss ({result.loss}; lower is better)",
         f"  test rows        {figure(result.test_loss)}  ({result.test_rows:,} rows; expect "
         f"{figure(low)} to {figure(high)} on new data)",
@@ -24,18 +26,17 @@ def summary(result: Result) -> str:
         "without the luck of picking the best)",
         f"  training rows    {figure(result.train_loss)}  (gap {figure(result.gap)})",
         "",
-        *_paragraph(" ".join(result.notes)),
-        *(line for remark in result.remarks for line in _paragraph(remark)),
+        *segment_lines(result.segments),
+        *(paragraph(result.decision) if result.decision else ()),
+        *(paragraph(f"Constraints: {kept}.") if kept else ()),
+        *paragraph(" ".join(result.notes)),
+        *(line for remark in result.remarks for line in paragraph(remark)),
         *([f"Report: {result.report}"] if result.report else []),
         f"Model: {members}, from {trials}.",
         *(["It was then trained again with the test rows too."] if result.refitted else []),
         *_fate(result),
     ]
     return "\n".join(lines)
-
-
-def _paragraph(text: str) -> list[str]:
-    return [*textwrap.wrap(text, 80, break_long_words=False, break_on_hyphens=False), ""]
 
 
 def promoting(result: Result) -> str:

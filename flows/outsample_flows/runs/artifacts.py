@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from outsample.api import Loss
+from outsample.decision import KeptPredictions
 from outsample.execution import Executor
+from outsample.model import Model
 from outsample.pipeline import Run
 from outsample.registry import Registry
 from outsample.training.trials import leaderboard
@@ -15,6 +18,8 @@ from outsample_flows.runs.recipe import RECIPE, Recipe
 from outsample_flows.runs.reports import begin_report, keep_report
 from outsample_flows.tracking.study import save_study
 
+PREDICTIONS = "predictions.1.npz"
+
 
 def fill_outbox(
     run: Run, journal: Journal, run_id: str, registry: Registry, drawer: Executor
@@ -22,7 +27,7 @@ def fill_outbox(
     """The `drawer` draws the report's charts, while this process stores the model."""
     name, model, trials = journal.header.name, run.model, run.search.trials
     result, outbox = _result(run, name, run_id), Outbox(journal)
-    begun = None if run.spec.no_report else begin_report(run, name, drawer)
+    begun = None if run.spec.no_report else begin_report(run, name, run_id, drawer)
     with outbox.filling() as artifacts:
         with (artifacts / "leaderboard.csv").open("w", encoding="utf-8", newline="") as file:
             write([leaderboard(trials, run.fitted.weights)], file)
@@ -32,6 +37,8 @@ def fill_outbox(
         (artifacts / RECIPE).write_text(recipe.model_dump_json(), encoding="utf-8")
         trained = run.dataset.rows if model.refitted else run.split.train.rows
         Record.of(run.dataset, trained, run.evaluation, run.spec, registry).save(artifacts)
+        if len(model.classes_):
+            KeptPredictions.of(run).save(artifacts / PREDICTIONS)
         outbox.put_model(model, run.fitted.model if model.refitted else model, registry)
         if begun:
             report, failures = keep_report(begun, name, run_id, artifacts)
@@ -60,5 +67,15 @@ def _result(run: Run, name: str, run_id: str) -> Result:
         notes=list(run.dataset.notes),
         remarks=[*run.remarks, *measured.remarks, *run.diagnostics.failures],
         findings=measured.findings,
+        segments=measured.segments,
+        constraints=dict(problem.constraints),
+        decision=decision_of(run.model),
         effective_rows=measured.effective_rows,
     )
+
+
+def decision_of(model: Model) -> str | None:
+    """Its rule in words, unless that is the usual one."""
+    task, loss = model.problem.task, model.problem.loss
+    own = task.cases.threshold is not None or loss.overrides(Loss, "decide")
+    return task.decision_rule(loss) if own else None

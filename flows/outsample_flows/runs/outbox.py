@@ -13,14 +13,13 @@ from outsample.atomic import atomic_file, flush_to_disk
 from outsample.model import Model, load_model
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.stages.evaluate.blocking import objections
 from outsample_flows.home import home, tracking_uri
 from outsample_flows.journal import OUTCOME, Journal
 from outsample_flows.outages import Outage, reaching
 from outsample_flows.promotion.comparison import Contest
 from outsample_flows.results.candidate import Candidate
 from outsample_flows.results.result import Result, Verdict
-from outsample_flows.runs.publication import exactly, publish
+from outsample_flows.runs.publication import candidate_of, exactly, publish
 from outsample_flows.tracking.packaging import package
 from outsample_flows.tracking.recorded import PACKAGED
 from outsample_flows.tracking.recorder import Recorder
@@ -63,14 +62,7 @@ class Outbox:
             measured.save(self._folder / "measured")
 
     def seal(self, spec: Spec, result: Result) -> None:
-        candidate = Candidate(
-            objections=objections(result.findings),
-            accepted=list(spec.accept),
-            beats_baseline=result.test_loss < result.baseline_loss
-            and all(finding.kind != "no_signal" for finding in result.findings),
-            manual=spec.promotion == "manual",
-        )
-        outcome = Outcome(result=result, candidate=candidate)
+        outcome = Outcome(result=result, candidate=candidate_of(result, spec))
         flush_to_disk(self._folder)
         with atomic_file(self._journal.folder / OUTCOME) as file:
             file.write(exactly(outcome).encode())

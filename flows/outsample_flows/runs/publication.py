@@ -6,10 +6,13 @@ from pathlib import Path
 from mlflow import MlflowClient
 from pydantic import BaseModel
 
+from outsample.spec import Spec
+from outsample.stages.evaluate.blocking import objections
 from outsample_flows.promotion import challenge
 from outsample_flows.promotion.comparison import Contest
 from outsample_flows.results.candidate import CANDIDATE, Candidate
 from outsample_flows.results.result import Result
+from outsample_flows.runs.reports import add_standing
 from outsample_flows.tracking.description import REPORT, describe
 from outsample_flows.tracking.logged_models import link_to_version, log_model
 from outsample_flows.tracking.tags import VERSION
@@ -56,8 +59,24 @@ def publish(
         "delivered": True,
     }
     result = result.model_copy(update=update)
+    if (artifacts / REPORT).exists():
+        add_standing(artifacts / REPORT, result)
+        client.log_artifact(run_id, str(artifacts / REPORT))
     client.log_text(run_id, exactly(result), RESULT)
     return result
+
+
+def candidate_of(result: Result, spec: Spec) -> Candidate:
+    threshold = f" --threshold {spec.threshold}" * bool(spec.threshold)
+    return Candidate(
+        objections=objections(result.findings),
+        accepted=list(spec.accept),
+        beats_baseline=result.test_loss < result.baseline_loss
+        and all(finding.kind != "no_signal" for finding in result.findings),
+        manual=spec.promotion == "manual",
+        constraints=result.constraints,
+        decision=f"--loss {result.loss}{threshold}" if result.decision else "",
+    )
 
 
 def exactly(record: BaseModel) -> str:

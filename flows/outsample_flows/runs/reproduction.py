@@ -22,7 +22,7 @@ from outsample_flows.home.moved_data import likely_home, moved_locations
 from outsample_flows.runs.recipe import FORMAT, RECIPE, Recipe
 from outsample_flows.runs.setting import changed_versions
 from outsample_flows.tracking.recorded import PACKAGED, SPEC, VERSIONS, recorded_spec
-from outsample_flows.tracking.tags import HOME
+from outsample_flows.tracking.tags import HOME, MADE_FROM
 from outsample_flows.tracking.versions import existing_store, named_version
 
 ROWS_TO_COMPARE = 20_000
@@ -64,6 +64,8 @@ def reproduce(
     """Writes nothing to the store. `moved` has new places for the spec's "data" and "test"."""
     client = existing_store()
     run = _find_run(client, reference)
+    if source := run.data.params.get(MADE_FROM):
+        raise InputError(f"It is {source} with another decision rule. Reproduce that one.")
     with tempfile.TemporaryDirectory() as scratch:
         if RECIPE not in {file.path for file in client.list_artifacts(run.info.run_id)}:
             raise InputError(f"Run {run.info.run_id} is a trial, or did not end in a model.")

@@ -9,14 +9,14 @@ from pathlib import Path
 import mlflow.pyfunc
 import numpy as np
 from mlflow.models import ModelSignature
-from mlflow.types import ColSpec, Schema
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
 
 from outsample.model import Model
 from outsample.model.storage import parts_needed
 from outsample.registry import Registry
 from outsample_flows.tracking.private import without_package_scan
-from outsample_flows.tracking.recorded import PACKAGED
+from outsample_flows.tracking.recorded import PACKAGED, PARAMS
 
 LIBRARIES = ("mlflow", "numpy", "pandas", "pyarrow", "scipy", "scikit-learn", "skops")
 
@@ -53,7 +53,9 @@ def _signature(model: Model) -> ModelSignature:
         ColSpec(AnyType() if kind == np.object_ else types.get(kind.kind, "string"), name)
         for name, kind in answers.dtypes.items()
     ]
-    return ModelSignature(Schema(list(inputs)), Schema(list(outputs)))
+    kinds = {int: "long", bool: "boolean", str: "string"}
+    params = [ParamSpec(name, kinds[type(default)], default) for name, default in PARAMS.items()]
+    return ModelSignature(Schema(list(inputs)), Schema(list(outputs)), ParamSchema(params))
 
 
 def _requirements(model: Model, registry: Registry) -> list[str]:

@@ -11,6 +11,8 @@ from outsample.spec import Spec
 SPEC, VERSIONS = "spec.json", "versions.json"
 PACKAGED = Path("data", "model")
 """Where an MLflow model holds ours."""
+PARAMS: dict[str, Any] = {"reasons": 0, "explain": False, "label": ""}
+"""What its `predict` takes as `params`, with the defaults."""
 
 
 def recorded_spec(written: Mapping[str, Any]) -> Spec:

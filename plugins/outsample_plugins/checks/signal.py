@@ -1,6 +1,6 @@
 """Whether the model has learned anything."""
 
-from outsample.api import Check, Evidence, Finding, figure
+from outsample.api import Assessment, Check, Evidence, Finding, figure
 
 ON_TEST_ROWS = 0.015
 ON_ALL_ROWS = 0.003  # stricter, because the validation rows chose the model
@@ -25,7 +25,14 @@ class NoSignal(Check):
         together = ndtr((ndtri(luck) + ndtri(earlier)) / 2**0.5)
         if together < ON_ALL_ROWS and luck < AGREEING:
             return []
-        ours, trivial = test.losses.mean, test.baseline.mean
+        return self._unproven(evidence)
+
+    def assess(self, assessment: Assessment) -> list[Finding]:
+        luck = (assessment.test.baseline - assessment.test.losses).chance()
+        return [] if luck < ON_TEST_ROWS else self._unproven(assessment)
+
+    def _unproven(self, evidence: Assessment) -> list[Finding]:
+        ours, trivial = evidence.test.losses.mean, evidence.test.baseline.mean
         verdict = "a gain that luck could explain" if ours < trivial else "so it is no better"
         message = (
             f"The model is not shown to beat {evidence.trivial}: its test loss is "

@@ -4,6 +4,7 @@ from outsample.api import Encoder, hookimpl
 from outsample_plugins.encoders.booleans import Booleans
 from outsample_plugins.encoders.categories import Categories
 from outsample_plugins.encoders.dates import Dates
+from outsample_plugins.encoders.monotone import Decreasing, Increasing
 from outsample_plugins.encoders.numbers import Numbers
 
 
@@ -14,4 +15,6 @@ def outsample_encoders() -> list[Encoder]:
         Booleans(),
         Categories(),
         Dates(),
+        Increasing(),
+        Decreasing(),
     ]

@@ -23,6 +23,7 @@ class Numbers(Encoder):
     name = "numbers"
     column_kind = "number"
     representations = ("codes", "standard", "scaled", "piecewise", "wide")
+    precision: ClassVar[type] = np.float32
     formerly: ClassVar = {"impute": False, "extrapolate": False, "slope_span": 1.0}
 
     impute: bool = True
@@ -79,7 +80,8 @@ class Numbers(Encoder):
                 values = np.where(blank, state["centre"], values)
             shifted = values - state["centre"] * far
             return Features(np.clip(shifted, -LARGEST, LARGEST).astype(np.float32))
-        standard, blank = _standard(state, values), np.isnan(values[:, state[HAS_MISSING]])
+        standard = _standard(state, values).astype(self.precision, copy=False)
+        blank = np.isnan(values[:, state[HAS_MISSING]])
         if representation == "standard":
             blocks = [standard / state["deviation"], blank]
         elif representation == "scaled":

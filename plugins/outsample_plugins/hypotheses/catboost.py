@@ -1,7 +1,7 @@
 """Gradient-boosted symmetric trees, from CatBoost."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat
@@ -34,6 +34,9 @@ class CatBoost(Booster):
     def starts(self, shape: Shape) -> Sequence[Start]:
         return [Start(worth=3)]
 
+    def constrained(self) -> Self:
+        return self
+
     def seconds(self, shape: Shape) -> float:
         return shape.outputs * (0.2 + 2e-6 * shape.rows * shape.width) * 0.1 / self.learning_rate
 
@@ -49,6 +52,7 @@ class CatBoost(Booster):
         raw = np.zeros((len(derivatives.weights), derivatives.outputs))
         held_out_raw = np.zeros((len(held_out.truth), derivatives.outputs)) if held_out else None
         stages: list[Any] = []
+        rising = dict.fromkeys(np.flatnonzero(features.increasing).tolist(), 1)
         while not stages or not self.finished(problem, per_stage * len(stages), held_out_raw):
             gradient, hessian = derivatives(raw)
             weights = hessian.mean(axis=1) + 1e-6 * derivatives.weights
@@ -68,6 +72,7 @@ class CatBoost(Booster):
                 thread_count=1,
                 allow_writing_files=False,
                 logging_level="Silent",
+                **({"monotone_constraints": rising, "model_shrink_rate": 0} if rising else {}),
             )
             stages.append(stage.fit(features.matrix.copy(), steps, sample_weight=weights))
             raw += self.raw(stage, features).reshape(raw.shape)

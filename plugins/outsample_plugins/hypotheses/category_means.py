@@ -32,7 +32,7 @@ def features(state: Arrays, given: Features) -> Features:
 
 
 def _codes(given: Features) -> Features:
-    return Features(given.matrix[:, given.levels > 0], given.levels[given.levels > 0])
+    return given.select(given.levels > 0)
 
 
 def _compressed(derived: Features) -> Array:
@@ -42,4 +42,4 @@ def _compressed(derived: Features) -> Array:
 
 def _joined(state: Arrays, given: Features, values: Array) -> Features:
     standard = np.clip((values - state["centre"]) / state["spread"], -CLIP, CLIP)
-    return Features(np.concatenate([given.matrix[:, given.levels == 0], standard / 2], axis=1))
+    return Features.joined([given.select(given.levels == 0), Features(standard / 2)])

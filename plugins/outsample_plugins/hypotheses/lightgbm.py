@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib import import_module
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import Field, PositiveInt
@@ -78,6 +78,9 @@ class LightGBM(Booster):
     def starts(self, shape: Shape) -> Sequence[Start]:
         return starts(shape, self.settings)
 
+    def constrained(self) -> Self:
+        return self
+
     def _leaves(self, rows: int) -> int:
         scale = math.sqrt(rows / USUAL_ROWS) if self.scale_leaves else 1
         return max(self.num_leaves, min(round(scale * self.num_leaves), MOST_SCALED_LEAVES))
@@ -138,6 +141,7 @@ class LightGBM(Booster):
             "deterministic": problem.threads > 1,
             "seed": problem.seed,
             "verbose": -1,
+            **_constraints(problem.train.features),
         }
         # Its own log loss starts from scores that it is given; all else starts from zero.
         start = problem.offset if built_in and problem.classes else np.zeros(derivatives.outputs)
@@ -216,3 +220,14 @@ class LightGBM(Booster):
         trees = Trees(content.decode())
         trees.parsed()
         return trees
+
+
+def _constraints(features: Features) -> dict[str, Any]:
+    if not features.increasing.any():
+        return {}
+    # The finer method finds a leaf's neighbours by their thresholds, which a blank does not obey.
+    blanks = np.isnan(features.matrix).any(axis=0)[features.levels <= 2].any()
+    return {
+        "monotone_constraints": features.increasing.astype(int).tolist(),
+        "monotone_constraints_method": "basic" if blanks else "intermediate",
+    }

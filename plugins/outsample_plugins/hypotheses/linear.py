@@ -71,8 +71,20 @@ class Linear(Regularized):
         return MOST_PRODUCTS / MOST_INTERACTING**2 * 2 if self.interactions else math.inf
 
     def offers(self, loss: Loss | None) -> set[Offer]:
-        solvable = {Offer.NORMAL_EQUATIONS} if loss and loss.quadratic else set()
-        return super().offers(loss) | solvable
+        solvable = loss and loss.quadratic and not self.monotone
+        return super().offers(loss) | ({Offer.NORMAL_EQUATIONS} if solvable else set())
+
+    def bounds(self, increasing: Array, outputs: int) -> tuple[Array, Array]:
+        """A product falls with one factor where the other is negative, so it gets no weight."""
+        first, second = self._pairs(len(increasing))
+        positive = np.concatenate([[False], increasing, np.zeros(len(first), bool)])
+        zero = np.append(
+            np.zeros(1 + len(increasing), bool), increasing[first] | increasing[second]
+        )
+        return np.repeat(positive, outputs), np.repeat(zero, outputs)
+
+    def _pairs(self, inputs: int) -> tuple[Array, ...]:
+        return np.triu_indices(min(inputs, MOST_INTERACTING) * self.interactions)
 
     def objective(self, problem: Problem) -> RiskObjective:
         return LinearObjective(self, problem)
@@ -80,7 +92,7 @@ class Linear(Regularized):
     def expand(self, matrix: Array) -> Array:
         if not self.interactions:
             return matrix
-        first, second = np.triu_indices(min(matrix.shape[1], MOST_INTERACTING))
+        first, second = self._pairs(matrix.shape[1])
         return np.concatenate([matrix, matrix[:, first] * matrix[:, second]], axis=1)
 
     def initial(self, inputs: int, outputs: int, random: np.random.Generator) -> Array:

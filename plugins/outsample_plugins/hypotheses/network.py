@@ -14,7 +14,11 @@ from outsample_plugins.hypotheses.regularized import Regularized
 
 
 class Network(Regularized):
-    """The parameter vector holds a gain for each input, then each layer's weights and biases."""
+    """The parameter vector holds a gain for each input, then each layer's weights and biases.
+
+    In its monotone form, the first half of each layer's units never fall as a constrained input
+    rises. They may read any unit below. The other half read only what is free of constraints.
+    """
 
     name = "network"
     bias = "The answer is a smooth function, built from a few learned combinations of the inputs."
@@ -131,9 +135,40 @@ class Network(Regularized):
         starts = accumulate((rows * columns for rows, columns in shapes), initial=inputs)
         return [(start, *shape) for start, shape in zip(starts, shapes, strict=False)]
 
+    def bounds(self, increasing: Array, outputs: int) -> tuple[Array, Array]:
+        positive, zero = np.zeros((2, self._size(len(increasing), outputs)), bool)
+        zero[: len(increasing)] = increasing  # a gain could turn an input round
+        rising, below = np.arange(self.hidden) < self._rising, increasing
+        layers = (self._unpack(mask, len(increasing), outputs)[1] for mask in (positive, zero))
+        for depth, (at_least_zero, cut) in enumerate(zip(*layers, strict=True)):
+            above = rising if depth < self.layers else np.ones(outputs, bool)
+            at_least_zero[0][:], cut[0][:] = np.outer(below, above), np.outer(below, ~above)
+            below = above
+        return positive, zero
+
+    @property
+    def _rising(self) -> int:
+        return (self.hidden + 1) // 2 if self.monotone else 0
+
+    def _gate(self, signal: Array) -> Array:
+        """What a unit's sum is multiplied by. The logistic function makes that a SiLU, which dips.
+
+        So a unit that must not fall is a ReLU; or its mirror image, for curves that flatten.
+        """
+        gate = signal * 0.5
+        np.tanh(gate, out=gate)  # this form cannot overflow
+        gate += 1
+        gate *= 0.5
+        if rising := self._rising:
+            gate[..., : rising // 2] = signal[..., : rising // 2] < 0
+            gate[..., rising // 2 : rising] = signal[..., rising // 2 : rising] > 0
+        return gate
+
+    def _size(self, inputs: int, outputs: int) -> int:
+        return inputs + sum((below + 1) * above for below, above in self._sizes(inputs, outputs))
+
     def initial(self, inputs: int, outputs: int, random: np.random.Generator) -> Array:
-        size = inputs + sum((below + 1) * above for below, above in self._sizes(inputs, outputs))
-        vector = np.zeros(size)
+        vector = np.zeros(self._size(inputs, outputs))
         layers = self._unpack(vector, inputs, outputs)[1]
         for weights, _ in layers:
             weights[:] = random.standard_normal(weights.shape) / math.sqrt(len(weights))
@@ -147,7 +182,7 @@ class Network(Regularized):
         for weights, biases in layers[:-1]:
             signal = signal @ weights
             signal += biases
-            signal *= _gate(signal)
+            signal *= self._gate(signal)
         return signal @ layers[-1][0] + layers[-1][1]
 
     def backward(
@@ -158,7 +193,7 @@ class Network(Regularized):
         for weights, biases in layers[:-1]:
             signal = signals[-1] @ weights
             signal += biases
-            gate = _gate(signal)
+            gate = self._gate(signal)
             signal *= gate
             derivative = gate + signal * (1 - gate)
             if noise is not None and self.dropout:
@@ -187,12 +222,3 @@ class Network(Regularized):
             return gradient
 
         return signals[-1] @ layers[-1][0] + layers[-1][1], pullback
-
-
-def _gate(signal: Array) -> Array:
-    """The logistic function, which makes `signal * gate` a SiLU. This form cannot overflow."""
-    gate = signal * 0.5
-    np.tanh(gate, out=gate)
-    gate += 1
-    gate *= 0.5
-    return gate

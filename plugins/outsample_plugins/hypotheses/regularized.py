@@ -1,7 +1,7 @@
 """What the built-in parametric classes share."""
 
 from operator import attrgetter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from pydantic import NonNegativeFloat
 
@@ -16,3 +16,8 @@ class Regularized(Parametric):
 
     alpha: NonNegativeFloat = 1.0
     """The weight of the parameters' squared length, against the loss summed over rows."""
+    monotone: bool = False
+    """Take the form that can keep constraints. --increasing and --decreasing set it."""
+
+    def constrained(self) -> Self:
+        return self.configured({"monotone": True})

@@ -1,7 +1,7 @@
 """Gradient-boosted trees, from XGBoost."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from pydantic import PositiveInt
@@ -30,6 +30,9 @@ class XGBoost(Booster):
     def starts(self, shape: Shape) -> Sequence[Start]:
         return [Start(worth=1)]
 
+    def constrained(self) -> Self:
+        return self
+
     def seconds(self, shape: Shape) -> float:
         return shape.outputs * (0.05 + 1e-6 * shape.rows * shape.width) * 0.1 / self.learning_rate
 
@@ -38,7 +41,7 @@ class XGBoost(Booster):
         derivatives = LossDerivatives(problem)
         samples = [problem.train, *([problem.held_out] if problem.held_out else [])]
         train, *held_out = [xgboost.DMatrix(s.features.matrix, nthread=1) for s in samples]
-        options = {
+        options: dict[str, Any] = {
             "num_target": derivatives.outputs,
             "base_score": 0.0,
             "eta": self.learning_rate,
@@ -50,6 +53,8 @@ class XGBoost(Booster):
             "seed": problem.seed,
             "verbosity": 0,
         }
+        if (increasing := problem.train.features.increasing).any():
+            options["monotone_constraints"] = tuple(increasing.astype(int).tolist())
         train.set_label(np.zeros((train.num_row(), derivatives.outputs)))
         booster = xgboost.Booster(options, [train, *held_out])
         for rounds in range(1, self.n_estimators + 1):

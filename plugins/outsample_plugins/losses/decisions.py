@@ -17,7 +17,10 @@ class ZeroOne(ClassLoss):
     name = "zero_one"
 
     def values(self, predictions: Array, truth: Truth) -> Array:
-        return 1 - of_truth(one_hot(self.decide(predictions, truth), predictions), truth)
+        return 1 - of_truth(one_hot(self.decisions(predictions, truth), predictions), truth)
+
+    def in_units(self, risk: float) -> tuple[str, float]:
+        return "error rate", risk
 
 
 class Cost(ClassLoss):
@@ -82,5 +85,5 @@ class Cost(ClassLoss):
         return namespace(predictions).argmin(self._expected(predictions, cases), axis=-1)
 
     def values(self, predictions: Array, truth: Truth) -> Array:
-        decided = one_hot(self.decide(predictions, truth), predictions)
+        decided = one_hot(self.decisions(predictions, truth), predictions)
         return namespace(predictions).sum(decided * self._expected(truth.values, truth), axis=-1)

@@ -19,12 +19,15 @@ class SetLoss(ClassLoss):
         scores = np.array([self.score(member, truth) for member in members])
         return 1 - scores.reshape(predictions.shape[:-2])
 
+    def in_units(self, risk: float) -> tuple[str, float]:
+        return self.name.upper(), 1 - risk
+
     @abstractmethod
     def score(self, predictions: Array, truth: Truth) -> float:
         """From 0 to 1, where 1 is perfect."""
 
 
-def _by_level(predictions: Array, truth: Truth, column: int) -> tuple[Array, Array, Array]:
+def by_level(predictions: Array, truth: Truth, column: int) -> tuple[Array, Array, Array]:
     """A class's distinct probabilities, rising, with the weight in and out of it at each."""
     levels, level = np.unique(predictions[:, column], return_inverse=True)
     inside = truth.weights * truth.values[:, column]
@@ -39,7 +42,7 @@ class AUC(SetLoss):
     def score(self, predictions: Array, truth: Truth) -> float:
         areas = []
         for column in range(1 if len(truth.labels) == 2 else 0, len(truth.labels)):
-            _, inside, outside = _by_level(predictions, truth, column)
+            _, inside, outside = by_level(predictions, truth, column)
             if pairs := inside.sum() * outside.sum():
                 areas.append(inside @ (np.cumsum(outside) - outside / 2) / pairs)
         return float(np.mean(areas)) if areas else 0.5
@@ -76,12 +79,12 @@ class F1(SetLoss):
     def tuned(self, predictions: Array, truth: Truth) -> Self:
         if self.threshold is not None or truth.positive is None or len(truth.labels) > 2:
             return self
-        levels, inside, outside = _by_level(predictions, truth, truth.positive)
+        levels, inside, outside = by_level(predictions, truth, truth.positive)
         hits, alarms = (np.cumsum(weights[::-1])[::-1] for weights in (inside, inside + outside))
         best = int(np.argmax(hits / (alarms + hits[0])))
         threshold = levels[best - 1 : best + 1].mean() if best else 0.0
         return self.model_copy(update={"threshold": float(threshold)})
 
     def score(self, predictions: Array, truth: Truth) -> float:
-        decisions = self.tuned(predictions, truth).decide(predictions, truth)
+        decisions = self.tuned(predictions, truth).decisions(predictions, truth)
         return f1_score(one_hot(decisions, predictions), truth)

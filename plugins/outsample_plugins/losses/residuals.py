@@ -20,6 +20,9 @@ class SquaredError(Loss):
     def curvature(self, scores: Array, truth: Truth) -> Array:
         return namespace(scores).full_like(scores, 2.0)
 
+    def in_units(self, risk: float) -> tuple[str, float]:
+        return "RMSE", max(risk, 0.0) ** 0.5
+
 
 class AbsoluteError(Loss):
     """The size of the miss. Predicts the median."""
@@ -31,6 +34,9 @@ class AbsoluteError(Loss):
 
     def gradient(self, scores: Array, truth: Truth) -> Array:
         return namespace(scores).sign(scores - truth.values)
+
+    def in_units(self, risk: float) -> tuple[str, float]:
+        return "MAE", risk
 
 
 class Huber(Loss):

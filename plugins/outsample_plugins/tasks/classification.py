@@ -30,6 +30,7 @@ MOST_INTEGER_CLASSES = 10
 MOST_CLASSES = 1000
 MOST_LONE_CLASSES = 50  # in a target where nearly every row has a class of its own
 NAMES_CLASSES = re.compile(r"(^|[\W_])(class|category|type|cluster|digit)([\W_]?id)?$", re.I)
+MOST_SELECTED = 5  # classes, for each to have its selection rate
 CALIBRATION_CELLS = 200_000
 
 
@@ -42,6 +43,7 @@ class Classification(Task):
 
     labels: tuple[Label, ...] = ()
     positive: int | None = None
+    threshold: float | None = None
 
     def claim(self, target: pd.Series) -> Claim | None:
         if not types.is_numeric_dtype(target) or types.is_bool_dtype(target):
@@ -81,7 +83,18 @@ class Classification(Task):
                 f'The target "{target.name}" has {len(labels)} classes in {len(target)} rows, so '
                 "hardly any repeats. Is it an id, or a number with text in it?"
             )
-        return self.configured({"labels": labels, "positive": _position(positive, labels)})
+        return self.configured({"labels": labels, "positive": None}).deciding(positive, None)
+
+    def deciding(self, positive: Label | None, threshold: float | None) -> Self:
+        at = self.positive if positive is None else self.cases.position(positive, "--positive")
+        if threshold is not None and len(self.labels) != 2:
+            raise InputError(f"--threshold is for two classes, and there are {len(self.labels)}.")
+        if threshold is not None and at is None:
+            raise InputError(
+                "--threshold is of the positive class's probability. Say which class that is with "
+                f"--positive: the labels are {listed(self.labels)}."
+            )
+        return self.configured({"positive": at, "threshold": threshold})
 
     def encode(self, target: pd.Series) -> Array:
         if len(self.labels) == 2 and target.dtype.kind in "iubf":  # needs no hashing
@@ -94,7 +107,7 @@ class Classification(Task):
 
     @property
     def cases(self) -> Cases:
-        return Cases(labels=self.labels, positive=self.positive)
+        return Cases(labels=self.labels, positive=self.positive, threshold=self.threshold)
 
     def strata(self, truth: Truth) -> Array:
         return truth.values.argmax(axis=1)
@@ -138,12 +151,12 @@ class Classification(Task):
     def answers(self, predictions: Array, loss: Loss, cases: Cases) -> dict[str, Array]:
         labels = np.array(self.labels, object if isinstance(self.labels[0], str) else None)
         columns = {f"probability_{label}": predictions[:, i] for i, label in enumerate(self.labels)}
-        return {"prediction": labels[loss.decide(predictions, cases)], **columns}
+        return {"prediction": labels[loss.decisions(predictions, cases)], **columns}
 
     def metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, float]:
         from sklearn.metrics import accuracy_score, recall_score
 
-        decisions, actual = loss.decide(predictions, truth), truth.values.argmax(axis=1)
+        decisions, actual = loss.decisions(predictions, truth), truth.values.argmax(axis=1)
         weights = truth.weights * truth.values.any(axis=1)  # a label that is new counts for nothing
         present = np.unique(actual[weights > 0])
         metrics = {
@@ -160,14 +173,51 @@ class Classification(Task):
             metrics["auc"] = 1 - AUC().risk(predictions, truth)
         return {name: float(value) for name, value in metrics.items()}
 
+    def row_metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, Array]:
+        decisions, rows = loss.decisions(predictions, truth), np.arange(len(truth))
+        wrong = 1.0 - truth.values[rows, decisions]
+        if len(self.labels) > 2:
+            overstated = predictions[rows, decisions] - (1 - wrong)
+            shown = self.labels if len(self.labels) <= MOST_SELECTED else ()
+            rates = {f"selection_rate_{each}": decisions == at for at, each in enumerate(shown)}
+            return {"error_rate": wrong, "calibration": overstated, **rates}
+        actual = truth.values[:, truth.focus]
+        return {
+            "selection_rate": decisions == truth.focus,
+            "actual_rate": actual,
+            "calibration": predictions[:, truth.focus] - actual,
+            "error_rate": wrong,
+            "false_positive_rate": np.where(actual, np.nan, wrong),
+            "false_negative_rate": np.where(actual, wrong, np.nan),
+        }
+
+    def decision_rule(self, loss: Loss) -> str:
+        own = loss.overrides(Loss, "decide")
+        if len(self.labels) > 2:
+            chosen = f"best class under {loss}" if own else "likeliest class"
+            return f"It answers with the {chosen}."
+        opening = f'It answers "{self.labels[self.cases.focus]}" where its probability is above'
+        if self.threshold is not None:
+            return f"{opening} the threshold of {self.threshold:g}, which was given."
+        if loss.reads:
+            return f"{opening} a threshold that follows from each row's {listed(loss.reads)}."
+        chances = np.linspace(0, 1, 100_001)
+        pairs = np.column_stack([chances, 1 - chances])[:, :: -1 if self.cases.focus else 1]
+        threshold = chances[np.argmax(loss.decide(pairs, self.cases) == self.cases.focus)]
+        return f"{opening} the threshold of {threshold:.3g}{f', the best under {loss.name}' * own}."
+
     def charts(self, predictions: Array, truth: Truth, loss: Loss) -> list[Chart]:
-        confusion = class_charts.confusion(loss.decide(predictions, truth), truth)
-        return [confusion, class_charts.calibration(predictions, truth)]
+        decisions = loss.decisions(predictions, truth)
+        return [
+            class_charts.confusion(decisions, truth),
+            class_charts.calibration(predictions, truth),
+            *class_charts.rankings(predictions, decisions, truth),
+        ]
 
     def headline(
         self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str
     ) -> str:
-        if loss.overrides(Loss, "decide"):  # it gives up accuracy on purpose
+        if loss.overrides(Loss, "decide") or self.threshold:  # it gives up accuracy on purpose
             return super().headline(loss, metrics, baseline, trivial)
         return (
             f"The model was right on {metrics['accuracy']:.1%} of rows that it had never seen. "
@@ -190,18 +240,3 @@ def _plain(labels: Any) -> pd.Series:
     """Labels as booleans, numbers or text, which a manifest can hold."""
     values = pd.Series(pd.Series(labels).tolist())
     return values if types.is_numeric_dtype(values) else values.astype("str")
-
-
-def _position(positive: Label | None, labels: list[Label]) -> int | None:
-    if positive is None:
-        return None
-    for position, label in enumerate(labels):
-        spellings = {str(label)}
-        if not isinstance(label, str):
-            spellings |= {str(label).lower(), str(label).upper(), f"{label:g}", str(float(label))}
-        if positive == label or str(positive) in spellings:
-            return position
-    alike = [at for at, each in enumerate(labels) if str(each).lower() == str(positive).lower()]
-    if len(alike) == 1:
-        return alike[0]
-    raise InputError(f'--positive is "{positive}", but the labels are {listed(labels)}.')

@@ -166,11 +166,16 @@ class Regression(Task):
             name: float(measure(truth.values, predictions, sample_weight=truth.weights))
             for name, measure in measures.items()
         }
+        if (inside := self.row_metrics(predictions, truth, loss).get("coverage")) is not None:
+            metrics["coverage"] = float(np.average(inside, weights=truth.weights))
+        return metrics
+
+    def row_metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, Array]:
+        answers, actual = self.answers(predictions, loss, truth), truth.values[:, 0]
+        misses = answers["prediction"] - actual
+        metrics = {"mean_actual": actual, "calibration": misses, "mae": np.abs(misses)}
         if self.reach is not None:
-            answers = self.answers(predictions, loss, truth)
-            above = truth.values >= answers["lower"][:, None]
-            inside = above & (truth.values <= answers["upper"][:, None])
-            metrics["coverage"] = float(np.average(inside[:, 0], weights=truth.weights))
+            metrics["coverage"] = (actual >= answers["lower"]) & (actual <= answers["upper"])
         return metrics
 
     def charts(self, predictions: Array, truth: Truth, loss: Loss) -> list[Chart]:

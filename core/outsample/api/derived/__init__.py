@@ -1,6 +1,7 @@
 """Features that trees find hard to build for themselves. They are learned inside the fold.
 
-A training row's features never use its own target. Each family is a module with `learn`, which
+A training row's features never use its own target, and none is made from a feature that is
+`increasing`. Each family is a module with `learn`, which
 also gives the training rows' features, `derive` for other rows, and `sources`.
 """
 
@@ -119,7 +120,8 @@ def _with_counts(state: Arrays, given: Features, blocks: list[Array]) -> Feature
         return given
     at, matrix, levels = state["counts"][:, 0], given.matrix.copy(), given.levels.copy()
     matrix[:, at], levels[at] = np.column_stack([block[:, 0] for block in blocks]), 0
-    return Features.joined([Features(matrix, levels), *(Features(b[:, 1:]) for b in blocks)])
+    counted = Features(matrix, levels, given.increasing)
+    return Features.joined([counted, *(Features(block[:, 1:]) for block in blocks)])
 
 
 def _assembled(state: Arrays, given: Features, counted: Features, blocks: list[Array]) -> Features:
@@ -127,7 +129,7 @@ def _assembled(state: Arrays, given: Features, counted: Features, blocks: list[A
     levels = counted.levels.copy()
     levels[state["encoded"]] = 0
     blocks = blocks + pairs.derive(state, given)
-    return Features.joined([Features(counted.matrix, levels), *map(Features, blocks)])
+    return Features.joined([replace(counted, levels=levels), *map(Features, blocks)])
 
 
 def _sources(state: Arrays) -> list[set[int]]:

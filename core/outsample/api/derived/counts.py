@@ -34,6 +34,7 @@ def most_useful(features: Features, importance: Array, count: int) -> list[tuple
         at
         for at in ranked
         if features.levels[at] or 1 < len(np.unique(sample[:, at])) <= FEW_VALUES
+        if not features.increasing[at]
     ][:MOST_CROSSED]
     crossed = [each for size in (2, 3) for each in itertools.combinations(columns, size)]
     return sorted(crossed, key=lambda each: (len(each), -importance[list(each)].prod()))[:count]

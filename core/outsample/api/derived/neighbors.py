@@ -30,7 +30,8 @@ def learn(
     problem: Problem, features: Features, importance: Array, count: int, random: np.random.Generator
 ) -> tuple[Arrays, list[Array]]:
     """The `count` numbers of most `importance` may measure the distance."""
-    useful, truth = np.where(features.levels <= 2, importance, 0), problem.train.truth
+    useful = np.where((features.levels <= 2) & ~features.increasing, importance, 0)
+    truth = problem.train.truth
     columns = np.argsort(-useful, kind="stable")[: min(count, np.count_nonzero(useful > 0))]
     if not len(columns) or len(truth) <= 2 * CANDIDATES:
         return {}, []

@@ -14,7 +14,7 @@ def learn(features: Features, count: int, random: np.random.Generator) -> Arrays
         return {"recipes": recipes}
     matrix = features.matrix
     varied = [len(np.unique(column)) > 6 for column in matrix[:: 1 + len(matrix) // 1000].T]
-    if len(numbers := np.flatnonzero((features.levels == 0) & varied)) > 1:
+    if len(numbers := np.flatnonzero((features.levels == 0) & varied & ~features.increasing)) > 1:
         operands = np.sort(random.choice(numbers, (2 * count, 2)), axis=1)
         drawn = np.column_stack([random.integers(len(OPERATIONS), size=2 * count), operands])
         recipes = random.permutation(np.unique(drawn[drawn[:, 1] != drawn[:, 2]], axis=0))[:count]

@@ -40,4 +40,4 @@ def relevance(train: Sample) -> Array:
 def columns(features: Features, kept: Array) -> Features:
     if len(kept) == len(features.levels):
         return features
-    return Features(features.matrix[:, kept], features.levels[kept])
+    return features.select(kept)

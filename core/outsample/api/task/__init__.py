@@ -36,6 +36,11 @@ class Task(Reading, Baselines, Calibrating, Reporting, OwnOutcome):
     sample: ClassVar[int] = 20_000
     """The most rows worth predicting to measure a training loss, or a costly class's validation."""
 
+    @property
+    def explainable(self) -> bool:
+        """Whether a prediction is one number, or one for each class, that reasons can add up to."""
+        return self.outcome in ("class", "number")
+
     @abstractmethod
     def encode(self, target: "pd.Series") -> Array:
         """The target as `Truth.values`."""

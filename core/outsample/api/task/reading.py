@@ -43,6 +43,10 @@ class Reading(Part):
         """The task for this target. Raises InputError if it cannot be learned."""
         return self
 
+    def deciding(self, positive: Label | None, threshold: float | None) -> Self:
+        """The task, with the user's `Cases.threshold`, and any other positive class."""
+        raise InputError(f"A threshold or a cost is for classes, and this is {self.name}.")
+
     def known(self, inputs: "pd.DataFrame") -> Mapping[str, Array]:
         """What its losses and answers need of the parsed inputs. It joins `Cases.columns`.
 

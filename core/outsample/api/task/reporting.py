@@ -15,6 +15,17 @@ class Reporting(Part):
         """Its own pictures of the test rows, for the report."""
         return []
 
+    def row_metrics(self, predictions: Array, truth: Truth, loss: Loss) -> dict[str, Array]:
+        """A value for each row, of measures whose mean is given for each segment.
+
+        NaN leaves a row out. Those that are all 0 or 1 are shares, and get a share's interval.
+        """
+        return {}
+
+    def decision_rule(self, loss: Loss) -> str | None:
+        """A sentence on how a prediction becomes an answer, if that takes a decision."""
+        return None
+
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
         """One sentence for a non-specialist, from the model's metrics and the baseline's."""
         raise NotImplementedError

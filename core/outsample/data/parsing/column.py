@@ -27,6 +27,7 @@ from outsample.data.parsing.words import (
 )
 from outsample.spec.data import DateOrder, DecimalMark
 
+Direction = Literal["increasing", "decreasing"]
 SETTLE_ORDER = "Say which comes first with --date-order dmy or --date-order mdy."
 
 
@@ -67,6 +68,8 @@ class Column(BaseModel):
     """The length of codes such as 00123, whose zeros a spreadsheet drops."""
     truths: tuple[str, str] | None = None
     """The values that every spelling of no, and of yes, is read as. In a checkbox one is blank."""
+    monotone: Direction | None = None
+    """How the scores must move as it rises. Of two classes, the score is the second's."""
 
     @property
     def read_from(self) -> str:

@@ -126,6 +126,15 @@ class Past(BaseModel):
         """How many earlier rows a row's features read."""
         return max((*self.lags, *self.windows, self.season + 1 if self.season else 0))
 
+    def source_of(self, feature: str) -> str | None:
+        """What to call all that is made from the same column. None if it is no such feature."""
+        if feature not in self.made:
+            return None
+        if feature in [f"{self.time} ({field})" for field in self.calendar]:
+            return f"{self.time} (calendar)"
+        lagged = [name for name in self.lagged if feature.startswith(f"{name} (")]
+        return f"{max(lagged, key=len)} (past)" if lagged else feature
+
     def in_order(self, columns: Mapping[str, Array]) -> Ordered:
         times = columns[self.time]
         require_times(self.time, times)

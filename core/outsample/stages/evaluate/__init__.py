@@ -8,14 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from outsample.api import Check, Evidence, Finding, GroupedLoss
-from outsample.data.dataset import Split
-from outsample.data.schema import Schema
+from outsample.api import Array, Check, Evidence, GroupedLoss, Loss, Truth
+from outsample.data.dataset import ProblemSpec, Rows, Split
 from outsample.data.time.periods import uniqueness
+from outsample.model import Model
 from outsample.stages.evaluate.baseline import Baseline
-from outsample.stages.evaluate.evidence import copied, examine, observed, scored
+from outsample.stages.evaluate.evidence import Predicted, copied, examine, observed
 from outsample.stages.evaluate.held_out import HeldOut
-from outsample.stages.evaluate.interval import risk_interval
+from outsample.stages.evaluate.measurement import Measurement, measure
+from outsample.stages.evaluate.segments import by_groups
+from outsample.stages.evaluate.worst import worst_segments
 from outsample.stages.fit import Fit
 from outsample.training.trials import TrialRecord
 
@@ -24,30 +26,18 @@ FEWEST_ROWS, ROWS_A_SECOND = 2000, 200  # of the training loss, for each second 
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Measurement):
     train_loss: float
     validation_loss: float
     corrected_loss: float
     """The validation loss, plus the optimism of having chosen the ensemble by it."""
-    test_loss: float
-    test_interval: tuple[float, float]
-    """A 95% interval for the loss on new rows."""
-    baseline_loss: float
-    """The test loss of the task's trivial prediction."""
-    metrics: dict[str, float]
-    baseline_metrics: dict[str, float]
-    baseline: str
-    """What the baseline does, to complete a sentence."""
-    in_words: str
-    test_rows: int
     effective_rows: tuple[float, float] | None
     """Where labels overlap: how many separate ones the development and test rows amount to."""
     evidence: Evidence
-    findings: list[Finding]
-    failures: list[str]
-    """A sentence for each check that raised an error."""
     rows_per_second: float
     """That the model predicted."""
+    train: tuple[Truth, Array]
+    """The rows of the training loss, and its predictions for them."""
 
     @property
     def remarks(self) -> list[str]:
@@ -93,79 +83,88 @@ def evaluate(
     trials: Sequence[TrialRecord] = (),
     dropped: Mapping[str, pd.Series] | None = None,
     seconds: float = math.inf,
+    groupings: Mapping[str, pd.Series] | None = None,
+    coverage: float | None = None,
 ) -> Evaluation:
     """The checks also see the `trials`' progress, and the columns that the user `dropped`.
 
-    The fewer `seconds` the run's budget has, the fewer rows the training loss is measured on.
+    The fewer `seconds` the run's budget has, the fewer rows the training loss is measured on. The
+    `groupings` are columns of the whole dataset, in each of whose groups the model is measured.
     """
     model, development, loss = fitted.model, split.train, fitted.loss
     problem, task, rows = development.problem, model.problem.task, development.rows
     seen, began = rows.sample(_train_rows(split, seconds)), time.monotonic()
-    train_loss = float(loss.risk(model.predictions(seen.inputs), seen.truth))
+    train_loss = float(loss.risk(said := model.predictions(seen.inputs), seen.truth))
     rows_per_second = len(seen) / max(time.monotonic() - began, 1e-6)
 
     held_out = HeldOut.of(fitted, split)
-    tested, predictions = held_out.test, held_out.test_predictions
-    baseline = Baseline(development, tested)
-    earlier = baseline if rows.naive is None else Baseline(development, held_out.validation)
-    test = scored(tested, predictions, loss, baseline)
-    validation = scored(held_out.validation, held_out.validation_predictions, loss, earlier)
+    tested = held_out.test
+    baseline = Baseline(problem, rows, tested)
+    earlier = baseline if rows.naive is None else Baseline(problem, rows, held_out.validation)
+    test = Predicted.of(tested, held_out.test_predictions, loss, baseline)
+    validation = Predicted.of(held_out.validation, held_out.validation_predictions, loss, earlier)
+    # With no rows sealed, no held-out row has a better claim than another.
+    grouped = test
+    if groupings and not len(split.test):
+        grouped = Predicted.of(rows.take(development.held_out), fitted.predictions, loss, baseline)
+    segments = by_groups(task, grouped, groupings or {})
+    segments += worst_segments(model.problem, [validation, test])
+    measured = measure(
+        model, problem.loss, test, baseline.name, validation.scored, segments, coverage
+    )
+    scores = test.scored
     if not len(split.test):  # the rows that stand in for them helped to choose the model
-        unflattered = GroupedLoss(test.losses.values + fitted.optimism, test.losses.weights)
-        test = replace(test, losses=unflattered)
+        unflattered = GroupedLoss(scores.losses.values + fitted.optimism, scores.losses.weights)
+        scores = replace(scores, losses=unflattered)
     complete = [trial.validation_loss for trial in trials if trial.state == "complete"]
     evidence = Evidence(
-        task=problem.task,
-        loss=problem.loss,
-        shipped_loss=loss,
-        trivial=baseline.name,
-        kinds={c.name: c.kind for c in problem.schema.given if c.name in test.inputs},
+        **vars(replace(measured.evidence, test=scores)),
         development=observed(rows),
         dropped={
             name: each if rows.origins is None else each.iloc[rows.origins]
             for name, each in (dropped or {}).items()
         },
         first_fold=(held_out.first_fold.train, held_out.first_fold.held_out),
-        validation=validation,
-        test=test,
+        validation=validation.scored,
         copied=copied(rows, tested) if len(split.test) else np.zeros(len(tested), bool),
         train_loss=train_loss,
         optimism=fitted.optimism,
         progress=np.minimum.accumulate(np.array(complete)).tolist(),
-        profile=model.profile,
-        predict=model.predictions,
     )
-    findings, failures = examine(evidence, checks)
-
-    test_loss, baseline_loss = float(loss.risk(predictions, tested.truth)), test.baseline.mean
-    metrics = task.metrics(predictions, replace(tested.truth, inputs=tested.inputs), loss)
-    trivial = task.metrics(baseline.guesses(tested), tested.truth, baseline.loss)
-    figures = metrics | {"loss": test_loss}, trivial | {"loss": baseline_loss}
+    findings, failures = examine(evidence, checks, problem.schema)
     effective = None
     if "label_end" in rows.roles:
         effective = float(uniqueness(rows.roles).sum()), float(uniqueness(tested.roles).sum())
     return Evaluation(
+        **vars(replace(measured, evidence=evidence, findings=findings, failures=failures)),
         train_loss=train_loss,
         validation_loss=fitted.validation_loss,
         corrected_loss=fitted.corrected_loss,
-        test_loss=test_loss,
-        test_interval=risk_interval(loss, test, validation),
-        baseline_loss=baseline_loss,
-        metrics=metrics,
-        baseline_metrics=trivial,
-        baseline=baseline.name,
-        in_words=task.headline(problem.loss, *figures, baseline.name),
-        test_rows=len(tested),
         effective_rows=effective,
-        evidence=evidence,
-        findings=[_by_source(finding, problem.schema) for finding in findings],
-        failures=failures,
         rows_per_second=rows_per_second,
+        train=(seen.truth, said),
     )
 
 
-def _by_source(finding: Finding, schema: Schema) -> Finding:
-    """Naming the table's own columns, as --drop and --accept do."""
-    sources = {column.name: column.read_from for column in schema.columns}
-    columns = dict.fromkeys(sources.get(name, name) for name in finding.columns)
-    return finding.model_copy(update={"columns": list(columns)})
+def assess(
+    model: Model,
+    problem: ProblemSpec,
+    rows: Rows,
+    predictions: Array,
+    checks: Sequence[Check],
+    groupings: Mapping[str, pd.Series],
+    coverage: float | None = None,
+    validation: tuple[Rows, Array] | None = None,
+    untuned: Loss | None = None,
+) -> Measurement:
+    """As `evaluate`, of a stored model. With no `validation` rows and their predictions, the
+    baseline is the best for these rows themselves. It tunes its own rule from the `untuned` loss.
+    """
+    loss = untuned or problem.loss
+    baseline = Baseline(replace(problem, loss=loss), validation[0] if validation else rows, rows)
+    test = Predicted.of(rows, predictions, problem.loss, baseline)
+    alike = Predicted.of(*validation, problem.loss, baseline) if validation else test
+    segments = by_groups(problem.task, test, groupings) + worst_segments(problem, [test])
+    measured = measure(model, loss, test, baseline.name, alike.scored, segments, coverage)
+    findings, failures = examine(measured.evidence, checks, problem.schema)
+    return replace(measured, findings=findings, failures=failures)

@@ -1,7 +1,9 @@
 """What a model has to beat: the best constant, or the best naive forecast."""
 
-from outsample.api import Array, Loss, Task
-from outsample.data.dataset import Rows, TrainingSet
+from dataclasses import replace
+
+from outsample.api import Array, Loss, Task, Truth
+from outsample.data.dataset import ProblemSpec, Rows
 from outsample.errors import figure
 
 ROWS_TO_CHOOSE = 50_000
@@ -10,9 +12,10 @@ ROWS_TO_CHOOSE = 50_000
 class Baseline:
     """The task's trivial predictions, with a decision rule of their own and not the model's."""
 
-    def __init__(self, development: TrainingSet, judged: Rows) -> None:
-        """It learns from the development rows. Of naive forecasts, the best for `judged` counts."""
-        self._problem, self._known = development.problem, development.rows
+    def __init__(self, problem: ProblemSpec, known: Rows, judged: Rows) -> None:
+        """It learns from the `known` rows. Of naive forecasts, the best for `judged` counts."""
+        self._problem, self._known = problem, replace(known, truth=unruled(known.truth))
+        judged = replace(judged, truth=unruled(judged.truth))
         self._naive: str | None = None
         self.loss = self._problem.loss
         if self._known.naive is not None and self._problem.task.overrides(Task, "naive"):
@@ -45,3 +48,8 @@ class Baseline:
             return "deciding without the inputs"
         said = f'"{answers[0]}"' if task.cases.labels else figure(float(answers[0]))
         return f"always answering {said}"
+
+
+def unruled(truth: Truth) -> Truth:
+    """Without the user's threshold, which would keep a baseline from its best decision."""
+    return replace(truth, threshold=None)

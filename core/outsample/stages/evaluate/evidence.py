@@ -2,30 +2,68 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, Finding, GroupedLoss, Loss, Observed, Scored
+from outsample.api import (
+    Array,
+    Assessment,
+    Check,
+    Evidence,
+    Finding,
+    GroupedLoss,
+    Loss,
+    Observed,
+    Scored,
+)
 from outsample.data.dataset import Rows, units_of
 from outsample.data.identity import repeats_by_nature, row_hashes
+from outsample.data.schema import Schema
 from outsample.execution import JobError
-from outsample.stages.evaluate.baseline import Baseline
+from outsample.stages.evaluate.baseline import Baseline, unruled
 
 SCREENED_COLUMNS = 4
 
 
-def scored(rows: Rows, predictions: Array, loss: Loss, baseline: Baseline) -> Scored:
-    seen = observed(rows)
-    return Scored(
-        **vars(seen),
-        predictions=predictions,
-        losses=GroupedLoss.of(loss, predictions, rows.truth, seen.units),
-        baseline=GroupedLoss.of(baseline.loss, baseline.guesses(rows), rows.truth, seen.units),
-    )
+@dataclass(frozen=True)
+class Predicted:
+    """Rows, with the model's predictions and the baseline's."""
+
+    rows: Rows
+    predictions: Array
+    loss: Loss
+    guesses: Array
+    baseline_loss: Loss
+
+    @staticmethod
+    def of(rows: Rows, predictions: Array, loss: Loss, baseline: Baseline) -> "Predicted":
+        return Predicted(rows, predictions, loss, baseline.guesses(rows), baseline.loss)
+
+    def take(self, at: Array) -> "Predicted":
+        rows, predictions, guesses = self.rows.take(at), self.predictions[at], self.guesses[at]
+        return replace(self, rows=rows, predictions=predictions, guesses=guesses)
+
+    @property
+    def risk(self) -> float:
+        return float(self.loss.risk(self.predictions, self.rows.truth))
+
+    @cached_property
+    def scored(self) -> Scored:
+        seen, truth = observed(self.rows), self.rows.truth
+        return Scored(
+            **vars(seen),
+            predictions=self.predictions,
+            losses=GroupedLoss.of(self.loss, self.predictions, truth, seen.units),
+            baseline=GroupedLoss.of(self.baseline_loss, self.guesses, unruled(truth), seen.units),
+        )
 
 
-def examine(evidence: Evidence, checks: Sequence[Check]) -> tuple[list[Finding], list[str]]:
+def examine(
+    evidence: Assessment, checks: Sequence[Check], schema: Schema
+) -> tuple[list[Finding], list[str]]:
     """The findings, and a sentence for each check that failed: that must not cost the model."""
     findings, failures = [], []
     for check in checks:
@@ -33,10 +71,18 @@ def examine(evidence: Evidence, checks: Sequence[Check]) -> tuple[list[Finding],
             continue
         try:
             with warnings.catch_warnings(action="ignore"):
-                findings += check.examine(evidence)
+                trained = isinstance(evidence, Evidence) and evidence
+                findings += check.examine(trained) if trained else check.assess(evidence)
         except Exception as error:
             failures.append(f"The check {check.name} did not run: {JobError.of(error)}")
-    return findings, failures
+    return [_by_source(finding, schema) for finding in findings], failures
+
+
+def _by_source(finding: Finding, schema: Schema) -> Finding:
+    """Naming the table's own columns, as --drop and --accept do."""
+    sources = {column.name: column.read_from for column in schema.columns}
+    columns = dict.fromkeys(sources.get(name, name) for name in finding.columns)
+    return finding.model_copy(update={"columns": list(columns)})
 
 
 def observed(rows: Rows) -> Observed:

@@ -3,15 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from outsample.api import Loss
 from outsample.data.dataset import Rows
-from outsample.stages.fit import Fit
+from outsample.model import Model
 
 FEWEST_ROWS = 50
 MOST_ROWS = 1000
 MOST_CELLS = 10_000_000
 
 
-def importance(fitted: Fit, test: Rows, predictions: int) -> dict[str, float]:
+def importance(model: Model, loss: Loss, test: Rows, predictions: int) -> dict[str, float]:
     """By column, on test rows. Empty if predicting `predictions` rows in all is too few."""
     names = list(test.inputs)
     size = min(MOST_ROWS, predictions // (len(names) + 1), MOST_CELLS // len(names) ** 2)
@@ -23,6 +24,6 @@ def importance(fitted: Fit, test: Rows, predictions: int) -> dict[str, float]:
     for name in names:
         copies.append(rows.inputs.copy(deep=False))
         copies[-1][name] = rows.inputs[name].array[random.permutation(size)]
-    answers = fitted.model.predictions(pd.concat(copies, ignore_index=True))
-    intact, *shuffled = fitted.loss.risk(answers.reshape(len(copies), size, -1), rows.truth)
+    answers = model.predictions(pd.concat(copies, ignore_index=True))
+    intact, *shuffled = loss.risk(answers.reshape(len(copies), size, -1), rows.truth)
     return {name: float(risk - intact) for name, risk in zip(names, shuffled, strict=True)}

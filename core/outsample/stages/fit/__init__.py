@@ -16,6 +16,7 @@ from outsample.execution import Executor, JobError
 from outsample.model import Model
 from outsample.model.encoding import Encoding
 from outsample.model.ensemble import for_prediction
+from outsample.model.explanation.background import background_of
 from outsample.model.probe import probe_rows
 from outsample.registry import Registry
 from outsample.spec import Spec
@@ -77,6 +78,11 @@ def fit(
         model = replace(model, members=members)
         fold = "newest validation fold" if "time" in development.rows.roles else "last fold"
         remarks = [f"{failure} Its model from the {fold} ships instead." for failure in failures]
+    if spec.background_rows and model.problem.task.explainable:
+        kept_rows = background_of(
+            development.rows, model.problem.schema, model.probe, spec.background_rows
+        )
+        model = replace(model, background=kept_rows)
     stopping = sum(fitted.weights[trial.number] * stopping_optimism(trial) for trial in chosen)
     return replace(
         fitted,

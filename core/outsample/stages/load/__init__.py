@@ -1,26 +1,24 @@
 """The load stage: from a spec to a dataset."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Loss, Task, Truth
-from outsample.api.tables.dtypes import typed
+from outsample.api import Loss, Task, Truth
 from outsample.api.tables.limits import TableTooLargeError, check_size
+from outsample.data.constraints import with_constraints
 from outsample.data.dataset import Dataset, ProblemSpec, Rows, Sample, given_cells, taken
 from outsample.data.fingerprint import fingerprint
 from outsample.data.identity import Identity
 from outsample.data.inputs import read_inputs
-from outsample.data.parsing.cells import CellError, RowsError, is_text
+from outsample.data.parsing.cells import CellError, RowsError
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column, match
 from outsample.data.reading import appended, title
-from outsample.data.schema import Schema, amounts
-from outsample.data.time.past import require_times
+from outsample.data.schema import Schema
 from outsample.data.time.periods import with_moments
 from outsample.data.time.table import with_past
 from outsample.errors import InputError
@@ -30,6 +28,7 @@ from outsample.spec import Spec
 from outsample.stages.load.batches import Limit, is_pipe
 from outsample.stages.load.files import Examples, check_marks, read_examples
 from outsample.stages.load.function_loss import function_loss
+from outsample.stages.load.roles import groupings, guide, rows_counted_in, weigh
 from outsample.stages.load.tasks import named_task, set_task, target_name
 
 WHOLE_TEST_CELLS = 5_000_000  # of a test file, which are kept however small the sample is
@@ -68,6 +67,7 @@ def _load(
         test = read_examples(spec.test, spec, registry, _limit_of_test(table, asked, spec))
         unread = filter(None, (*spec.drop, spec.folds))
         dropped = {find_column(each, frame, title(data)) for each in unread}
+        dropped -= {find_column(each, frame, title(data)) for each in spec.by}
         needed = [each for each in frame if each not in dropped]
         check_marks(table, test, needed, spec)
         frame = appended(frame, test.frame, needed, title(spec.test))
@@ -174,11 +174,11 @@ def assemble(
         _input(name, frame, target, where) for name in spec.category if name != target.name
     }
     weight = roles.pop("weight", None)
-    kept, weights = _weigh(frame, weight, target, reader)
+    kept, weights = weigh(frame, weight, target, reader)
     if sample:
         weights = weights * sample.weights[kept]
     used = taken(frame, kept)
-    with _rows_counted_in(kept):
+    with rows_counted_in(kept):
         inputs = read_inputs(used, aside, categories, reader, task, encodable_kinds(registry))
         files = [c.name for c in inputs.columns if c.plugin and c.plugin.endings]
         costs = [find_column(name, frame, where) for name in loss.reads]
@@ -192,7 +192,7 @@ def assemble(
             read_by_past=timed.reads,
         )
         read_by_loss = schema.loss_columns(used)
-        guides = {role: _guide(role, used[name], reader) for role, name in roles.items()}
+        guides = {role: guide(role, used[name], reader) for role, name in roles.items()}
         if "label_end" in guides:
             with_moments(guides)  # here its error can name the row of the file
     if (level := timed.past and timed.past.level) and level.input not in inputs.parsed:
@@ -200,6 +200,7 @@ def assemble(
     if not inputs.columns:
         nothing = f"There is no column to learn from in {where}, besides the target."
         raise InputError(" ".join([nothing, *inputs.notes]))
+    schema = with_constraints(schema, task, spec, where)
     labels = task.cases.labels
     check_size(4 * len(kept) * len(labels), f"a target of {len(labels)} classes")
     known = task.known(inputs.parsed)
@@ -208,6 +209,7 @@ def assemble(
         weights=weights,
         labels=labels,
         positive=task.cases.positive,
+        threshold=task.cases.threshold,
         columns={**read_by_loss, **known},
     )
     task.check(truth)
@@ -227,6 +229,7 @@ def assemble(
         positions=kept,
         identity=_identity(used, problem, rows, [n for n in given if n not in aside], spec),
         sample=sample,
+        groupings=groupings(table, kept, spec, reader),
     )
 
 
@@ -247,42 +250,3 @@ def _input(name: str, frame: pd.DataFrame, target: pd.Series, where: str) -> str
     if name not in frame.columns and match(name, [str(target.name)]):
         raise InputError(f'"{target.name}" is the target, so it can have no other use.')
     return find_column(name, frame, where)
-
-
-def _guide(role: str, values: pd.Series, reader: Reader) -> pd.Series:
-    """A column that guides the split: a time as parsed, and a name as written."""
-    name = str(values.name)
-    if role in ("time", "label_end"):
-        column, parsed = reader.read(name, values)
-        if column.kind not in ("date", "number"):
-            return values
-        require_times(name, parsed)
-        return pd.Series(parsed, name=name)
-    values = typed(values).rename(name)
-    return values.str.strip() if is_text(values) else values
-
-
-@contextmanager
-def _rows_counted_in(positions: Array) -> Iterator[None]:
-    """Makes a message about some rows of a table name its row in the whole table."""
-    try:
-        yield
-    except CellError as error:
-        raise error.at(int(positions[error.row])) from None
-    except RowsError as error:
-        raise error.counted(lambda row: int(positions[row])) from None
-
-
-def _weigh(
-    frame: pd.DataFrame, weight: str | None, target: pd.Series, reader: Reader
-) -> tuple[Array, Array]:
-    """The positions of the rows that have a target and some weight, and their weights."""
-    answered = np.flatnonzero(target.notna().to_numpy())
-    if weight is None:
-        return answered, np.ones(len(answered))
-    with _rows_counted_in(answered):
-        values = taken(frame[weight], answered)
-        weights = amounts(reader.number(weight, values)[1], values)
-    if not weights.any():
-        raise InputError("Every row's weight is zero. Give some rows a weight above zero.")
-    return answered[weights > 0], weights[weights > 0]

@@ -64,24 +64,18 @@ def set_task(
     if values is None:
         if named is None or named.needs_target:
             raise InputError("Say which column to predict with --target.")
-        _require_suited(loss, named, "")
+        require_suited(loss, named, "")
         _require_used(spec, named)
+        named = named if spec.threshold is None else named.deciding(None, spec.threshold)
         return named, None, [f"Task: {named.name}, because {reason}."]
-    if named and named.target_kind:
-        name, kind = str(values.name), registry.get(ColumnKind, named.target_kind)
-        read = Target(pd.Series(items.parse(name, values, kind), name=name))
-    else:
-        outcome = "class" if values.name in spec.category else named.outcome if named else None
-        # Only a number that is not `saved` is searched for totals there.
-        saved = spec.data is not None
-        read = read_target(values, reader, outcome, saved)
+    read = target_for(named, values, reader, registry)
     target, answered = read.values, read.values.notna().to_numpy()
     if not answered.any():
         where = title(spec.data)
         raise InputError(f'No row of {where} has a value for the target "{target.name}".')
     known = slice(None) if answered.all() else answered
     task, reason = (named, reason) if named else _claim(target.iloc[known], loss, registry)
-    _require_suited(loss, task, f' of "{target.name}"')
+    require_suited(loss, task, f' of "{target.name}"')
     if read.labels is not None and task.outcome == "class":
         target = read.labels
     notes = [f"Task: {task.name}, because {reason}."]
@@ -91,7 +85,17 @@ def set_task(
         notes.append(f'Predictions of "{target.name}" are in {read.unit}.')
     task = task.bind(target.iloc[known], spec.positive)
     _require_used(spec, task)
+    task = task if spec.threshold is None else task.deciding(None, spec.threshold)
     return task, target, notes
+
+
+def target_for(task: Task | None, values: pd.Series, reader: Reader, registry: Registry) -> Target:
+    if task and task.target_kind:
+        name, kind = str(values.name), registry.get(ColumnKind, task.target_kind)
+        return Target(pd.Series(items.parse(name, values, kind), name=name))
+    outcome = "class" if values.name in reader.spec.category else task.outcome if task else None
+    # Only a number that is not `saved` is searched for totals there.
+    return read_target(values, reader, outcome, saved=reader.spec.data is not None)
 
 
 def _require_used(spec: Spec, task: Task) -> None:
@@ -115,7 +119,7 @@ def _claim(target: pd.Series, loss: Loss | None, registry: Registry) -> tuple[Ta
     return claims[0][0], claims[0][1].reason
 
 
-def _require_suited(loss: Loss | None, task: Task, of: str) -> None:
+def require_suited(loss: Loss | None, task: Task, of: str) -> None:
     if loss and loss.outcome != task.outcome:
         raise InputError(
             f'The loss "{loss.name}" judges a {loss.outcome}, but {task.name}{of} '

@@ -29,15 +29,19 @@ class SearchParts:
     sampler: BaseSampler | None = None
     """None stands for ours, as for the pruner. A search works on a copy of each."""
     pruner: BasePruner | None = None
+    remarks: tuple[str, ...] = ()
+    """What was left out, in sentences for the user."""
 
     @staticmethod
     def of(development: TrainingSet, spec: Spec, registry: Registry) -> "SearchParts":
         """Raises InputError for a name or a combination that cannot work."""
+        triples, remarks = searchable(development, spec, registry)
         return SearchParts(
-            tuple(searchable(development, spec, registry)),
+            tuple(triples),
             _ensembler(development.problem.task, spec, registry),
             _optuna(optuna.samplers, BaseSampler, spec.sampler, spec.seed),
             _optuna(optuna.pruners, BasePruner, spec.pruner, spec.seed),
+            tuple(remarks),
         )
 
 

@@ -66,6 +66,14 @@ def as_training_rows(rows: Rows) -> Rows:
     return purging.weighed(replace(rows, roles=with_moments(rows.roles)))
 
 
+def as_test_rows(dataset: Dataset) -> Rows:
+    """All its rows, weighed and tied into units as a run's test rows are."""
+    rows = as_training_rows(dataset.rows)
+    if {"time", "group"} & rows.roles.keys() or dataset.copies is None:
+        return rows
+    return replace(rows, roles={**rows.roles, "unit": pd.Series(dataset.copies)})
+
+
 def _require_apart(training: pd.Series, test: pd.Series) -> None:
     if len(shared := test[test.isin(training)].unique()):
         raise InputError(

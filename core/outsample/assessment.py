@@ -1,0 +1,108 @@
+"""Measures a stored model on answered rows: the load and evaluate stages, with nothing between."""
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from outsample.api import Array, Check, Finding, Loss, figure
+from outsample.data.dataset import Dataset, Rows
+from outsample.data.identity import cells_of, repeats_by_nature, row_hashes
+from outsample.errors import InputError
+from outsample.model import Model
+from outsample.model.record import TrainedRows
+from outsample.registry import Registry
+from outsample.spec import Spec
+from outsample.stages.evaluate import assess
+from outsample.stages.evaluate.diagnostics import Diagnostics, inspect
+from outsample.stages.evaluate.measurement import Measurement
+from outsample.stages.load.labelled import load_labelled
+from outsample.stages.split import as_test_rows
+
+SECONDS_TO_INSPECT, MOST_PREDICTIONS = 3.0, 120_000
+UNSEEN = re.compile(r"(rows|\w+s) that (it|the model) had never seen")
+
+
+@dataclass(frozen=True)
+class Assessed:
+    spec: Spec
+    dataset: Dataset
+    rows: Rows
+    model: Model
+    measured: Measurement
+    diagnostics: Diagnostics
+    trained_rows: int | None
+    """How many of the rows it was trained on. None if that cannot be told."""
+    new_rows_loss: float | None
+    """On the others, if there are some."""
+    notes: tuple[str, ...]
+
+
+def assessed(
+    model: Model, spec: Spec, registry: Registry, seen: Callable[[Dataset], Array] | None = None
+) -> Assessed:
+    """`seen` tells which rows a model that has no record of them was trained on."""
+    dataset = load_labelled(model.problem, spec, registry)
+    problem, rows, began = dataset.problem, as_test_rows(dataset), time.monotonic()
+    if len(rows) < 2:
+        raise InputError("A loss and its interval need at least 2 rows that have an answer.")
+    said = model.predictions(rows.inputs)
+    pace, checks = len(rows) / max(time.monotonic() - began, 1e-6), registry.all(Check)
+    coverage = spec.coverage if model.training or seen else None
+    untuned = registry.get(Loss, spec.loss) if spec.loss else None
+    measured = assess(
+        model, problem, rows, said, checks, dataset.groupings, coverage, None, untuned
+    )
+    if model.training:
+        seen = partial(_among, model.training.rows, "time" in model.training.settings)
+    count = new_loss = None
+    try:
+        if seen is None:
+            raise InputError("it is from an earlier release, and keeps no record of its rows")
+        new = np.flatnonzero(~seen(dataset))
+        count = len(rows) - len(new)
+        some = f"{count:,}" if count else "none"
+        note = f"The model was trained on {some} of the {len(rows):,} rows."
+        if len(new):
+            new_loss = float(problem.loss.risk(said[new], rows.truth.take(new)))
+    except InputError as why:
+        note = f"It cannot be told whether the model was trained on some of these rows: {why}."
+    findings = [*_flattered(count, len(rows), new_loss), *model.findings, *measured.findings]
+    diagnostics, affordable = Diagnostics(), int(min(MOST_PREDICTIONS, SECONDS_TO_INSPECT * pace))
+    if not spec.no_report:
+        diagnostics = inspect(model, problem.loss, rows, said, affordable)
+    # A task's own words are for a run's test rows.
+    words = measured.in_words if count == 0 else UNSEEN.sub("these rows", measured.in_words)
+    measured = replace(measured, findings=findings, in_words=words)
+    notes = (note, *dataset.notes)
+    return Assessed(spec, dataset, rows, model, measured, diagnostics, count, new_loss, notes)
+
+
+def _among(trained: TrainedRows, timed: bool, dataset: Dataset) -> Array:
+    schema, inputs = dataset.problem.schema, dataset.rows.inputs
+    cells = cells_of(schema.given, inputs)
+    by_inputs = set(trained.identity.names) == {name for name, _ in cells}
+    try:
+        if by_inputs and repeats_by_nature(cells, len(trained.keys)):
+            raise InputError("different rows often have the same inputs, and it has no --id")
+        return trained.among(dataset, schema, inputs, timed)
+    except InputError:
+        if trained.copies is None:
+            raise
+        return np.isin(row_hashes(cells, len(inputs)), trained.copies)
+
+
+def _flattered(trained: int | None, rows: int, new_loss: float | None) -> list[Finding]:
+    if not trained:
+        return []
+    rest = "Bring rows that it has not seen."
+    if new_loss is not None:
+        rest = f"On the other {rows - trained:,}, its loss is {figure(new_loss)}."
+    message = (
+        f"The model was trained on {trained:,} of these {rows:,} rows, so these figures flatter "
+        f"it. {rest}"
+    )
+    return [Finding(kind="trained_rows", message=message, figures={"rows": trained})]

@@ -1,0 +1,47 @@
+"""The model's figures in each group of a column."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Segment, Task
+from outsample.data.segments import groups_of
+from outsample.stages.evaluate.evidence import Predicted
+from outsample.stages.evaluate.interval import risk_interval
+from outsample.statistics.intervals import mean_interval
+
+
+def by_groups(task: Task, test: Predicted, groupings: Mapping[str, pd.Series]) -> list[Segment]:
+    """The `groupings` have a value for each row of the dataset."""
+    segments, origins = [], test.rows.origins
+    for column, values in groupings.items():
+        codes, names = groups_of(values if origins is None else values.iloc[origins])
+        for code in np.unique(codes):
+            rows = test.take(np.flatnonzero(codes == code))
+            segments.append(segment(task, rows, column, names[code]))
+    return segments
+
+
+def segment(task: Task, part: Predicted, column: str, group: str) -> Segment:
+    scored, truth = part.scored, replace(part.rows.truth, inputs=part.rows.inputs)
+    one_class = bool(truth.labels) and np.count_nonzero(truth.values.sum(axis=0)) < 2
+    loss = None if one_class and not part.loss.per_row else part.risk
+    enough = loss is not None and len(scored.losses.values) > 1
+    metrics, intervals = {}, {}
+    for name, values in task.row_metrics(part.predictions, truth, part.loss).items():
+        if (counted := ~np.isnan(values := np.asarray(values, np.float64))).any():
+            values, weights = values[counted], truth.weights[counted]
+            metrics[name] = float(np.average(values, weights=weights))
+            if bounds := mean_interval(values, weights, scored.units[counted]):
+                intervals[name] = bounds
+    return Segment(
+        column=column,
+        group=group,
+        rows=len(truth),
+        loss=loss,
+        interval=risk_interval(part.loss, scored, scored) if enough else None,
+        metrics=metrics,
+        intervals=intervals,
+    )

@@ -1,0 +1,132 @@
+"""Loads rows with their answers, as a stored model reads them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from outsample.api import Cases, Label, Loss, Truth
+from outsample.data.dataset import Dataset, ProblemSpec, Rows, taken
+from outsample.data.fingerprint import fingerprint
+from outsample.data.identity import Identity
+from outsample.data.parsing.cells import CellError, RowsError, wrong_cell
+from outsample.data.parsing.inference import Reader
+from outsample.data.parsing.names import find_column, match
+from outsample.data.parsing.truths import truth_of
+from outsample.data.parsing.words import key
+from outsample.data.reading import title
+from outsample.data.schema import Column
+from outsample.data.time.table import with_past
+from outsample.errors import InputError, listed
+from outsample.model.ensemble import NamedLoss
+from outsample.registry import Registry, parse_part
+from outsample.spec import Spec
+from outsample.stages.load.files import Examples, read_examples
+from outsample.stages.load.roles import groupings, guide, rows_counted_in, weigh
+from outsample.stages.load.tasks import require_suited, target_for
+
+
+def load_labelled(problem: ProblemSpec, spec: Spec, registry: Registry) -> Dataset:
+    """The spec's data, with the model's own columns, labels and decision rule."""
+    assert spec.data is not None
+    table = read_examples(spec.data, spec, registry)
+    try:
+        return _dataset(
+            table, replace(problem, loss=judging_loss(problem, spec, registry)), spec, registry
+        )
+    except CellError as error:
+        raise error.at(table.row_in_file(error.row)) from None
+    except RowsError as error:
+        raise error.counted(table.row_in_file) from None
+
+
+def judging_loss(problem: ProblemSpec, spec: Spec, registry: Registry) -> Loss:
+    """The model's own, if it has a decision rule. Of any other, a model keeps only the name."""
+    if not isinstance(problem.loss, NamedLoss):
+        return problem.loss
+    name = parse_part(written := spec.loss or problem.loss.written)[0]
+    if name == problem.loss.written and registry.find(Loss, name) is None:
+        raise InputError(
+            f'The model\'s loss, "{name}", is not installed. Name another with --loss.'
+        )
+    require_suited(loss := registry.get(Loss, written), problem.task, "")
+    return loss
+
+
+def _dataset(table: Examples, problem: ProblemSpec, spec: Spec, registry: Registry) -> Dataset:
+    task, loss, frame, where = problem.task, problem.loss, table.frame, title(spec.data)
+    answered = task.needs_target or match(spec.target or "", frame.columns.tolist())
+    name = find_column(spec.target or "", frame, where) if answered else ""
+    target = frame[name] if name else pd.Series(0, frame.index, name="")
+    others = frame.drop(columns=name) if name else frame
+    reader = Reader(others, spec, table.separator)
+    timed = with_past(others, target, spec, reader, registry, calendar=False)
+    spec, target = timed.spec, timed.target
+    if name:
+        read = target_for(task, target, reader, registry)
+        target = _as_learned(read.values, task.cases) if task.cases.labels else read.values
+    schema = problem.schema.spelled(spec)
+    if not schema.read_by_loss:  # a model keeps them only for a decision rule
+        costs: tuple[Column, ...] = tuple(
+            reader.number(each, frame[find_column(each, frame, where)])[0] for each in loss.reads
+        )
+        schema = schema.model_copy(update={"read_by_loss": costs})
+    own = frame.rename(columns={name: problem.target}) if name else frame
+    schema.check_file(own, table.separator)
+    own = schema.frame(own)
+    if schema.past and schema.past.level:  # a series' first row serves only as the past
+        target = target.mask(own[schema.past.level.input].isna())
+    if not target.notna().any():
+        raise InputError(f'No row of {where} has a value for the target "{name}".')
+    weight = spec.weight and find_column(spec.weight, frame, where)
+    kept, weights = weigh(frame, weight, target, reader)
+    with rows_counted_in(kept):
+        used, beside = taken(own, kept), taken(timed.frame, kept)
+        inputs = schema.parse(used)
+        columns = {**schema.loss_columns(used), **(known := task.known(inputs))}
+        named = {role: find_column(each, beside, where) for role, each in spec.roles.items()}
+        roles = {role: guide(role, beside[each], reader) for role, each in named.items()}
+    values = task.encode(taken(target, kept)) if name else task.unanswered(known)
+    truth = Truth(**vars(replace(task.cases, columns=columns)), values=values, weights=weights)
+    task.check(truth)
+    loss.check(truth)
+    naive = timed.with_features(False, 0).naive
+    notes = [f"Left out {len(frame) - len(kept):,} rows that have no answer, weight or past."]
+    return Dataset(
+        replace(problem, schema=schema),
+        Rows(inputs, truth, roles, naive=None if naive is None else taken(naive, kept)),
+        given_test=len(kept),
+        fingerprint=fingerprint(inputs, truth, roles.values()),
+        notes=(*table.notes, *notes * (len(kept) < len(frame))),
+        table=frame,
+        positions=kept,
+        identity=Identity(columns=()),
+        groupings=groupings(frame, kept, spec, reader),
+    )
+
+
+def _as_learned(target: pd.Series, cases: Cases) -> pd.Series:
+    """Each label as the model spells it. Raises InputError for one that it does not know."""
+    codes, found = pd.factorize(target)
+    labels = [_label(each, cases) for each in found.tolist()]
+    if None in labels:
+        wanted = f"one of the model's labels ({listed(cases.labels)})"
+        raise wrong_cell(str(target.name), wanted, target, codes == labels.index(None))
+    return pd.Series(np.array([*labels, None], object)[codes], name=target.name)
+
+
+def _label(given: Label, cases: Cases) -> Label | None:
+    for spelling in (str, lambda word: key(word, True), truth_of):
+        wanted = spelling(str(given))
+        alike = [label for label in cases.labels if spelling(str(label)) == wanted]
+        if len(alike) == 1 and wanted is not None:
+            return alike[0]
+    return next((label for label in cases.labels if _same_number(label, given)), None)
+
+
+def _same_number(first: Label, second: Label) -> bool:
+    """A spreadsheet drops the zeros of a code such as 007."""
+    try:
+        return float(first) == float(second)
+    except ValueError:
+        return False

@@ -1,0 +1,1 @@
+"""What a reviewer asks of a stored model: its figures on other rows, or another decision rule."""

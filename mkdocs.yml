@@ -57,6 +57,7 @@ nav:
           - guides/time.md
           - guides/tuning.md
           - guides/review.md
+          - guides/credit.md
       - Other kinds of data:
           - guides/text.md
           - guides/images.md
@@ -80,6 +81,7 @@ nav:
       - reference/data.md
       - reference/search.md
       - reference/estimates.md
+      - reference/review.md
       - reference/models.md
       - reference/plugins.md
       - reference/plugin-api.md

@@ -44,8 +44,8 @@ def test_a_model_of_format_5_keeps_its_rules_its_background_and_its_runs_predict
     assert np.allclose(answers["probability_yes"], expected["probability_yes"], atol=1e-5)
     assert model.problem.constraints == {"income": "decreasing", "debt": "increasing"}
     spec = Spec.of({"data": fixture / "rows.csv", "target": "defaulted", "no_report": True})
-    assert assessed(model, spec, registry).trained_rows == TRAINED
+    assert assessed(model, spec, registry).trained_rows == 9
     kept = KeptPredictions.load(fixture / "predictions.1.npz")
     same = decided(model, kept, Spec(threshold=0.3), registry).measured
-    assert same.test_loss == pytest.approx(LOSS, abs=1e-5)
+    assert same.test_loss == pytest.approx(0.387554, abs=1e-5)
     assert [each.group for each in same.segments] == ["female", "male"]

@@ -21,4 +21,4 @@ def loans(rows: int, first: int) -> pd.DataFrame:
 if __name__ == "__main__":
     loans(8000, 1).to_csv("credit.csv", index=False)
     loans(2000, 10_001).to_csv("later.csv", index=False)
-    loans(3, 20_001).drop(columns="defaulted").to_csv("new.csv", index=False)
+    loans(3, 20_009).drop(columns="defaulted").to_csv("new.csv", index=False)

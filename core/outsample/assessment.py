@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -42,10 +42,14 @@ class Assessed:
 
 
 def assessed(
-    model: Model, spec: Spec, registry: Registry, seen: Callable[[Dataset], Array] | None = None
+    model: Model,
+    spec: Spec,
+    registry: Registry,
+    seen: Callable[[Dataset], Array] | None = None,
+    inherited: Collection[str] = (),
 ) -> Assessed:
     """`seen` tells which rows a model that has no record of them was trained on."""
-    dataset = load_labelled(model.problem, spec, registry)
+    dataset = load_labelled(model.problem, spec, registry, inherited)
     problem, rows, began = dataset.problem, as_test_rows(dataset), time.monotonic()
     if len(rows) < 2:
         raise InputError("A loss and its interval need at least 2 rows that have an answer.")
@@ -70,7 +74,12 @@ def assessed(
             new_loss = float(problem.loss.risk(said[new], rows.truth.take(new)))
     except InputError as why:
         note = f"It cannot be told whether the model was trained on some of these rows: {why}."
-    findings = [*_flattered(count, len(rows), new_loss), *model.findings, *measured.findings]
+    earlier = [
+        each.model_copy(update={"message": f"When it was trained: {each.message}"})
+        for each in model.findings
+        if each.kind not in {finding.kind for finding in measured.findings}
+    ]
+    findings = [*_flattered(count, len(rows), new_loss), *earlier, *measured.findings]
     diagnostics, affordable = Diagnostics(), int(min(MOST_PREDICTIONS, SECONDS_TO_INSPECT * pace))
     if not spec.no_report:
         diagnostics = inspect(model, problem.loss, rows, said, affordable)
@@ -84,15 +93,12 @@ def assessed(
 def _among(trained: TrainedRows, timed: bool, dataset: Dataset) -> Array:
     schema, inputs = dataset.problem.schema, dataset.rows.inputs
     cells = cells_of(schema.given, inputs)
-    by_inputs = set(trained.identity.names) == {name for name, _ in cells}
-    try:
-        if by_inputs and repeats_by_nature(cells, len(trained.keys)):
-            raise InputError("different rows often have the same inputs, and it has no --id")
-        return trained.among(dataset, schema, inputs, timed)
-    except InputError:
-        if trained.copies is None:
-            raise
+    if trained.copies is not None:  # an export may number other rows from 0 again
         return np.isin(row_hashes(cells, len(inputs)), trained.copies)
+    by_inputs = set(trained.identity.names) == {name for name, _ in cells}
+    if by_inputs and repeats_by_nature(cells, len(trained.keys)):
+        raise InputError("different rows often have the same inputs, and it has no --id")
+    return trained.among(dataset, schema, inputs, timed)
 
 
 def _flattered(trained: int | None, rows: int, new_loss: float | None) -> list[Finding]:

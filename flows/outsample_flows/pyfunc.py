@@ -28,6 +28,8 @@ class Served:
             if is_serving():
                 self.model.problem.schema.refuse_paths(data)
             asked = PARAMS | (params or {})
+            if asked["explain"] and asked["reasons"]:
+                raise InputError('Ask for either "explain" or "reasons".')
             if asked["explain"]:
                 return self.model.explain_table(data, asked["label"] or None)
             if asked["label"]:

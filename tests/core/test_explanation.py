@@ -122,19 +122,22 @@ def test_a_columns_past_is_one_reason():
     assert np.allclose(values.sum(axis=1), model.predict(days[-70:]))
 
 
-def test_the_background_holds_no_free_text_and_no_category_of_one_row(tmp_path):
+def test_the_background_holds_no_rare_word_and_no_category_of_one_row(tmp_path):
     random = np.random.default_rng(0)
     X = pd.DataFrame(
         {
             "x": random.normal(size=100),
             "street": [f"lonely{n}" if n < 40 else f"shared{n % 3}" for n in range(100)],
-            "note": [f"a secret remark about the customer number {n} of ours" for n in range(100)],
+            "note": [
+                f"a remark about Ms {chr(65 + n % 26)}{'x' * (n // 26 + 2)} of ours, on {n}"
+                for n in range(100)
+            ],
         }
     )
     model = AutoRegressor(hypothesis="linear", trials=1, **QUICK).fit(X, X["x"])
     model.save(tmp_path / "model")
     stored = pd.read_parquet(tmp_path / "model" / "background.parquet")
-    assert stored["note"].isna().all()
+    assert set(stored["note"]) == {"a remark about Ms of ours on"}
     assert set(stored["street"].cat.categories) == {"shared0", "shared1", "shared2"}
     assert np.allclose(load_model(tmp_path / "model").explain(X[:3]), model.explain(X[:3]))
     bare = model.set_params(background_rows=0).fit(X, X["x"])
@@ -171,3 +174,17 @@ def test_they_are_in_the_answers_units_where_a_task_learns_its_logarithm(install
     settings = {"task": "logged", "hypothesis": "linear", "trials": 1, "no_report": True, **QUICK}
     model = pipeline.run(Spec.of({"data": path, "target": "y", **settings})).model
     assert np.allclose(model.explain(X[:5]).sum(axis=1), model.predict(X[:5]))
+
+
+def test_with_a_text_the_base_is_still_the_mean_prediction():
+    random = np.random.default_rng(0)
+    good = random.random(400) < 0.5
+    fillers = random.choice(["shop", "door", "staff", "price", "week", "meal", "seat"], (400, 8))
+    notes = [
+        f"the {' '.join(f)} was {'fine' if g else 'awful'}"
+        for f, g in zip(fillers, good, strict=True)
+    ]
+    X = pd.DataFrame({"note": notes, "x": random.normal(size=400)})
+    model = AutoClassifier(hypothesis="linear", trials=1, **QUICK).fit(X, good)
+    assert model.model_.problem.schema.names("text") == ["note"]
+    assert model.explain(X[:1])["base"][0] == pytest.approx(good.mean(), abs=0.03)

@@ -34,7 +34,9 @@ def test_a_model_of_format_4_predicts_as_it_did_from_counts_crosses_and_neighbou
     assert np.allclose(answers[list(expected)], expected, atol=1e-5)
 
 
-def test_a_model_of_format_5_keeps_its_rules_its_background_and_its_runs_predictions(root, registry):
+def test_a_model_of_format_5_keeps_its_rules_its_background_and_its_runs_predictions(
+    root, registry
+):
     fixture = root / "tests" / "fixtures" / "format_5"
     rows, expected = pd.read_csv(fixture / "rows.csv"), pd.read_csv(fixture / "expected.csv")
     model = load_model(fixture / "model")

@@ -173,3 +173,28 @@ def test_another_rule_decides_as_a_run_with_it_would(credit, asked, threshold, t
     assert np.array_equal(
         trained.predict(rows) == "Yes", trained.predict_proba(rows)[:, 1] > threshold
     )
+
+
+@pytest.mark.parametrize("extra", ["time", "width"])
+def test_a_worst_segment_is_found_beside_inputs_that_are_not_searched(extra):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"weather": random.choice(["sun", "rain"], 900), "x": random.normal(size=900)})
+    y = 3 * X["x"] + random.normal(size=900) * np.where(X["weather"] == "rain", 4, 1)
+    if extra == "time":
+        X, settings = X.assign(day=pd.date_range("2020", periods=900)), {"time": "day"}
+    else:
+        X, settings = X.join(pd.DataFrame(random.normal(size=(900, 205))).add_prefix("c")), {}
+    model = AutoRegressor(**QUICK, **settings).fit(X, y)
+    assert (model.segments_[0].column, model.segments_[0].group) == ("weather", "rain")
+
+
+def test_rows_of_one_class_that_lack_the_runs_groups_are_measured(credit, tmp_path, registry):
+    table = loans(400, seed=3).query("late == 'No'").drop(columns="Sex")
+    table.to_csv(path := tmp_path / "good.csv", index=False)
+    spec = Spec.of(
+        credit[1].training.settings | {"data": path, "target": "late", "no_report": True}
+    )
+    done = assessed(credit[1], spec, registry, inherited=["by"])
+    assert {each.column for each in done.measured.segments if not each.worst} == {"age"}
+    assert 'Its run had --by "sex", which the data lacks' in " ".join(done.notes)
+    assert "no_signal" not in [each.kind for each in done.measured.findings]

@@ -183,3 +183,25 @@ def test_a_champion_with_lags_is_not_scored_on_rows_that_lost_their_past(learn, 
     dataset = load(Spec(data=data, target="y", time="day", max_rows=300), registry)
     with pytest.raises(Unfair, match="past, which this sample of the rows lacks"):
         Champion.meeting(champion.shipped, champion.contest.record, dataset)
+
+
+@pytest.mark.parametrize(
+    ("ours", "promoted", "words"),
+    [
+        ({"constraints": {}}, False, "Train with --increasing debt,"),
+        ({"constraints": {"debt": "decreasing"}}, False, "Train with --increasing debt,"),
+        ({"decision": ""}, False, "Train with --loss log_loss --threshold 0.2,"),
+        ({"constraints": {"debt": "increasing", "x": "decreasing"}}, True, "lacks the constraint"),
+        (
+            {"constraints": {"debt": "increasing", "x": "decreasing"}, "contradicted": True},
+            False,
+            "No fair",
+        ),
+    ],
+)
+def test_a_champions_rules_are_not_lost_in_silence(ours, promoted, words):
+    rules = {"constraints": {"debt": "increasing"}, "decision": "--loss log_loss --threshold 0.2"}
+    champion = Candidate(objections=[], accepted=[], beats_baseline=True, manual=False, **rules)
+    verdict = judge(champion.model_copy(update=ours), champion, 1, Meeting(unfair="no rows"))
+    assert verdict.promoted == promoted
+    assert words in verdict.reason

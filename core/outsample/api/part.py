@@ -116,5 +116,6 @@ class Part(BaseModel):
         pairs = ",".join(
             f"{key}={value:g}" if isinstance(value, float) else f"{key}={value}"
             for key, value in self.settings.items()
+            if value is not None or type(self).model_fields[key].default is not None
         )
         return f"{self.name}:{pairs}" if pairs else self.name

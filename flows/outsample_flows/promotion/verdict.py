@@ -39,10 +39,10 @@ def _ruling(
         return False, f"It has the finding {', '.join(blocking)}. If that is expected, add {flags}."
     if version is None:
         return True, "It is the first champion of this name."
-    if champion and champion.made_from and champion.decision != challenger.decision:
-        flags = champion.decision or "its settings"
+    if champion and (flags := _lacking(challenger, champion)):
         return False, (
-            f"Version {version} has a decision rule that this model lacks. Train with {flags}."
+            f"Version {version} keeps rules that this model lacks. Train with {flags}, or if you "
+            "meant the change, promote by hand."
         )
     if meeting.damage:
         healthy = "is healthy" if challenger.beats_baseline else "does not beat the baseline"
@@ -58,7 +58,8 @@ def _ruling(
     kept = champion.constraints if champion else {}
     added = [name for name, way in challenger.constraints.items() if kept.get(name) != way]
     # It is meant to lose a little, so a comparison would keep a champion that breaks the rules.
-    if added and champion and challenger.beats_baseline and not (succession and succession.broken):
+    sound = challenger.beats_baseline and not challenger.contradicted
+    if added and champion and sound and not (succession and succession.broken):
         return True, (
             f"Version {version} lacks the constraint on {listed(added)}. This model keeps it, and "
             "beats the baseline."
@@ -71,6 +72,16 @@ def _ruling(
     if meeting.comparison is None:
         return False, f"{doubt}No fair comparison with version {version}: {meeting.unfair}."
     return meeting.comparison.interval[1] < 0, doubt + _in_words(meeting.comparison, version)
+
+
+def _lacking(challenger: Candidate, champion: Candidate) -> str:
+    """The flags of the champion's rules that one forgotten flag would otherwise undo."""
+    kept = champion.constraints.items() - challenger.constraints.items()
+    flags = [f"--{direction} {shlex.quote(column)}" for column, direction in sorted(kept)]
+    forgotten = "--threshold" in champion.decision and "--threshold" not in challenger.decision
+    if forgotten or (champion.made_from and champion.decision not in ("", challenger.decision)):
+        flags.append(champion.decision)
+    return " ".join(flags)
 
 
 def _of_kind(kind: str, named: Sequence[str]) -> list[str]:

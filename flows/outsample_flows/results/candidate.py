@@ -17,6 +17,8 @@ class Candidate(BaseModel):
     beats_baseline: bool
     manual: bool
     constraints: dict[str, str] = {}
+    contradicted: bool = False
+    """Whether the data goes against one of those."""
     decision: str = ""
     """The flags that give its decision rule, if it has one of its own."""
     made_from: int | None = None

@@ -51,7 +51,9 @@ def evaluate(
     elif isinstance(own := settings.get("loss"), dict) and not registry.find(Loss, own["name"]):
         settings = {**settings, "loss": None}
     spec = Spec.of({"target": model.problem.target or None, **settings, **flags}, "the flags")
-    done = assessed(model, spec, registry, _seen(model, origin.record))
+    done = assessed(
+        model, spec, registry, _seen(model, origin.record), settings.keys() - flags.keys()
+    )
     measured, where = done.measured, None
     if not spec.no_report:
         where = str(_write_report(done, origin, output))
@@ -101,7 +103,9 @@ def _implied(model: Model) -> dict[str, Any]:
 
 
 def _require_same_decisions(model: Model, loss: Loss) -> None:
-    if not isinstance(model.problem.loss, NamedLoss) or loss.overrides(Loss, "decide"):
+    if (own := model.problem.loss).name == loss.name and loss.settings.items() <= dict(own).items():
+        return
+    if not isinstance(own, NamedLoss) or loss.overrides(Loss, "decide"):
         raise InputError(
             f"Under {loss}, the model would answer otherwise than under {model.problem.loss}. "
             "`outsample decide` makes a version that does."

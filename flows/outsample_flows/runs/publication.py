@@ -75,6 +75,7 @@ def candidate_of(result: Result, spec: Spec) -> Candidate:
         and all(finding.kind != "no_signal" for finding in result.findings),
         manual=spec.promotion == "manual",
         constraints=result.constraints,
+        contradicted=any(finding.kind == "constraint" for finding in result.findings),
         decision=f"--loss {result.loss}{threshold}" if result.decision else "",
     )
 

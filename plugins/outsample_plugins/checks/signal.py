@@ -28,8 +28,14 @@ class NoSignal(Check):
         return self._unproven(evidence)
 
     def assess(self, assessment: Assessment) -> list[Finding]:
-        luck = (assessment.test.baseline - assessment.test.losses).chance()
-        return [] if luck < ON_TEST_ROWS else self._unproven(assessment)
+        test, answers = assessment.test, assessment.test.truth.values
+        if answers.size and (answers == answers[0]).all():  # the baseline knows that one answer
+            return []
+        return (
+            []
+            if (test.baseline - test.losses).chance() < ON_TEST_ROWS
+            else self._unproven(assessment)
+        )
 
     def _unproven(self, evidence: Assessment) -> list[Finding]:
         ours, trivial = evidence.test.losses.mean, evidence.test.baseline.mean

@@ -217,7 +217,7 @@ class Classification(Task):
     def headline(
         self, loss: Loss, metrics: dict[str, float], baseline: dict[str, float], trivial: str
     ) -> str:
-        if loss.overrides(Loss, "decide") or self.threshold:  # it gives up accuracy on purpose
+        if loss.overrides(Loss, "decide"):  # it gives up accuracy on purpose
             return super().headline(loss, metrics, baseline, trivial)
         return (
             f"The model was right on {metrics['accuracy']:.1%} of rows that it had never seen. "

@@ -1,5 +1,8 @@
 """The training rows that a model keeps, to explain its answers against."""
 
+import re
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
@@ -12,11 +15,12 @@ CANDIDATES = 2000
 STANDING_IN, FEWEST_STANDING_IN = 256, 2
 BALANCED_COLUMNS = 60
 BINS = 8
+WORD, COMMON, MOST_CHARACTERS = re.compile(r"[^\W\d_]+"), 5, 2000
 TARGET_BINS = (2, 4, 8, 32)
 
 
 def background_of(rows: Rows, schema: Schema, probe: pd.DataFrame, count: int) -> pd.DataFrame:
-    """Rows that are spread as all are. What could identify one is blank, or made up."""
+    """Rows that are spread as all are. What could identify one is left out, or made up."""
     weights, random = rows.truth.weights, np.random.default_rng(0)
     if np.ptp(weights):
         drawn = random.choice(len(rows), CANDIDATES, p=weights / weights.sum())
@@ -27,9 +31,9 @@ def background_of(rows: Rows, schema: Schema, probe: pd.DataFrame, count: int) -
     told = inputs.iloc[:, :BALANCED_COLUMNS].select_dtypes(exclude=object)
     codes = [_bins(values, BINS) for _, values in told.items()]
     chosen = _herded(np.array([*codes, *(_bins(target, bins) for bins in TARGET_BINS)]), count)
+    hidden = {name: _common_words(inputs[name], chosen) for name in schema.names("text")}
     inputs = inputs.iloc[chosen].reset_index(drop=True)
-    hidden = {name: np.resize(probe[name].to_numpy(), len(inputs)) for name in schema.plugins}
-    hidden |= {name: _only(inputs[name], ()) for name in schema.names("text")}
+    hidden |= {name: np.resize(probe[name].to_numpy(), len(inputs)) for name in schema.plugins}
     for name in schema.names("category"):
         counts = rows.inputs[name].value_counts(sort=False)
         hidden[name] = _only(inputs[name], counts.index[counts > 1])
@@ -50,6 +54,19 @@ def shuffled(inputs: pd.DataFrame, most: int = CANDIDATES) -> pd.DataFrame:
     """Paths begin from the first rows, which must be typical even of a sorted file."""
     order = np.random.default_rng(0).permutation(len(inputs))
     return inputs.iloc[order[:most]].reset_index(drop=True)
+
+
+def _common_words(texts: pd.Series, chosen: Array) -> pd.Categorical:
+    """Of the chosen texts, the words that several others have too. Digits never stay."""
+    distinct = (WORD.findall(text[:MOST_CHARACTERS].lower()) for text in texts.dropna().unique())
+    counts = Counter(word for words in distinct for word in set(words))
+
+    def common(text: str) -> str:
+        words = WORD.findall(text[:MOST_CHARACTERS])
+        return " ".join(word for word in words if counts[word.lower()] >= COMMON)
+
+    kept = [common(text) if isinstance(text, str) else None for text in texts.iloc[chosen]]
+    return pd.Categorical(pd.array(kept, "str"))
 
 
 def _only(words: pd.Series, kept: Array) -> pd.Categorical:

@@ -115,7 +115,10 @@ class Explainer:
         # What is left over comes of the background rows that no path began from.
         shares = errors**2 + 1e-9 * values**2 + 1e-300
         left = ends - self.base[outputs] - values.sum(axis=1)
-        return values + left[:, None] * shares / shares.sum(axis=1, keepdims=True)
+        values += left[:, None] * shares / shares.sum(axis=1, keepdims=True)
+        return np.where(
+            np.abs(values) > 1e-14 * np.abs(values).max(axis=1, keepdims=True), values, 0
+        )
 
     def _orders(self, paths: int) -> Array:
         """Lines of random Latin squares, so that each column takes every place equally often: among

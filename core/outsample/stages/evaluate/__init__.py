@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Check, Evidence, GroupedLoss, Loss, Truth
+from outsample.api import Array, Check, Evidence, GroupedLoss, Loss, Segment, Truth
 from outsample.data.dataset import ProblemSpec, Rows, Split
 from outsample.data.time.periods import uniqueness
+from outsample.execution import JobError
 from outsample.model import Model
 from outsample.stages.evaluate.baseline import Baseline
 from outsample.stages.evaluate.evidence import Predicted, copied, examine, observed
@@ -92,7 +93,7 @@ def evaluate(
     `groupings` are columns of the whole dataset, in each of whose groups the model is measured.
     """
     model, development, loss = fitted.model, split.train, fitted.loss
-    problem, task, rows = development.problem, model.problem.task, development.rows
+    problem, rows = development.problem, development.rows
     seen, began = rows.sample(_train_rows(split, seconds)), time.monotonic()
     train_loss = float(loss.risk(said := model.predictions(seen.inputs), seen.truth))
     rows_per_second = len(seen) / max(time.monotonic() - began, 1e-6)
@@ -107,8 +108,7 @@ def evaluate(
     grouped = test
     if groupings and not len(split.test):
         grouped = Predicted.of(rows.take(development.held_out), fitted.predictions, loss, baseline)
-    segments = by_groups(task, grouped, groupings or {})
-    segments += worst_segments(model.problem, [validation, test])
+    segments, unmeasured = _segments(model.problem, grouped, groupings or {}, [validation, test])
     measured = measure(
         model, problem.loss, test, baseline.name, validation.scored, segments, coverage
     )
@@ -132,7 +132,7 @@ def evaluate(
         progress=np.minimum.accumulate(np.array(complete)).tolist(),
     )
     findings, failures = examine(evidence, checks, problem.schema)
-    effective = None
+    failures, effective = unmeasured + failures, None
     if "label_end" in rows.roles:
         effective = float(uniqueness(rows.roles).sum()), float(uniqueness(tested.roles).sum())
     return Evaluation(
@@ -164,7 +164,22 @@ def assess(
     baseline = Baseline(replace(problem, loss=loss), validation[0] if validation else rows, rows)
     test = Predicted.of(rows, predictions, problem.loss, baseline)
     alike = Predicted.of(*validation, problem.loss, baseline) if validation else test
-    segments = by_groups(problem.task, test, groupings) + worst_segments(problem, [test])
+    segments, unmeasured = _segments(problem, test, groupings, [test])
     measured = measure(model, loss, test, baseline.name, alike.scored, segments, coverage)
     findings, failures = examine(measured.evidence, checks, problem.schema)
-    return replace(measured, findings=findings, failures=failures)
+    return replace(measured, findings=findings, failures=unmeasured + failures)
+
+
+def _segments(
+    problem: ProblemSpec,
+    grouped: Predicted,
+    groupings: Mapping[str, pd.Series],
+    searched: Sequence[Predicted],
+) -> tuple[list[Segment], list[str]]:
+    """Or a sentence: a user's loss may refuse a small group, and that must not cost the model."""
+    segments: list[Segment] = []
+    try:
+        segments += by_groups(problem.task, grouped, groupings)
+        return segments + worst_segments(problem, searched), []
+    except Exception as error:
+        return segments, [f"The segments were not all measured: {JobError.of(error)}"]

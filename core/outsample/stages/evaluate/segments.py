@@ -25,7 +25,9 @@ def by_groups(task: Task, test: Predicted, groupings: Mapping[str, pd.Series]) -
 
 
 def segment(task: Task, part: Predicted, column: str, group: str) -> Segment:
-    scored, truth = part.scored, replace(part.rows.truth, inputs=part.rows.inputs)
+    """The rows have all of their inputs, or none."""
+    scored, inputs = part.scored, part.rows.inputs
+    truth = replace(part.rows.truth, inputs=inputs if len(inputs.columns) else None)
     one_class = bool(truth.labels) and np.count_nonzero(truth.values.sum(axis=0)) < 2
     loss = None if one_class and not part.loss.per_row else part.risk
     enough = loss is not None and len(scored.losses.values) > 1

@@ -51,7 +51,8 @@ def worst_segments(problem: ProblemSpec, sides: Sequence[Predicted]) -> list[Seg
             np.average(_squares(each), 0, each.rows.truth.weights) for each in (part, others)
         )
         if ours > MATERIAL[bool(truth.labels)] * theirs and part.risk > others.risk:
-            whole = segment(problem.task, part, name, group)
+            bare = replace(part, rows=replace(part.rows, inputs=part.rows.inputs[[]]))
+            whole = segment(problem.task, bare, name, group)
             segments.append(whole.model_copy(update={"worst": True, "others_loss": others.risk}))
     return segments
 

@@ -1,5 +1,6 @@
 """Loads rows with their answers, as a stored model reads them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -21,15 +22,30 @@ from outsample.errors import InputError, listed
 from outsample.model.ensemble import NamedLoss
 from outsample.registry import Registry, parse_part
 from outsample.spec import Spec
+from outsample.spec.section import several
 from outsample.stages.load.files import Examples, read_examples
 from outsample.stages.load.roles import groupings, guide, rows_counted_in, weigh
 from outsample.stages.load.tasks import require_suited, target_for
 
+OPTIONAL = {"by", "weight", "group"}
 
-def load_labelled(problem: ProblemSpec, spec: Spec, registry: Registry) -> Dataset:
-    """The spec's data, with the model's own columns, labels and decision rule."""
+
+def load_labelled(
+    problem: ProblemSpec, spec: Spec, registry: Registry, inherited: Collection[str] = ()
+) -> Dataset:
+    """The spec's data, with the model's own columns, labels and decision rule.
+
+    The data may lack the columns of those settings that are only `inherited` from its run.
+    """
     assert spec.data is not None
     table = read_examples(spec.data, spec, registry)
+    for setting in OPTIONAL & set(inherited):
+        names = several(getattr(spec, setting))
+        if absent := [name for name in names if not match(name, table.frame.columns.tolist())]:
+            left = tuple(name for name in names if name not in absent)
+            spec = spec.model_copy(update={setting: left if setting == "by" else None})
+            note = f"Its run had --{setting} {listed(absent)}, which the data lacks. Left it out."
+            table = replace(table, notes=(*table.notes, note))
     try:
         return _dataset(
             table, replace(problem, loss=judging_loss(problem, spec, registry)), spec, registry
@@ -91,7 +107,9 @@ def _dataset(table: Examples, problem: ProblemSpec, spec: Spec, registry: Regist
     task.check(truth)
     loss.check(truth)
     naive = timed.with_features(False, 0).naive
-    notes = [f"Left out {len(frame) - len(kept):,} rows that have no answer, weight or past."]
+    notes = [
+        f"Left out {len(frame) - len(kept):,} of the rows, for want of an answer, weight or past."
+    ]
     return Dataset(
         replace(problem, schema=schema),
         Rows(inputs, truth, roles, naive=None if naive is None else taken(naive, kept)),

@@ -59,10 +59,10 @@ def _rounded(edges: Array, least: float) -> Array:
     return edges
 
 
-def written(value: Array) -> str:
+def written(value: Array, digits: int = 12) -> str:
     """A parsed cell, for a reader."""
     if isinstance(value, str) or pd.isna(value):
         return value if isinstance(value, str) else BLANK
     if isinstance(value, np.datetime64 | pd.Timestamp):
         return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
-    return f"{value:,.12g}" if abs(value) >= 10_000 else f"{value:.12g}"
+    return f"{value:,.12g}" if abs(value) >= 10_000 else f"{value:.{digits}g}"

@@ -79,7 +79,7 @@ def columns(problem: ProblemSpec, inputs: pd.DataFrame) -> list[dict[str, str]]:
 
 def _range(kind: str, values: pd.Series) -> str:
     if kind in ("number", "date"):
-        return f"{written(values.min())} to {written(values.max())}"
+        return f"{written(values.min(), 6)} to {written(values.max(), 6)}"
     if kind == "boolean":
         return f"true in {values.mean():.0%}"
     if kind != "category":
@@ -115,7 +115,7 @@ def explained(
     def named(column: str) -> str:
         cells = [(name, rows.inputs[name].iloc[at]) for name in sources[column] if name in kinds]
         name, cell = next((pair for pair in cells if not pd.isna(pair[1])), (None, None))
-        shown = str(bool(cell)).lower() if kinds.get(name or "") == "boolean" else written(cell)
+        shown = str(bool(cell)).lower() if kinds.get(name or "") == "boolean" else written(cell, 6)
         return f"{column} = {_cut(shown)}" if cells else column
 
     effects = example.effects.iloc[np.argsort(-example.effects.abs().to_numpy(), kind="stable")]

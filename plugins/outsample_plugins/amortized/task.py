@@ -107,8 +107,8 @@ class Optimization(Numeric):
                 "What the guess is worth",
                 f"Each point is a test problem, after {loss.steps} solver steps. Below the dashed "
                 "line, the model's guess led to a better solution.",
-                "objective, from the middle of the bounds",
-                "objective, from the model's guess",
+                "objective from the middle",
+                "objective from the guess",
                 [Marks("guide", span, span), Marks("points", theirs, ours)],
             ),
         ]

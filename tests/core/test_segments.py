@@ -198,3 +198,12 @@ def test_rows_of_one_class_that_lack_the_runs_groups_are_measured(credit, tmp_pa
     assert {each.column for each in done.measured.segments if not each.worst} == {"age"}
     assert 'Its run had --by "sex", which the data lacks' in " ".join(done.notes)
     assert "no_signal" not in [each.kind for each in done.measured.findings]
+
+
+def test_a_few_rows_that_agree_by_chance_do_not_get_a_narrow_interval(credit, tmp_path, registry):
+    table = loans(400, seed=1).assign(branch="large")
+    table.loc[:4, ["debt", "age", "late", "branch"]] = -3.0, 40, "No", "small"
+    segments = measured(credit[1], table, tmp_path, registry, by=["branch"]).measured.segments
+    (small,) = (each for each in segments if each.group == "small")
+    assert small.loss < 0.01 < 0.2 < small.interval[1]
+    assert np.ptp(small.intervals["calibration"]) > 0.2

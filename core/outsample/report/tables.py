@@ -120,7 +120,7 @@ def explained(
 
     effects = example.effects.iloc[np.argsort(-example.effects.abs().to_numpy(), kind="stable")]
     top, rest = effects.iloc[:MOST_REASONS], effects.iloc[MOST_REASONS:]
-    names = [*map(named, top.index), *[f"{len(rest):,} other columns"] * bool(len(rest))]
+    names = [*map(named, top.index), *[f"the other {len(rest):,}"] * bool(len(rest))]
     said, base = figure(example.predicted), figure(example.base)
     words = f"It predicted {said}, and the truth is {figure(example.actual)}."
     if truth.labels:

@@ -42,8 +42,12 @@ def _pivots(losses: GroupedLoss, count: int) -> Array:
     return np.quantile((means - losses.mean) / errors, [0.025, 0.975])
 
 
-def mean_interval(values: Array, weights: Array, units: Array) -> tuple[float, float] | None:
+def mean_interval(
+    values: Array, weights: Array, units: Array, spread: float = 0.0
+) -> tuple[float, float] | None:
     """A 95% interval for a weighted mean: Wilson's for a share, and else Student's.
+
+    Student's takes the values' standard deviation to be at least `spread`.
 
     >>> np.round(mean_interval(np.zeros(20), np.ones(20), np.arange(20)), 2).tolist()
     [0.0, 0.18]
@@ -55,6 +59,7 @@ def mean_interval(values: Array, weights: Array, units: Array) -> tuple[float, f
         return None
     mean, error, reach = grouped.mean, grouped.error, stdtrit(len(grouped.values) - 1, 0.975)
     if not np.isin(values, (0, 1)).all():
+        error = max(error, spread / len(values) ** 0.5)
         return mean - reach * error, mean + reach * error
     # As many independent rows would give this error. With no spread, each unit counts as one.
     sizes = np.bincount(np.unique(units, return_inverse=True)[1], weights)

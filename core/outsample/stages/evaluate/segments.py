@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from outsample.api import Segment, Task
+from outsample.api import Array, Segment, Task
 from outsample.data.segments import groups_of
 from outsample.stages.evaluate.evidence import Predicted
 from outsample.stages.evaluate.interval import risk_interval
-from outsample.statistics.intervals import mean_interval
+from outsample.statistics.intervals import FEW, mean_interval
 
 
 def by_groups(task: Task, test: Predicted, groupings: Mapping[str, pd.Series]) -> list[Segment]:
@@ -20,30 +20,45 @@ def by_groups(task: Task, test: Predicted, groupings: Mapping[str, pd.Series]) -
         codes, names = groups_of(values if origins is None else values.iloc[origins])
         for code in np.unique(codes):
             rows = test.take(np.flatnonzero(codes == code))
-            segments.append(segment(task, rows, column, names[code]))
+            segments.append(segment(task, rows, column, names[code], test))
     return segments
 
 
-def segment(task: Task, part: Predicted, column: str, group: str) -> Segment:
-    """The rows have all of their inputs, or none."""
-    scored, inputs = part.scored, part.rows.inputs
-    truth = replace(part.rows.truth, inputs=inputs if len(inputs.columns) else None)
+def segment(
+    task: Task, part: Predicted, column: str, group: str, whole: Predicted | None = None
+) -> Segment:
+    """The rows have all of their inputs, or none.
+
+    A few rows may by chance show no spread, so they borrow that of the `whole`.
+    """
+    scored = part.scored
+    truth, own = part.rows.truth, _row_metrics(task, part)
+    lender = whole if whole is not None and len(truth) < FEW else part
+    lent = {} if lender is part else _row_metrics(task, lender)
     one_class = bool(truth.labels) and np.count_nonzero(truth.values.sum(axis=0)) < 2
     loss = None if one_class and not part.loss.per_row else part.risk
     enough = loss is not None and len(scored.losses.values) > 1
     metrics, intervals = {}, {}
-    for name, values in task.row_metrics(part.predictions, truth, part.loss).items():
-        if (counted := ~np.isnan(values := np.asarray(values, np.float64))).any():
+    for name, values in own.items():
+        if (counted := ~np.isnan(values)).any():
             values, weights = values[counted], truth.weights[counted]
             metrics[name] = float(np.average(values, weights=weights))
-            if bounds := mean_interval(values, weights, scored.units[counted]):
+            spread = float(np.nanstd(lent[name])) if name in lent else 0.0
+            if bounds := mean_interval(values, weights, scored.units[counted], spread):
                 intervals[name] = bounds
     return Segment(
         column=column,
         group=group,
         rows=len(truth),
         loss=loss,
-        interval=risk_interval(part.loss, scored, scored) if enough else None,
+        interval=risk_interval(part.loss, scored, lender.scored) if enough else None,
         metrics=metrics,
         intervals=intervals,
     )
+
+
+def _row_metrics(task: Task, part: Predicted) -> dict[str, Array]:
+    inputs = part.rows.inputs
+    truth = replace(part.rows.truth, inputs=inputs if len(inputs.columns) else None)
+    metrics = task.row_metrics(part.predictions, truth, part.loss)
+    return {name: np.asarray(values, np.float64) for name, values in metrics.items()}

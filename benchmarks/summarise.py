@@ -115,7 +115,7 @@ def draw(wide, title, axes):
             axes.plot(runs["seconds"], runs["loss"], "o-", label=name, color=f"C{color}")
     axes.axhline(1, color="grey", linewidth=0.5)
     axes.set(xscale="log", xlabel="Budget in seconds", ylabel=f"Loss, against {reference}")
-    axes.set(title=title, xticks=[3, 10, 30, 60, 240])
+    axes.set(title=title, xticks=[1, 3, 10, 30, 60, 240])
     axes.xaxis.set_major_formatter("{x:g}")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=3)
 

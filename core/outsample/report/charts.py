@@ -11,6 +11,7 @@ import pandas as pd
 from outsample.api import Assessment, Chart, ColumnKind, Evidence, Grid, Marks, Panel
 from outsample.data.dataset import ProblemSpec, Rows
 from outsample.errors import figure
+from outsample.statistics.misses import row_misses
 from outsample.training.trials import TrialRecord
 
 if TYPE_CHECKING:
@@ -141,8 +142,7 @@ def worst_mistakes(test: Rows, evidence: Assessment, problem: ProblemSpec) -> li
     ):
         return []
     cells, kind = test.inputs[names[0]], kinds[names[0]]
-    misses = np.sum((predictions - truth.values) ** 2, axis=1)
-    misses = loss.values(predictions, truth) + 1e-9 * misses if loss.per_row else misses
+    misses = row_misses(loss, predictions, truth)
     said = problem.task.answers(predictions, loss, truth)["prediction"]
     right = (
         np.take(truth.labels, truth.values.argmax(axis=1)) if truth.labels else truth.values[:, 0]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 import typer
 
 from outsample.errors import InputError
-from outsample_flows.cli.errors import command, say
+from outsample_flows.cli.errors import command, say, show_text
 
 if TYPE_CHECKING:
     from outsample_flows.orchestration.server import StandingServer
@@ -81,9 +81,7 @@ def _print_links(address: str, output: TextIO) -> None:
     lines = [address + next(iter(pages.values()), names_page())]
     if len(pages) > 1:
         lines += [f"\n{name}\n  {address}{pages[name]}" for name in sorted(pages)]
-    encoding = output.encoding or "utf-8"  # it may lack a name's characters
-    text = "\n".join(lines).encode(encoding, "backslashreplace").decode(encoding)
-    print(text, file=output, flush=True)
+    show_text("\n".join(lines), output)
 
 
 def _listener(wanted: int | None, first: int) -> socket.socket:

@@ -53,12 +53,13 @@ def answers(
 
 def with_background(model: Model, location: str, spec: Spec, registry: Registry) -> Model:
     """Explaining against the rows at `location`, which are spelled as the spec's own."""
-    schema, table = _spelled(model, spec).problem.schema, read_table(location, spec, registry)
+    spelled, table = _spelled(model, spec), read_table(location, spec, registry)
+    schema = spelled.problem.schema
     files = {name: kind for name, kind in schema.plugins.items() if kind.endings}
     try:
         schema.check_file(table.frame, table.separator)
         frame = anchored(table.frame, files, list(files.values()), location, spec)
-        return replace(model, background=_spelled(model, spec).with_background(frame).background)
+        return replace(model, background=spelled.with_background(frame).background)
     except InputError as error:
         raise InputError(f"In {title(location)}: {error}") from None
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from outsample.api import Finding, Segment
 from outsample.errors import figure
 
+WIDTH = 80
 SHOWN_METRICS = {
     "selection_rate": "selected",
     "false_positive_rate": "false pos.",
@@ -19,7 +20,7 @@ SHOWN_METRICS = {
 
 
 def paragraph(text: str) -> list[str]:
-    return [*textwrap.wrap(text, 80, break_long_words=False, break_on_hyphens=False), ""]
+    return [*textwrap.wrap(text, WIDTH, break_long_words=False, break_on_hyphens=False), ""]
 
 
 def finding_lines(findings: Sequence[Finding]) -> list[str]:

@@ -2,7 +2,8 @@
 
 import re
 
-WIDTH = 80  # at which the terminal's paragraphs are wrapped
+from outsample_flows.results.lines import WIDTH
+
 MARKUP = re.compile(
     r"""
     [\\`*\[\]<>&#|~@]

@@ -10,6 +10,7 @@ from outsample.data.dataset import Rows
 from outsample.model import Model
 from outsample.model.explanation import Explanation
 from outsample.model.explanation.shapley import Explainer
+from outsample.statistics.misses import row_misses
 
 FEWEST_PATHS = 12
 
@@ -34,8 +35,7 @@ def examples(model: Model, loss: Loss, test: Rows, said: Array, predictions: int
     """The worst answer, and those at both ends, from `predictions` rows in all."""
     if model.background is None or (width := len(model.problem.schema.sources)) < 2:
         return []
-    truth, misses = test.truth, np.sum((said - test.truth.values) ** 2, axis=1)
-    misses = loss.values(said, truth) + 1e-9 * misses if loss.per_row else misses
+    truth, misses = test.truth, row_misses(loss, said, test.truth)
     many = len(truth.labels) > 2
     level = said.max(axis=1) if many else said[:, truth.focus if truth.labels else 0]
     ends = ("surest", "least sure") if many else ("highest", "lowest")

@@ -12,6 +12,7 @@ from outsample.data.dataset import ProblemSpec, Rows, units_of
 from outsample.data.segments import OTHERS, groups_of
 from outsample.stages.evaluate.evidence import Predicted
 from outsample.stages.evaluate.segments import segment
+from outsample.statistics.misses import squared_misses
 
 FALSE_ALARMS = 0.01  # for all groups together
 MATERIAL = {True: 1.2, False: 1.5}  # times the others' squared error: of classes, and of a number
@@ -75,7 +76,7 @@ def _joined(sides: Sequence[Predicted], names: list[str], most: int) -> Predicte
 
 
 def _squares(rows: Predicted) -> Array:
-    return np.sum((rows.predictions - rows.rows.truth.values) ** 2, axis=1)
+    return squared_misses(rows.predictions, rows.rows.truth)
 
 
 def _misses(rows: Predicted) -> Array:

@@ -45,16 +45,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("tables", type=Path)
     parser.add_argument("--budget", type=float, default=30)
+    parser.add_argument("--seed", type=int, default=0, help="of the split")
+    parser.add_argument("--only", choices=CASES)
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     for name, (target, column) in CASES.items():
+        if given.only not in (None, name):
+            continue
         X = pd.read_parquet(given.tables / f"{name}.parquet")
         y, X[column] = X.pop(target), X[column].clip(lower=0)
         X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
         classes = y.nunique() == 2
         train, test, known, truth = train_test_split(
-            X, y, test_size=1 / 3, random_state=0, stratify=y if classes else None
+            X, y, test_size=1 / 3, random_state=given.seed, stratify=y if classes else None
         )
         ours = AutoClassifier if classes else AutoRegressor
         settings = {"budget": given.budget, "positive": 1 if classes else None}

@@ -1,6 +1,7 @@
 """How often a planted segment is found, and one is made up; and groups beside Fairlearn's."""
 
 import argparse
+import re
 import warnings
 from collections import Counter
 
@@ -11,8 +12,10 @@ from outsample import AutoClassifier, AutoRegressor, Spec
 from outsample.assessment import assessed
 from outsample.registry import Registry
 
+ROWS, NEW_ROWS = 2000, 30_000
 
-def table(seed, planted, classes, rows=2000):
+
+def table(seed, planted, classes, rows):
     """Its shape, its noise and how often it rains differ with the seed."""
     random = np.random.default_rng(seed)
     X = pd.DataFrame(random.normal(size=(rows, 6)), columns=list("abcdef"))
@@ -26,6 +29,18 @@ def table(seed, planted, classes, rows=2000):
     spread = random.uniform(0.3, 0.8) * signal.std()
     y = signal + random.normal(0, spread, rows) * np.where(planted & (X["weather"] == "rain"), 2, 1)
     return X, y > np.quantile(y, random.uniform(0.3, 0.7)) if classes else y
+
+
+def excess(model, X, y, column, group):
+    """On new rows, the squared error in a segment, as a multiple of that of the other rows."""
+    if X[column].dtype == float:
+        edges = [float(each) for each in re.findall(r"-?[\d.]+", group)]
+        edges = [-np.inf, *edges] if group.startswith("under") else [*edges, np.inf]
+        inside = X[column].between(*edges[:2])
+    else:
+        inside = X[column] == group
+    misses = (model.predict_proba(X)[:, 1] if y.dtype == bool else model.predict(X)) - y
+    return (misses[inside] ** 2).mean() / (misses[~inside] ** 2).mean()
 
 
 def against_fairlearn(path):
@@ -64,11 +79,15 @@ def main():
     for estimator in (AutoRegressor, AutoClassifier):
         for planted in (True, False):
             for seed in range(given.tables):
-                X, y = table(seed, planted, estimator is AutoClassifier)
-                model = estimator(trials=2, workers=0, hypothesis=["lightgbm", "linear"]).fit(X, y)
+                X, y = table(seed, planted, estimator is AutoClassifier, rows=ROWS + NEW_ROWS)
+                model = estimator(trials=2, workers=0, hypothesis=["lightgbm", "linear"])
+                model.fit(X[:ROWS], y[:ROWS])
                 named = [(each.column, each.group) for each in model.segments_]
                 hit = ("weather", "rain") in named if planted else bool(named)
-                counts[estimator.__name__, "found" if planted else "made up"] += hit
+                counts[estimator.__name__, "found" if planted else "named"] += hit
+                for each in () if planted else named:
+                    ratio = excess(model, X[ROWS:], y[ROWS:], *each)
+                    print(f"Table {seed}: {each} has {ratio:.2f} times the error on new rows")
             print(*list(counts.items())[-1], "of", given.tables, flush=True)
 
 

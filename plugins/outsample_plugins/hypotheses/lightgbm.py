@@ -204,7 +204,8 @@ class LightGBM(Booster):
             feature_fraction=0.5,
         )
         trees = pilot.boost(replace(problem, train=problem.train.take(rows), stopping=Stopping()))
-        return trees.parsed().feature_importance("gain")
+        with trees.parsed() as booster:
+            return booster.feature_importance("gain")
 
     def raw(self, booster: Any, features: Features) -> Array:
         # A journal of an earlier release holds LightGBM's own booster.
@@ -218,8 +219,8 @@ class LightGBM(Booster):
         if b"\nend of parameters" not in content:  # LightGBM would abort the process
             raise ValueError(f"{self.file} is cut short")
         trees = Trees(content.decode())
-        trees.parsed()
-        return trees
+        with trees.parsed():  # so that a damaged file fails as it is loaded
+            return trees
 
 
 def _constraints(features: Features) -> dict[str, Any]:

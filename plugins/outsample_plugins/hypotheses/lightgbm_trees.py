@@ -1,6 +1,7 @@
 """A fitted LightGBM booster."""
 
-import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -15,9 +16,8 @@ class Trees:
     """A fitted booster. It travels as its text, which is parsed only where it predicts."""
 
     def __init__(self, text: str, booster: Any = None) -> None:
-        self._text, self._booster = text, booster
-        # LightGBM keeps the range of trees to predict in the booster, for every thread.
-        self._lock = threading.Lock()
+        self._text = text or booster.model_to_string()
+        self._idle = [booster] if booster else []
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Trees, (self._text,)
@@ -25,13 +25,18 @@ class Trees:
     def model_to_string(self) -> str:
         return self._text
 
-    def parsed(self) -> Any:
-        self._booster = self._booster or import_module(LIBRARY).Booster(model_str=self._text)
-        return self._booster
+    @contextmanager
+    def parsed(self) -> Iterator[Any]:
+        """For one thread at a time, since LightGBM keeps the range of trees to predict in it."""
+        try:
+            booster = self._idle.pop()
+        except IndexError:
+            booster = import_module(LIBRARY).Booster(model_str=self._text)
+        yield booster
+        self._idle.append(booster)
 
     def raw(self, matrix: Array) -> Array:
-        with self._lock:
-            booster = self.parsed()
+        with self.parsed() as booster:
             # Each row walks every tree that is asked for, so ask for as many as stay in the cache.
             rounds, span = booster.current_iteration(), booster.num_model_per_iteration()
             span = -(-CACHED_TREES // span) if len(matrix) >= ROWS_TO_REPAY else max(rounds, 1)

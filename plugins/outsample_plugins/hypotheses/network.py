@@ -155,10 +155,10 @@ class Network(Regularized):
 
         So a unit that must not fall is a ReLU; or its mirror image, for curves that flatten.
         """
-        gate = signal * 0.5
-        np.tanh(gate, out=gate)  # this form cannot overflow
+        gate = np.maximum(signal, -40)  # further out it would overflow, or be subnormal and slow
+        np.exp(np.negative(gate, out=gate), out=gate)  # in half the time of tanh or expit
         gate += 1
-        gate *= 0.5
+        np.reciprocal(gate, out=gate)
         if rising := self._rising:
             gate[..., : rising // 2] = signal[..., : rising // 2] < 0
             gate[..., rising // 2 : rising] = signal[..., rising // 2 : rising] > 0

@@ -18,12 +18,13 @@ from outsample.model.explanation.paths import RowPool, credited, path_masks
 from outsample.model.explanation.surrogate import Surrogate
 
 # Chosen by hand, on the benchmark's tables.
-TOLERANCES = 0.037, 0.09  # by default, up to FEW_COLUMNS and from twice as many
+TOLERANCES = 0.035, 0.1  # by default, up to FEW_COLUMNS and from twice as many
 FEW_COLUMNS = 10
-FIRST_STEPS, FEWEST_PATHS = 130, 6  # by which a row's error is first judged
+FIRST_STEPS, FEWEST_PATHS = 150, 6  # by which a row's error is first judged, at a tenth
 GROWTH = 1.3  # of the paths, from one judgement to the next
 PATHS_AT_A_TENTH = 100  # the most that a row takes, at a tolerance of a tenth
 MOST_PATHS = 16_384
+SURROGATE_PATHS = 8  # to each of the model's, so that its own values add little error
 MIXED_ROWS, MIXED_CELLS = 40_000, 1_500_000  # from which the surrogate learns
 BLOCK_ROWS, BLOCK_CELLS = 64, 300_000
 LEAST_ERROR = 0.5  # the share of the noise that is taken to remain, however well the surrogate does
@@ -49,9 +50,8 @@ class Explainer:
         tolerance = tolerance or float(np.interp(width / FEW_COLUMNS, (1, 2), TOLERANCES))
         rounds = PATHS_AT_A_TENTH * (0.1 / tolerance) ** 2 / len(self._background)
         paths = len(self._background) * max(1, round(rounds) * (width > 2))
-        orders = self._orders(
-            min(paths, MOST_PATHS // len(self._background) * len(self._background))
-        )
+        paths = min(paths, MOST_PATHS // len(self._background) * len(self._background))
+        orders = self._orders(SURROGATE_PATHS * paths)
         with ThreadPoolExecutor(usable_cores()) as threads, thread_pools().limit(limits=1):
             surrogate = self._surrogate if width > 2 and len(inputs) else None
             size = int(np.clip(len(inputs) // (4 * usable_cores()), 1, BLOCK_ROWS))
@@ -59,14 +59,14 @@ class Explainer:
             def block(first: int) -> Array:
                 rows = slice(first, first + size)
                 given = inputs.iloc[rows], ends[rows], outputs[rows]
-                return self._estimated(*given, orders, surrogate, tolerance)
+                return self._estimated(*given, orders, paths, surrogate, tolerance)
 
             blocks = threads.map(block, range(0, len(inputs), size))
             return np.concatenate([np.empty((0, width)), *blocks])
 
     def rough_values(self, inputs: pd.DataFrame, ends: Array, outputs: Array, paths: int) -> Array:
         """As `values`, from just so many paths. For a few rows, that spares the surrogate."""
-        return self._estimated(inputs, ends, outputs, self._orders(paths), None, 0.0)
+        return self._estimated(inputs, ends, outputs, self._orders(paths), paths, None, 0.0)
 
     def _estimated(
         self,
@@ -74,11 +74,14 @@ class Explainer:
         ends: Array,
         outputs: Array,
         orders: Array,
+        most: int,
         surrogate: Surrogate | None,
         tolerance: float,
     ) -> Array:
-        pool, (most, width) = RowPool([self._background, inputs], self.columns), orders.shape
-        starts, ends = np.arange(most) % len(self._background), ends[np.arange(len(ends)), outputs]
+        """The model answers along at `most` so many of the paths, and the surrogate along more."""
+        pool, width = RowPool([self._background, inputs], self.columns), orders.shape[1]
+        rows, round_ = np.arange(len(inputs)), len(self._background)
+        starts, ends = np.arange(len(orders)) % round_, ends[rows, outputs]
         terms = surrogate.terms(inputs) if surrogate else None
 
         def mimicked(rows: Array, paths: slice) -> Array:
@@ -87,15 +90,17 @@ class Explainer:
             along = starts[paths], orders[paths]
             return np.array([surrogate.credits(terms[row], outputs[row], *along) for row in rows])
 
-        # The surrogate is smooth, so a third of the rounds tell its values well enough.
-        rounds, rows = -(-most // len(self._background) // 3), np.arange(len(inputs))
-        expected = mimicked(rows, slice(rounds * len(self._background))).mean(axis=1)
-        first = max(FEWEST_PATHS, FIRST_STEPS // (2 * width - 2)) if surrogate else most
-        values, errors, sums, squares, moves = np.zeros((5, len(inputs), width))
-        paths = slice(0, min(first, most))
+        first = most
+        if surrogate:  # a few paths can all miss a rare change, and so look accurate
+            first = max(FEWEST_PATHS, int(FIRST_STEPS * 0.1 / tolerance / (2 * width - 2)))
+        values, errors, sums, squares, moves, mimicked_sums = np.zeros((6, len(inputs), width))
+        paths, reach = slice(0, min(first, most)), 0
         while len(rows) and paths.start < most:
             given = rows, ends[rows], outputs[rows], starts[paths], orders[paths]
             credits, count = self._credits(pool, *given), paths.stop
+            while reach < max(SURROGATE_PATHS * count - round_ // 2, 1):
+                mimicked_sums[rows] += mimicked(rows, slice(reach, reach + round_)).sum(axis=1)
+                reach += round_
             misses = credits - mimicked(rows, paths)
             sums[rows] += misses.sum(axis=1)
             squares[rows] += (misses**2).sum(axis=1)
@@ -105,7 +110,7 @@ class Explainer:
             # Stein's shrinkage: as much of the correction counts as its noise does not explain.
             noise = variances.sum(axis=1) / np.maximum((mean**2).sum(axis=1), 1e-300)
             trust = np.maximum(1 - noise * bool(surrogate), 0)[:, None]
-            values[rows] = expected[rows] + trust * mean
+            values[rows] = mimicked_sums[rows] / reach + trust * mean
             errors[rows] = np.sqrt(variances * np.maximum(trust, LEAST_ERROR))
             rows = rows[~_settled(values[rows], errors[rows], tolerance)]
             paths = slice(count, min(most, math.ceil(GROWTH * count)))
@@ -156,7 +161,7 @@ class Explainer:
         first, second = random.integers(len(self._background), size=(2, count, 1))
         picks = np.where(random.random((count, width)) < random.random((count, 1)), first, second)
         answers = self.model.outputs(RowPool([self._background], self.columns).mixed(picks))
-        return Surrogate(self._background, self.columns, picks, answers)
+        return Surrogate(self._background, self.columns, picks, answers, fine=width <= FEW_COLUMNS)
 
     @cached_property
     def _ignored(self) -> Array:

@@ -15,9 +15,8 @@ from outsample.api import Array, as_numbers
 from outsample.model.explanation.paths import credited
 
 # Chosen by hand, on the benchmark's tables.
-PIECES, LEVELS = 12, 24
-HIDDEN = (48, 32)
-STEPS, BATCH, RATE = 2000, 256, 0.008
+SIZES = {False: (12, (48, 32), 2000), True: (40, (96, 48), 3000)}  # pieces, hidden units, steps
+LEVELS, BATCH, RATE = 24, 256, 0.008
 
 
 class Surrogate:
@@ -27,10 +26,16 @@ class Surrogate:
         columns: Mapping[str, Sequence[str]],
         picks: Array,
         answers: Array,
+        fine: bool,
     ) -> None:
-        """Learns the `answers` of the rows that these `picks` mix from the background."""
+        """Learns the `answers` of the rows that these `picks` mix from the background.
+
+        A `fine` one takes longer to learn, which is repaid where rows take many paths.
+        """
+        pieces, hidden, steps = SIZES[fine]
         self._bases = [
-            [(name, _basis(background[name])) for name in names] for names in columns.values()
+            [(name, _basis(background[name], pieces)) for name in names]
+            for names in columns.values()
         ]
         blocks = self._blocks(background)
         self._ends = np.cumsum([block.shape[1] for block in blocks])
@@ -38,7 +43,7 @@ class Surrogate:
         inputs = [(block - centres[at])[picks[:, at]] for at, block in enumerate(blocks)]
         self._scale = float(answers.std(axis=0).max()) or 1.0
         targets = ((answers - answers.mean(axis=0)) / self._scale).astype(np.float32)
-        self._weights, self._biases = _trained(np.concatenate(inputs, axis=1), targets)
+        self._weights, self._biases = _trained(np.concatenate(inputs, 1), targets, hidden, steps)
         self._biases[0] -= np.concatenate(centres) @ self._weights[0]
         self._background = self.terms(background)
 
@@ -66,17 +71,17 @@ class Surrogate:
         return credited(between, back[-1], there[-1], orders)
 
     def _output(self, first: Array, output: int) -> Array:
-        hidden = np.maximum(first, 0, out=first).reshape(-1, HIDDEN[0]) @ self._weights[1]
+        hidden = np.maximum(first, 0, out=first).reshape(-1, first.shape[-1]) @ self._weights[1]
         hidden += self._biases[1]
         answers = np.maximum(hidden, 0, out=hidden) @ self._weights[2][:, output]
         return self._scale * answers.reshape(first.shape[:-1]).astype(np.float64)
 
 
-def _basis(known: pd.Series) -> Callable[[pd.Series], Array]:
+def _basis(known: pd.Series, pieces: int) -> Callable[[pd.Series], Array]:
     if isinstance(known.dtype, pd.CategoricalDtype):
         return partial(_indicators, known.value_counts().index[:LEVELS].astype("str"))
     numbers = np.zeros(0) if known.dtype == object else as_numbers(known.dropna().to_numpy())
-    shares = np.linspace(0, 1, PIECES + 1)
+    shares = np.linspace(0, 1, pieces + 1)
     knots = np.quantile(numbers, shares, method="nearest") if len(numbers) else numbers
     return partial(_pieces, np.unique(knots))
 
@@ -94,9 +99,11 @@ def _pieces(knots: Array, values: pd.Series) -> Array:
     return np.concatenate([np.nan_to_num((numbers - knots[:-1]) / np.diff(knots)), blank], axis=1)
 
 
-def _trained(inputs: Array, targets: Array) -> tuple[list[Array], list[Array]]:
+def _trained(
+    inputs: Array, targets: Array, hidden: Sequence[int], steps: int
+) -> tuple[list[Array], list[Array]]:
     """The weights and biases of two ReLU layers and a linear one, by Adam on the squared error."""
-    random, sizes = np.random.default_rng(0), [inputs.shape[1], *HIDDEN, targets.shape[1]]
+    random, sizes = np.random.default_rng(0), [inputs.shape[1], *hidden, targets.shape[1]]
     weights = [
         (random.standard_normal(shape) / shape[0] ** 0.5 / 2).astype(np.float32)
         for shape in pairwise(sizes)
@@ -104,16 +111,16 @@ def _trained(inputs: Array, targets: Array) -> tuple[list[Array], list[Array]]:
     biases = [np.zeros(size, np.float32) for size in sizes[1:]]
     parameters = [*weights, *biases]
     means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
-    for step, batch in enumerate(random.integers(len(inputs), size=(STEPS, BATCH))):
+    for step, batch in enumerate(random.integers(len(inputs), size=(steps, BATCH))):
         signals = [inputs[batch]]
-        for depth in range(len(HIDDEN)):
+        for depth in range(len(hidden)):
             signals.append(np.maximum(signals[-1] @ weights[depth] + biases[depth], 0))
         errors = [signals[-1] @ weights[-1] + biases[-1] - targets[batch]]
-        for depth in range(len(HIDDEN), 0, -1):
+        for depth in range(len(hidden), 0, -1):
             errors.insert(0, errors[0] @ weights[depth].T * (signals[depth] > 0))
         gradients = [signal.T @ error for signal, error in zip(signals, errors, strict=True)]
         gradients += [error.sum(axis=0) for error in errors]
-        rate = RATE * min(step / 50, 1 - step / STEPS)
+        rate = RATE * min(step / 50, 1 - step / steps)
         for each, gradient, mean, square in zip(parameters, gradients, means, squares, strict=True):
             gradient += 1e-12  # or the averages of a dead unit would become subnormal, and slow
             mean += 0.1 * (gradient - mean)

@@ -81,6 +81,18 @@ def test_an_optimizer_without_gradients_keeps_them():
     assert steps(model.predict, X[:20], "up").max() < 1e-12
 
 
+def test_columns_may_be_given_by_position():
+    X, y = table(100)
+    settings = {"increasing": np.array([0, 2]), "decreasing": 3, "by": 4, "drop": [1]}
+    estimator = AutoRegressor(hypothesis="linear", trials=1, cv=2, workers=0, **settings)
+    for rows, names in ((X, list(X)), (X.iloc[:, :5].to_numpy(float), "01234")):
+        problem = estimator.fit(rows, y).model_.problem
+        rising = dict.fromkeys([names[0], names[2]], "increasing")
+        assert problem.constraints == rising | {names[3]: "decreasing"}
+        assert names[1] not in problem.schema.needed
+        assert {each.column for each in estimator.segments_ if not each.worst} == {names[4]}
+
+
 def test_a_constraint_that_the_data_contradicts_is_a_finding():
     X, y = table()
     model = AutoRegressor(trials=2, workers=0, decreasing=["up", "down"]).fit(X, y)
@@ -93,6 +105,9 @@ def test_a_constraint_that_the_data_contradicts_is_a_finding():
         (2, {"increasing": "up"}, "--positive"),
         (3, {"increasing": "up"}, "has 3 classes"),
         (0, {"increasing": "upp"}, 'Did you mean "up"'),
+        (0, {"increasing": 6}, "position 6, but X's columns count from 0 to 5"),
+        (0, {"increasing": [1, 0, -1]}, "position -1"),
+        (0, {"increasing": [True, False]}, "increasing"),
         (0, {"increasing": "kind"}, "read as a category"),
         (0, {"increasing": "up", "drop": "up"}, "not an input"),
         (0, {"increasing": "up", "decreasing": "Up"}, "both"),

@@ -28,7 +28,7 @@ from outsample.data.parsing.names import find_column
 from outsample.data.reading import read_table
 from outsample.errors import FindingWarning, InputError
 from outsample.estimators.folds import GivenFolds
-from outsample.estimators.inputs import as_column
+from outsample.estimators.inputs import as_column, column_names
 from outsample.estimators.objects import named
 from outsample.estimators.parameters import in_python
 from outsample.execution import executor_for
@@ -43,6 +43,7 @@ from outsample.training.trials import leaderboard
 Several: TypeAlias = (
     PartName | Part | BaseEstimator | Sequence[PartName | Part | BaseEstimator] | None
 )
+Columns: TypeAlias = str | int | Sequence[str | int] | None
 WEIGHTS = "sample_weight"
 
 
@@ -59,8 +60,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         loss: PartName | Loss | Callable[..., Any] | None = None,
         positive: Label | None = None,
         threshold: float | None = None,
-        increasing: str | Sequence[str] | None = None,
-        decreasing: str | Sequence[str] | None = None,
+        increasing: Columns = None,
+        decreasing: Columns = None,
         hypothesis: Several = None,
         optimizer: Several = None,
         training_loss: Several = None,
@@ -70,29 +71,29 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         pruner: PartName | BasePruner | None = None,
         ensembler: PartName | Ensembler | None = None,
         cv: Any = None,
-        folds: str | None = None,
+        folds: str | int | None = None,
         workers: int | None = None,
         cluster: str | None = None,
         max_latency: float | None = None,
         job_timeout: float | None = None,
         worker_memory: float | None = None,
-        id: str | None = None,
-        weight: str | None = None,
-        group: str | None = None,
-        time: str | None = None,
-        series: str | None = None,
-        label_end: str | None = None,
-        lag: str | Sequence[str] | None = None,
+        id: str | int | None = None,
+        weight: str | int | None = None,
+        group: str | int | None = None,
+        time: str | int | None = None,
+        series: str | int | None = None,
+        label_end: str | int | None = None,
+        lag: Columns = None,
         lags: int | Sequence[int] | None = None,
         windows: int | Sequence[int] | None = None,
         labeler: PartName | Labeler | None = None,
         embargo: float = 0.01,
         accept: str | Sequence[str] | None = None,
         coverage: float = 0.9,
-        by: str | Sequence[str] | None = None,
+        by: Columns = None,
         background_rows: int = 128,
-        drop: str | Sequence[str] | None = None,
-        category: str | Sequence[str] | None = None,
+        drop: Columns = None,
+        category: Columns = None,
         missing: str | Sequence[str] | None = None,
         not_missing: str | Sequence[str] | None = None,
         numeric_target: bool = False,
@@ -204,6 +205,8 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
             for key, value in self.get_params(deep=False).items()
             if value is not None and key not in live
         }
+        # A spec holds names. `_prepared` puts in X's own, once it has been read.
+        settings |= column_names(settings, None)
         if isinstance(self.cv, Integral):
             settings["cv"] = str(self.cv)
         for key, other in (("cv", "folds"), ("sampler", "tuning")):
@@ -241,6 +244,7 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
                 f"`y` takes the answers themselves: fit(X.drop(columns={y!r}), X[{y!r}])."
             )
         frame = read_table(self._checked(X, reset=True), spec, registry).frame
+        spec = spec.model_copy(update=column_names(self.get_params(deep=False), list(frame)))
         target = as_column(y, "y")
         check_consistent_length(frame, target)
         if weights is not None:

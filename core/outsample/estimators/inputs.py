@@ -1,5 +1,7 @@
-"""A target or weights, of whatever library, as a pandas series."""
+"""A target or weights, of whatever library, as a pandas series; and columns by their position."""
 
+from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,11 @@ import pyarrow as pa
 from sklearn.utils.validation import column_or_1d
 
 from outsample.api.tables.dtypes import series_of
+from outsample.errors import InputError
+from outsample.spec.section import several
+
+ONE_COLUMN = ("id", "weight", "group", "time", "series", "label_end", "folds")
+SEVERAL_COLUMNS = ("increasing", "decreasing", "by", "drop", "category", "lag")
 
 
 def as_column(values: Any, name: str) -> pd.Series:
@@ -21,3 +28,33 @@ def as_column(values: Any, name: str) -> pd.Series:
     if isinstance(values, pd.Series):
         return values.reset_index(drop=True).rename(name if values.name is None else values.name)
     return pd.Series(column_or_1d(values, warn=True), name=name).infer_objects()
+
+
+def column_names(parameters: Mapping[str, Any], names: Sequence[str] | None) -> dict[str, Any]:
+    """The parameters that give a column's position, with its name instead.
+
+    Without `names`, the columns are named as those of an array are.
+
+    >>> column_names({"by": [1, "age"], "id": 0, "drop": "age", "trials": 1}, ["key", "sex", "age"])
+    {'id': 'key', 'by': ('sex', 'age')}
+    """
+
+    def name(key: str, given: Any) -> Any:
+        if not _is_position(given):
+            return given
+        if given < 0 or (names is not None and given >= len(names)):
+            last = "" if names is None else f" to {len(names) - 1}"
+            raise InputError(
+                f"`{key}` has the position {given}, but X's columns count from 0{last}."
+            )
+        return str(given) if names is None else names[given]
+
+    found = {k: name(k, parameters[k]) for k in ONE_COLUMN if _is_position(parameters.get(k))}
+    for key in SEVERAL_COLUMNS:
+        if any(map(_is_position, given := several(parameters.get(key)))):
+            found[key] = tuple(name(key, each) for each in given)
+    return found
+
+
+def _is_position(given: Any) -> bool:
+    return isinstance(given, Integral) and not isinstance(given, bool)

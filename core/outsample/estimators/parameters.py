@@ -5,6 +5,7 @@ import textwrap
 from inspect import cleandoc, signature
 from typing import TypeVar
 
+from outsample.estimators.inputs import ONE_COLUMN, SEVERAL_COLUMNS
 from outsample.spec import Spec
 
 E = TypeVar("E", bound=type)
@@ -15,7 +16,7 @@ IN_PYTHON = {
     "sampler": "Or any Optuna sampler.",
     "pruner": "Or any Optuna pruner.",
     "cv": "Or a `Splitter`, a scikit-learn splitter, or pairs of positions.",
-}
+} | dict.fromkeys(ONE_COLUMN + SEVERAL_COLUMNS, "By name, or by position from 0.")
 INSTEAD = {
     "random_state": "Seeds the folds and the search.",
     "time": "A column of dates or numbers. Each fold then holds out later rows than it learns.",

@@ -3,6 +3,7 @@
 import itertools
 import math
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,8 @@ import pytest
 from sklearn.ensemble import GradientBoostingRegressor
 
 from outsample import AutoClassifier, AutoRegressor, InputError, Spec, load_model, pipeline
+from outsample.data.schema import Column
+from outsample.model import Model
 
 QUICK = {"workers": 0, "cv": 2}
 
@@ -88,6 +91,26 @@ def test_reasons_are_what_pushed_a_row_towards_the_answer_that_it_got(classifier
         assert answers.loc[at, "reason_1_effect"] == values.loc[at, name]
         cell, shown = X.loc[at, name], answers.loc[at, "reason_1_value"]
         assert pd.isna(shown) if pd.isna(cell) else type(cell)(shown) == cell
+
+
+def test_rows_are_parsed_and_predicted_once_for_their_answers_and_reasons(classifier):
+    model, X = classifier
+    with (
+        patch.object(Column, "parse", autospec=True, side_effect=Column.parse) as parse,
+        patch.object(Model, "predictions", autospec=True, side_effect=Model.predictions) as predict,
+    ):
+        model.predict_table(X[:3], reasons=1)
+    assert parse.call_count == X.shape[1]
+    assert [len(call.args[1]) for call in predict.call_args_list].count(3) == 1
+
+
+def test_an_input_named_base_is_renamed_only_beside_the_base():
+    X = table(100)[0][["a", "b"]].rename(columns={"a": "base"})
+    model = AutoRegressor(hypothesis="linear", trials=1, **QUICK).fit(X, X["base"]).model_
+    row = X.nlargest(1, "base")
+    assert list(model.explain(row)) == ["base (input)", "b", "base"]
+    answer = model.predict_table(row, reasons=1).iloc[0]
+    assert (answer["reason_1"], float(answer["reason_1_value"])) == ("base", row["base"].item())
 
 
 def test_any_class_is_explained_and_a_column_that_it_ignores_gets_nothing():

@@ -34,7 +34,9 @@ class Model(Ensemble):
     def predict(self, data: Any) -> Array:
         """The best answer for each row under the model's loss: a label, a number or a list."""
         frame = self.problem.schema.frame(data, to_answer=True)
-        return np.asarray(self._answers(frame, intervals=False)["prediction"])
+        inputs = self._parsed(frame)
+        said, cases = self.predictions(inputs), self._cases(frame, inputs)
+        return np.asarray(self.problem.task.answers(said, self.problem.loss, cases)["prediction"])
 
     def predict_proba(self, data: Any) -> Array:
         """(rows, classes) probabilities, in the order of `classes_`."""
@@ -51,9 +53,11 @@ class Model(Ensemble):
         if reasons < 0:
             raise InputError(f"The number of reasons must be 0 or more, and is {reasons}.")
         frame = self.problem.schema.frame(data, to_answer=True)
-        columns = self._answers(frame, intervals=True)
+        inputs = self._parsed(frame)
+        said, cases = self.predictions(inputs), self._cases(frame, inputs)
+        columns = self.problem.task.answers(said, self.problem.loss, replace(cases, inputs=inputs))
         if reasons:
-            explained = self._explained(frame, warn=False)
+            explained = self._explained(inputs, cases, said=said)
             columns |= reason_columns(explained.effects, explained.towards, frame, reasons)
         return _indexed(self._keyed(pd.DataFrame(columns), frame), data)
 
@@ -73,14 +77,17 @@ class Model(Ensemble):
         """
         model = self if background is None else self.with_background(background)
         frame = self.problem.schema.frame(data, to_answer=True)
-        return _indexed(model._explained(frame, label, tolerance).table(), data)
+        inputs = self._parsed(frame)
+        explained = model._explained(inputs, self._cases(frame, inputs), label, tolerance)
+        return _indexed(explained.table(), data)
 
     def explain_table(
         self, data: Any, label: Label | None = None, tolerance: float | None = None
     ) -> pd.DataFrame:
         """`explain`, after any id, series and time; and of many classes, the `explained` one."""
         frame = self.problem.schema.frame(data, to_answer=True)
-        explained = self._explained(frame, label, tolerance)
+        inputs = self._parsed(frame)
+        explained = self._explained(inputs, self._cases(frame, inputs), label, tolerance)
         table = explained.table()
         if len(self.classes_) > 2:
             table.insert(0, "explained", self.classes_[explained.outputs], allow_duplicates=True)
@@ -120,11 +127,6 @@ class Model(Ensemble):
     def classes_(self) -> Array:
         return np.asarray(pd.Series(self.problem.task.cases.labels))
 
-    def _answers(self, frame: pd.DataFrame, intervals: bool) -> dict[str, Array]:
-        inputs = self._parsed(frame)
-        cases = replace(self._cases(frame, inputs), inputs=inputs if intervals else None)
-        return self.problem.task.answers(self.predictions(inputs), self.problem.loss, cases)
-
     def _cases(self, frame: pd.DataFrame, inputs: pd.DataFrame) -> Cases:
         schema, task = self.problem.schema, self.problem.task
         return replace(task.cases, columns={**schema.loss_columns(frame), **task.known(inputs)})
@@ -141,28 +143,29 @@ class Model(Ensemble):
 
     def _explained(
         self,
-        frame: pd.DataFrame,
+        inputs: pd.DataFrame,
+        cases: Cases,
         label: Label | None = None,
         tolerance: float | None = None,
-        warn: bool = True,
+        said: Array | None = None,
     ) -> Explanation:
+        """`said` are its predictions for the rows, if they have been made already."""
         if not (task := self.problem.task).explainable:
             raise InputError(
                 f"A {task.name} model has no reasons: they are of a class or a number."
             )
         if tolerance is not None and not 0 < tolerance < 1:
             raise InputError(f"The tolerance must lie between 0 and 1, and is {tolerance}.")
-        inputs = self._parsed(frame) if warn else self.problem.schema.parse(frame)
         model = (
             self if self.background is not None else replace(self, background=standing_in(inputs))
         )
-        cases = self._cases(frame, inputs)
-        return Explanation.of(model._explainer, inputs, cases, label, tolerance=tolerance)
+        said = self.predictions(inputs) if said is None else said
+        return Explanation.of(model._explainer, inputs, said, cases, label, tolerance=tolerance)
 
     def _parsed(self, frame: pd.DataFrame) -> pd.DataFrame:
         parsed = parse_columns(self.problem.schema.columns, frame)
         for column, rows in self.encoding.unseen(parsed).items():
-            warnings.warn(UnseenValueWarning(column, rows), stacklevel=4)
+            warnings.warn(UnseenValueWarning(column, rows), stacklevel=3)
         return frame_of(parsed)
 
     def __repr__(self) -> str:

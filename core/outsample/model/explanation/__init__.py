@@ -26,6 +26,7 @@ class Explanation:
     def of(
         explainer: Explainer,
         inputs: pd.DataFrame,
+        predictions: Array,
         cases: Cases,
         label: Label | None = None,
         *,
@@ -34,7 +35,7 @@ class Explanation:
     ) -> "Explanation":
         """With so many `paths`, it is quick for a few rows, and as accurate as they allow."""
         model = explainer.model
-        ends, outputs = model.outputs(inputs), np.zeros(len(inputs), np.int64)
+        ends, outputs = model.as_outputs(predictions, inputs), np.zeros(len(inputs), np.int64)
         towards = ends[:, 0] >= explainer.base[0]
         if cases.labels:
             decided = model.problem.loss.decisions(ends, cases)

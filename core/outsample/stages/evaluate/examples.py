@@ -50,7 +50,8 @@ def examples(model: Model, loss: Loss, test: Rows, said: Array, predictions: int
         return []
     some = test.take(np.array(list(rows)))
     cases = replace(model.problem.task.cases, columns=some.truth.columns)
-    made = Explanation.of(Explainer(model, model.background), some.inputs, cases, paths=paths)
+    explainer = Explainer(model, model.background)
+    made = Explanation.of(explainer, some.inputs, said[list(rows)], cases, paths=paths)
     rough = paths < len(model.background)
     ours, true = (model.as_outputs(each[list(rows)], some.inputs) for each in (said, truth.values))
     return [

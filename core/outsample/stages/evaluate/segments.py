@@ -1,7 +1,8 @@
 """The model's figures in each group of a column."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -13,28 +14,38 @@ from outsample.stages.evaluate.interval import risk_interval
 from outsample.statistics.intervals import FEW, mean_interval
 
 
+@dataclass(frozen=True)
+class AllRows:
+    """A few rows may by chance show no spread, so a small group borrows that of all the rows."""
+
+    task: Task
+    predicted: Predicted
+
+    @cached_property
+    def spreads(self) -> dict[str, float]:
+        """The standard deviation of each metric."""
+        metrics = _row_metrics(self.task, self.predicted).items()
+        return {name: float(np.nanstd(each)) for name, each in metrics if not np.isnan(each).all()}
+
+
 def by_groups(task: Task, test: Predicted, groupings: Mapping[str, pd.Series]) -> list[Segment]:
     """The `groupings` have a value for each row of the dataset."""
-    segments, origins = [], test.rows.origins
+    segments, origins, whole = [], test.rows.origins, AllRows(task, test)
     for column, values in groupings.items():
         codes, names = groups_of(values if origins is None else values.iloc[origins])
         for code in np.unique(codes):
             rows = test.take(np.flatnonzero(codes == code))
-            segments.append(segment(task, rows, column, names[code], test))
+            segments.append(segment(task, rows, column, names[code], whole))
     return segments
 
 
 def segment(
-    task: Task, part: Predicted, column: str, group: str, whole: Predicted | None = None
+    task: Task, part: Predicted, column: str, group: str, whole: AllRows | None = None
 ) -> Segment:
-    """The rows have all of their inputs, or none.
-
-    A few rows may by chance show no spread, so they borrow that of the `whole`.
-    """
+    """The rows have all of their inputs, or none."""
     scored = part.scored
     truth, own = part.rows.truth, _row_metrics(task, part)
-    lender = whole if whole is not None and len(truth) < FEW else part
-    lent = {} if lender is part else _row_metrics(task, lender)
+    lender, spreads = (whole.predicted, whole.spreads) if whole and len(truth) < FEW else (part, {})
     one_class = bool(truth.labels) and np.count_nonzero(truth.values.sum(axis=0)) < 2
     loss = None if one_class and not part.loss.per_row else part.risk
     enough = loss is not None and len(scored.losses.values) > 1
@@ -43,7 +54,7 @@ def segment(
         if (counted := ~np.isnan(values)).any():
             values, weights = values[counted], truth.weights[counted]
             metrics[name] = float(np.average(values, weights=weights))
-            spread = float(np.nanstd(lent[name])) if name in lent else 0.0
+            spread = spreads.get(name, 0.0)
             if bounds := mean_interval(values, weights, scored.units[counted], spread):
                 intervals[name] = bounds
     return Segment(

@@ -1,6 +1,5 @@
 """Measures a stored model on answered rows: the load and evaluate stages, with nothing between."""
 
-import re
 import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
@@ -23,7 +22,6 @@ from outsample.stages.load.labelled import load_labelled
 from outsample.stages.split import as_test_rows
 
 SECONDS_TO_INSPECT, MOST_PREDICTIONS = 3.0, 120_000
-UNSEEN = re.compile(r"(rows|\w+s) that (it|the model) had never seen")
 
 
 @dataclass(frozen=True)
@@ -83,9 +81,7 @@ def assessed(
     diagnostics, affordable = Diagnostics(), int(min(MOST_PREDICTIONS, SECONDS_TO_INSPECT * pace))
     if not spec.no_report:
         diagnostics = inspect(model, problem.loss, rows, said, affordable)
-    # A task's own words are for a run's test rows.
-    words = measured.in_words if count == 0 else UNSEEN.sub("these rows", measured.in_words)
-    measured = replace(measured, findings=findings, in_words=words)
+    measured = replace(measured, findings=findings)
     notes = (note, *dataset.notes)
     return Assessed(spec, dataset, rows, model, measured, diagnostics, count, new_loss, notes)
 

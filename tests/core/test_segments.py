@@ -1,5 +1,7 @@
 """Figures by group, the search for where a model does worst, and a stored model's assessment."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,7 +113,7 @@ def test_rows_that_it_was_trained_on_are_counted_and_the_rest_measured(credit, t
     assert done.trained_rows == len(run.split.train.rows)
     assert done.new_rows_loss == pytest.approx(run.evaluation.test_loss)
     assert done.measured.findings[0].kind == "trained_rows"
-    assert "never seen" not in done.measured.in_words
+    assert "of the rows that it was tested on." in done.measured.in_words
 
 
 def test_a_label_that_the_model_does_not_know_is_refused_with_its_row(credit, tmp_path, registry):
@@ -207,3 +209,11 @@ def test_a_few_rows_that_agree_by_chance_do_not_get_a_narrow_interval(credit, tm
     (small,) = (each for each in segments if each.group == "small")
     assert small.loss < 0.01 < 0.2 < small.interval[1]
     assert np.ptp(small.intervals["calibration"]) > 0.2
+
+
+def test_small_groups_share_one_reading_of_all_the_rows(credit, tmp_path, registry):
+    table, task = loans(100, seed=1).assign(branch=[*"abcde"] * 20), type(credit[1].problem.task)
+    with patch.object(task, "row_metrics", autospec=True, side_effect=task.row_metrics) as metrics:
+        measured(credit[1], table, tmp_path, registry, by=["branch"])
+    sizes = [len(call.args[1]) for call in metrics.call_args_list]
+    assert sizes.count(100) <= 2 < sizes.count(20)  # the coverage check reads them too

@@ -120,7 +120,7 @@ class Optimization(Numeric):
                 f"average. Their mean is {figure(baseline['distance'])} from them."
             )
         words = (
-            f"On problems that it had never seen, the mean objective was "
+            f"On the problems that it was tested on, the mean objective was "
             f"{figure(metrics['objective'])}. The same solver steps from a constant start reach "
             f"{figure(baseline['objective'])}."
         )

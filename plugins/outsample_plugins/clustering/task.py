@@ -76,7 +76,7 @@ class Clustering(Numeric):
         left = metrics["squared_distance"] / (baseline["squared_distance"] or 1)
         words = (
             f"The rows fall into {metrics['clusters']:.0f} clusters, which account for "
-            f"{1 - left:.0%} of the variation in rows that the model had never seen."
+            f"{1 - left:.0%} of the variation in the rows that the model was tested on."
         )
         if "adjusted_rand" in metrics:
             words += (

@@ -64,7 +64,7 @@ class Hull(PathTask):
 
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
         return (
-            f"On points that it had never seen, the model gave exactly the hull "
+            f"On the points that it was tested on, the model gave exactly the hull "
             f"{metrics['exact']:.1%} of the time, and no polygon {metrics['invalid']:.1%} of the "
             f"time. On average it covered {metrics['overlap']:.2%} of the hull's area."
         )

@@ -55,7 +55,7 @@ class Tour(PathTask):
 
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
         return (
-            f"On instances that it had never seen, the model's tours were "
+            f"On the instances that it was tested on, the model's tours were "
             f"{metrics['mean_gap']:.3%} longer than the known ones on average, and no longer in "
             f"{metrics['optimal']:.0%}."
         )

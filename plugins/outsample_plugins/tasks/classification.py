@@ -220,7 +220,7 @@ class Classification(Task):
         if loss.overrides(Loss, "decide"):  # it gives up accuracy on purpose
             return super().headline(loss, metrics, baseline, trivial)
         return (
-            f"The model was right on {metrics['accuracy']:.1%} of rows that it had never seen. "
+            f"The model was right on {metrics['accuracy']:.1%} of the rows that it was tested on. "
             f"{words.opening(trivial)} is right on {baseline['accuracy']:.1%}."
         )
 

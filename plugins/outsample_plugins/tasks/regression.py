@@ -196,8 +196,8 @@ class Regression(Task):
         if loss.name not in ("squared_error", "absolute_error"):  # it may miss on purpose
             return super().headline(loss, metrics, baseline, trivial)
         return (
-            f"The model was off by {figure(metrics['mae'])} on average, on rows that it had never "
-            f"seen. {words.opening(trivial)} is off by {figure(baseline['mae'])}."
+            f"The model was off by {figure(metrics['mae'])} on average, on the rows that it was "
+            f"tested on. {words.opening(trivial)} is off by {figure(baseline['mae'])}."
         )
 
 

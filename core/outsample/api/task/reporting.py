@@ -27,7 +27,10 @@ class Reporting(Part):
         return None
 
     def in_words(self, metrics: dict[str, float], baseline: dict[str, float]) -> str:
-        """One sentence for a non-specialist, from the model's metrics and the baseline's."""
+        """One sentence for a non-specialist, from the model's metrics and the baseline's.
+
+        It must not call the rows new: `outsample evaluate` may be given some of the training rows.
+        """
         raise NotImplementedError
 
     def headline(
@@ -37,6 +40,7 @@ class Reporting(Part):
         if self.overrides(Reporting, "in_words"):
             return self.in_words(metrics, baseline)
         return (
-            f"The model's loss ({loss}) was {figure(metrics['loss'])} on rows that it had never "
-            f"seen. {trivial[:1].upper()}{trivial[1:]} has a loss of {figure(baseline['loss'])}."
+            f"The model's loss ({loss}) was {figure(metrics['loss'])} on the rows that it was "
+            f"tested on. {trivial[:1].upper()}{trivial[1:]} has a loss of "
+            f"{figure(baseline['loss'])}."
         )

@@ -68,6 +68,21 @@ def levels_of(values: pd.Series) -> tuple[list[str], Array]:
     return found.to_pylist(), codes
 
 
+def usual_spellings(values: pd.Series, groups: Array) -> list[str]:
+    """For each of the `groups` from 0, the text that most of its rows hold. -1 is no group.
+
+    >>> usual_spellings(pd.Series(["RAIN", "Rain ", "Sun", "Rain "]), np.array([0, 0, 1, 0]))
+    ['Rain', 'Sun']
+    """
+    words, codes = levels_of(values)
+    kept = (codes >= 0) & (groups >= 0)
+    group_of = np.full(len(words), -1)
+    group_of[codes[kept]] = groups[kept]
+    commonest = np.argsort(-np.bincount(codes[kept], minlength=len(words)), kind="stable")
+    usual = {group_of[code]: words[code] for code in commonest[::-1]}
+    return [tidied(usual.get(group, "")) for group in range(int(groups.max(initial=-1)) + 1)]
+
+
 def recoded(words: list[str], codes: Array, spell: Callable[[str], str]) -> pd.Categorical:
     """Each row's word as `spell` gives it. An empty one is missing."""
     spelled = [spell(word or "") for word in words]

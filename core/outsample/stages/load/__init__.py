@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Loss, Task, Truth
+from outsample.api import Loss, Task
 from outsample.api.tables.limits import TableTooLargeError, check_size
 from outsample.data.constraints import with_constraints
 from outsample.data.dataset import Dataset, ProblemSpec, Rows, Sample, given_cells, taken
@@ -19,16 +19,16 @@ from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column, match
 from outsample.data.reading import appended, title
 from outsample.data.schema import Schema
-from outsample.data.time.periods import with_moments
 from outsample.data.time.table import with_past
 from outsample.errors import InputError
 from outsample.model.encoding import column_widths, encodable_kinds
 from outsample.registry import Registry
 from outsample.spec import Spec
+from outsample.stages.load.answers import columns_of_loss, read_truth
 from outsample.stages.load.batches import Limit, is_pipe
 from outsample.stages.load.files import Examples, check_marks, read_examples
 from outsample.stages.load.function_loss import function_loss
-from outsample.stages.load.roles import groupings, guide, rows_counted_in, weigh
+from outsample.stages.load.roles import groupings, guides, rows_counted_in, weigh
 from outsample.stages.load.tasks import named_task, set_task, target_name
 
 WHOLE_TEST_CELLS = 5_000_000  # of a test file, which are kept however small the sample is
@@ -181,10 +181,9 @@ def assemble(
     with rows_counted_in(kept):
         inputs = read_inputs(used, aside, categories, reader, task, encodable_kinds(registry))
         files = [c.name for c in inputs.columns if c.plugin and c.plugin.endings]
-        costs = [find_column(name, frame, where) for name in loss.reads]
         schema = Schema(
             columns=inputs.columns,
-            read_by_loss=tuple(reader.number(name, used[name])[0] for name in costs),
+            read_by_loss=columns_of_loss(loss, used, reader, where),
             id=roles.get("id", files[0] if files else None),
             keys=tuple(roles[role] for role in ("series", "time") if role in roles),
             order=tuple(name for name in given if name != weight),
@@ -192,9 +191,7 @@ def assemble(
             read_by_past=timed.reads,
         )
         read_by_loss = schema.loss_columns(used)
-        guides = {role: guide(role, used[name], reader) for role, name in roles.items()}
-        if "label_end" in guides:
-            with_moments(guides)  # here its error can name the row of the file
+        by_role = guides(roles, used, reader)
     if (level := timed.past and timed.past.level) and level.input not in inputs.parsed:
         raise InputError(f'The target is learned relative to "{level.input}". Do not drop that.')
     if not inputs.columns:
@@ -203,21 +200,13 @@ def assemble(
     schema = with_constraints(schema, task, spec, where)
     labels = task.cases.labels
     check_size(4 * len(kept) * len(labels), f"a target of {len(labels)} classes")
-    known = task.known(inputs.parsed)
-    truth = Truth(
-        values=task.unanswered(known) if unanswered else task.encode(taken(target, kept)),
-        weights=weights,
-        labels=labels,
-        positive=task.cases.positive,
-        threshold=task.cases.threshold,
-        columns={**read_by_loss, **known},
-    )
-    task.check(truth)
+    answers = None if unanswered else taken(target, kept)
+    truth = read_truth(task, answers, inputs.parsed, weights, read_by_loss)
     if function is not None:
         loss = function_loss(function, task.outcome, truth, registry)
     loss.check(truth)
     naive = None if timed.naive is None else taken(timed.naive, kept)
-    rows = Rows(inputs.parsed, truth, guides, naive=naive)
+    rows = Rows(inputs.parsed, truth, by_role, naive=naive)
     problem = ProblemSpec(str(target.name), schema, task, loss, column_widths(schema, registry))
     return Dataset(
         problem,

@@ -6,25 +6,25 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from outsample.api import Cases, Label, Loss, Truth
+from outsample.api import Cases, Label, Loss
 from outsample.data.dataset import Dataset, ProblemSpec, Rows, taken
 from outsample.data.fingerprint import fingerprint
 from outsample.data.identity import Identity
-from outsample.data.parsing.cells import CellError, RowsError, wrong_cell
+from outsample.data.parsing.cells import wrong_cell
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column, match
 from outsample.data.parsing.truths import truth_of
 from outsample.data.parsing.words import key
 from outsample.data.reading import title
-from outsample.data.schema import Column
 from outsample.data.time.table import with_past
 from outsample.errors import InputError, listed
 from outsample.model.ensemble import NamedLoss
 from outsample.registry import Registry, parse_part
 from outsample.spec import Spec
 from outsample.spec.section import several
+from outsample.stages.load.answers import columns_of_loss, read_truth
 from outsample.stages.load.files import Examples, read_examples
-from outsample.stages.load.roles import groupings, guide, rows_counted_in, weigh
+from outsample.stages.load.roles import groupings, guides, rows_counted_in, rows_renumbered, weigh
 from outsample.stages.load.tasks import require_suited, target_for
 
 OPTIONAL = {"by", "weight", "group"}
@@ -46,14 +46,10 @@ def load_labelled(
             spec = spec.model_copy(update={setting: left if setting == "by" else None})
             note = f"Its run had --{setting} {listed(absent)}, which the data lacks. Left it out."
             table = replace(table, notes=(*table.notes, note))
-    try:
+    with rows_renumbered(table.row_in_file):
         return _dataset(
             table, replace(problem, loss=judging_loss(problem, spec, registry)), spec, registry
         )
-    except CellError as error:
-        raise error.at(table.row_in_file(error.row)) from None
-    except RowsError as error:
-        raise error.counted(table.row_in_file) from None
 
 
 def judging_loss(problem: ProblemSpec, spec: Spec, registry: Registry) -> Loss:
@@ -82,11 +78,6 @@ def _dataset(table: Examples, problem: ProblemSpec, spec: Spec, registry: Regist
         read = target_for(task, target, reader, registry)
         target = _as_learned(read.values, task.cases) if task.cases.labels else read.values
     schema = problem.schema.spelled(spec)
-    if not schema.read_by_loss:  # a model keeps them only for a decision rule
-        costs: tuple[Column, ...] = tuple(
-            reader.number(each, frame[find_column(each, frame, where)])[0] for each in loss.reads
-        )
-        schema = schema.model_copy(update={"read_by_loss": costs})
     own = frame.rename(columns={name: problem.target}) if name else frame
     schema.check_file(own, table.separator)
     own = schema.frame(own)
@@ -98,13 +89,13 @@ def _dataset(table: Examples, problem: ProblemSpec, spec: Spec, registry: Regist
     kept, weights = weigh(frame, weight, target, reader)
     with rows_counted_in(kept):
         used, beside = taken(own, kept), taken(timed.frame, kept)
-        inputs = schema.parse(used)
-        columns = {**schema.loss_columns(used), **(known := task.known(inputs))}
+        if not schema.read_by_loss:  # a model keeps them only for a decision rule
+            costs = columns_of_loss(loss, used, reader, where)
+            schema = schema.model_copy(update={"read_by_loss": costs})
+        inputs, read_by_loss = schema.parse(used), schema.loss_columns(used)
         named = {role: find_column(each, beside, where) for role, each in spec.roles.items()}
-        roles = {role: guide(role, beside[each], reader) for role, each in named.items()}
-    values = task.encode(taken(target, kept)) if name else task.unanswered(known)
-    truth = Truth(**vars(replace(task.cases, columns=columns)), values=values, weights=weights)
-    task.check(truth)
+        roles = guides(named, beside, reader)
+    truth = read_truth(task, taken(target, kept) if name else None, inputs, weights, read_by_loss)
     loss.check(truth)
     naive = timed.with_features(False, 0).naive
     notes = [

@@ -1,7 +1,7 @@
 """Reads the columns that are not inputs: weights, and those that guide the split or the report."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 
 import numpy as np
 import pandas as pd
@@ -9,18 +9,28 @@ import pandas as pd
 from outsample.api import Array
 from outsample.api.tables.dtypes import typed
 from outsample.data.dataset import taken
-from outsample.data.parsing.cells import CellError, RowsError, as_text, is_text
+from outsample.data.parsing.cells import CellError, RowsError, is_text
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column, match
+from outsample.data.parsing.words import usual_spellings
 from outsample.data.reading import title
 from outsample.data.schema import amounts
 from outsample.data.segments import MOST_VALUES
 from outsample.data.time.past import require_times
+from outsample.data.time.periods import with_moments
 from outsample.errors import InputError
 from outsample.spec import Spec
 
 
-def guide(role: str, values: pd.Series, reader: Reader) -> pd.Series:
+def guides(names: Mapping[str, str], frame: pd.DataFrame, reader: Reader) -> dict[str, pd.Series]:
+    """The column of each role."""
+    found = {role: _guide(role, frame[name], reader) for role, name in names.items()}
+    if "label_end" in found:
+        with_moments(found)  # here its error can name the row of the file
+    return found
+
+
+def _guide(role: str, values: pd.Series, reader: Reader) -> pd.Series:
     """A column that guides the split: a time as parsed, and a name as written."""
     name = str(values.name)
     if role in ("time", "label_end"):
@@ -33,15 +43,20 @@ def guide(role: str, values: pd.Series, reader: Reader) -> pd.Series:
     return values.str.strip() if is_text(values) else values
 
 
-@contextmanager
-def rows_counted_in(positions: Array) -> Iterator[None]:
+def rows_counted_in(positions: Array) -> AbstractContextManager[None]:
     """Makes a message about some rows of a table name its row in the whole table."""
+    return rows_renumbered(lambda row: int(positions[row]))
+
+
+@contextmanager
+def rows_renumbered(number: Callable[[int], int]) -> Iterator[None]:
+    """Makes a message name each row by this `number`."""
     try:
         yield
     except CellError as error:
-        raise error.at(int(positions[error.row])) from None
+        raise error.at(number(error.row)) from None
     except RowsError as error:
-        raise error.counted(lambda row: int(positions[row])) from None
+        raise error.counted(number) from None
 
 
 def weigh(
@@ -77,7 +92,5 @@ def _grouping(values: pd.Series, spec: Spec, reader: Reader) -> pd.Series:
     codes, levels = pd.factorize(parsed := parts[0][1], sort=True)
     if parts[0][0].kind in ("number", "date") and len(levels) > MOST_VALUES:
         return pd.Series(parsed)
-    present, first = np.unique(codes, return_index=True)
-    spelled = as_text(values.iloc[first[present >= 0]]).to_pylist()
-    words = np.array([*(word.strip() for word in spelled), None], object)
+    words = np.array([*usual_spellings(values, codes), None], object)
     return pd.Series(pd.Categorical(words[codes], categories=pd.unique(words[:-1])))

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Check, Evidence, GroupedLoss, Loss, Segment, Truth
+from outsample.api.resources import thread_pools
 from outsample.data.dataset import ProblemSpec, Rows, Split
 from outsample.data.time.periods import uniqueness
 from outsample.execution import JobError
@@ -94,11 +95,13 @@ def evaluate(
     """
     model, development, loss = fitted.model, split.train, fitted.loss
     problem, rows = development.problem, development.rows
-    seen, began = rows.sample(_train_rows(split, seconds)), time.monotonic()
-    train_loss = float(loss.risk(said := model.predictions(seen.inputs), seen.truth))
-    rows_per_second = len(seen) / max(time.monotonic() - began, 1e-6)
+    held_out = HeldOut.of(fitted, split)  # before the timing: a model's first answer is slow
+    # Finding BLAS's threads, or waiting for them, takes several times as long as a few rows do.
+    with thread_pools().limit(limits=1):
+        seen, began = rows.sample(_train_rows(split, seconds)), time.monotonic()
+        train_loss = float(loss.risk(said := model.predictions(seen.inputs), seen.truth))
+        rows_per_second = len(seen) / max(time.monotonic() - began, 1e-6)
 
-    held_out = HeldOut.of(fitted, split)
     tested = held_out.test
     baseline = Baseline(problem, rows, tested)
     earlier = baseline if rows.naive is None else Baseline(problem, rows, held_out.validation)

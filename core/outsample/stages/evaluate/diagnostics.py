@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from outsample.api import Array, Loss
+from outsample.api.resources import thread_pools
 from outsample.data.dataset import Rows
 from outsample.execution import JobError
 from outsample.model import Model
 from outsample.stages.evaluate.curves import Curve, Curves
-from outsample.stages.evaluate.effects import Effect, effects
+from outsample.stages.evaluate.effects import FEWEST_PREDICTIONS, Effect, effects
 from outsample.stages.evaluate.examples import Example, examples
 from outsample.stages.evaluate.importance import importance
 from outsample.stages.fit import Fit
@@ -19,6 +20,7 @@ from outsample.training.trials import TrialRecord
 UNTIMED_PREDICTIONS, LEAST_PREDICTIONS = 15_000, 7000
 MOMENT = 0.35  # seconds
 IMPORTANCE, EFFECTS, EXAMPLES = 0.3, 0.15, 0.55  # their shares of the predictions
+MOST_FOR_EFFECTS = 0.45  # where their share would draw no curve. The examples are then rougher.
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ def diagnose(
         # Even in a run that is late: a reviewer needs these, and they take a moment at most.
         seconds = max(seconds, min(LEAST_PREDICTIONS / rows_per_second, MOMENT))
         affordable = int(rows_per_second * seconds) if budget.timed else UNTIMED_PREDICTIONS
-        inspected = inspect(fitted.model, fitted.loss, test, said, affordable)
+        with thread_pools().limit(limits=1):  # as when the model was timed
+            inspected = inspect(fitted.model, fitted.loss, test, said, affordable)
         curves = Curves(trials, runner, budget.claim("curves", stretch=last))
         return replace(inspected, complexity=curves.complexity(), learning=curves.learning())
     except Exception as error:
@@ -57,8 +60,9 @@ def diagnose(
 def inspect(model: Model, loss: Loss, test: Rows, said: Array, predictions: int) -> Diagnostics:
     """What needs no fit, from about so many `predictions`. The model `said` this of the rows."""
     rises = importance(model, loss, test, int(IMPORTANCE * predictions))
-    return Diagnostics(
-        importance=rises,
-        effects=effects(model, test, rises, int(EFFECTS * predictions)),
-        examples=examples(model, loss, test, said, int(EXAMPLES * predictions)),
-    )
+    share = EFFECTS * predictions
+    swept = max(share, min(FEWEST_PREDICTIONS, MOST_FOR_EFFECTS * predictions))
+    curves = effects(model, test, rises, int(swept))
+    left = EXAMPLES * predictions - (swept - share if curves else 0)
+    explained = examples(model, loss, test, said, int(left))
+    return Diagnostics(importance=rises, effects=curves, examples=explained)

@@ -13,6 +13,7 @@ from outsample.model import Model
 LEADING = 6
 POINTS, LEVELS = 12, 8
 FEWEST_ROWS, MOST_ROWS = 10, 200
+FEWEST_PREDICTIONS = LEADING * POINTS * FEWEST_ROWS
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from outsample.spec import Spec
 from outsample.stages.evaluate import assess
 from outsample.stages.evaluate.diagnostics import Diagnostics, inspect
 from outsample.stages.evaluate.measurement import Measurement
+from outsample.stages.evaluate.segments import as_spelled
 from outsample.stages.load.labelled import load_labelled
 from outsample.stages.split import as_test_rows
 
@@ -81,7 +82,7 @@ def assessed(
     diagnostics, affordable = Diagnostics(), int(min(MOST_PREDICTIONS, SECONDS_TO_INSPECT * pace))
     if not spec.no_report:
         diagnostics = inspect(model, problem.loss, rows, said, affordable)
-    measured = replace(measured, findings=findings)
+    measured = replace(measured, findings=findings, segments=as_spelled(measured.segments, dataset))
     notes = (note, *dataset.notes)
     return Assessed(spec, dataset, rows, model, measured, diagnostics, count, new_loss, notes)
 

@@ -20,6 +20,7 @@ from outsample.spec import Spec
 from outsample.stages.evaluate import Evaluation, evaluate, rows_to_predict
 from outsample.stages.evaluate.blocking import unaccepted
 from outsample.stages.evaluate.diagnostics import Diagnostics, diagnose
+from outsample.stages.evaluate.segments import as_spelled
 from outsample.stages.fit import Fit, fit, refit
 from outsample.stages.load import load
 from outsample.stages.search import Resumed, SearchResult, replay, search
@@ -136,6 +137,7 @@ def train(
         measured = evaluate(
             fitted, sides, checks, trials, dropped, budget.seconds, dataset.groupings, spec.coverage
         )
+        measured = replace(measured, segments=as_spelled(measured.segments, dataset))
         budget.release("checks")
         if spec.no_report:
             return measured, Diagnostics()

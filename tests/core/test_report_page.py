@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import replace
+from itertools import repeat
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,13 @@ from markupsafe import escape
 from sklearn.metrics import f1_score
 
 from outsample import Spec, pipeline
+from outsample.assessment import assessed
 from outsample.errors import figure
 from outsample.execution.inline import InlineExecutor
 from outsample.execution.local import LocalExecutor
 from outsample.report import Contents, begin, render, with_standing
 from outsample.report.charts import PERIODS, by_group
+from outsample.stages.evaluate.diagnostics import inspect
 from outsample.stages.load import assemble
 from outsample.training.budget import Budget
 
@@ -128,3 +132,53 @@ def test_it_gives_the_error_in_the_targets_units_and_owns_up_to_a_refit(registry
     assert worst.position == misses.argmax()
     said = measured.evidence.test.predictions[worst.position, 0]
     assert worst.base + worst.effects.sum() == pytest.approx(said)
+
+
+def linear_run(table, folder, **settings):
+    """With the diagnostics that need no fit."""
+    table.to_csv(path := folder / "rows.csv", index=False)
+    quick = {"hypothesis": "linear", "trials": 1, "cv": 2, "workers": 0, "no_report": True}
+    run = pipeline.run(Spec.of({"data": path} | quick | settings))
+    said = run.evaluation.evidence.test.predictions
+    return replace(run, diagnostics=inspect(run.model, run.fitted.loss, run.split.test, said, 1700))
+
+
+def undrawn(contents):
+    executor = Mock(
+        **{"submit().exception.return_value": None, "submit().result": lambda: repeat("")}
+    )
+    return begin(contents, executor)()
+
+
+def test_categories_are_shown_as_the_data_spells_them(tmp_path, registry):
+    random = np.random.default_rng(0)
+    sky = ["Light Rain", "LIGHT RAIN", *random.choice(["Light Rain", "Full Sun"], 400)]
+    table = pd.DataFrame({"sky": sky, "x": random.normal(size=402)})
+    table["y"] = table["x"] + random.normal(size=402) * np.where(table["sky"] == "Full Sun", 1, 5)
+    table.loc[0, "y"] = np.nan
+    run = linear_run(table, tmp_path, target="y", by="sky")
+    table.rename(columns=str.upper).to_csv(tmp_path / "rows.csv", index=False)
+    done = assessed(run.model, run.spec.model_copy(update={"no_report": False}), registry)
+    for page in map(undrawn, [Contents.of_run(run, "name"), Contents.of_assessed(done, "name")]):
+        assert set(re.findall("(?i)light rain|full sun", page)) == {"Light Rain", "Full Sun"}
+        assert "Where “sky” is Light Rain" in page
+        assert "sky = Light Rain" in page
+        assert page.count("<th>Full Sun</th>") == 2  # a group, and a bar of its effect
+    answers = run.model.predict_table(table[1:2].assign(x=run.model.background["x"].mean()), 1)
+    assert answers["reason_1_value"].tolist() == ["LIGHT RAIN"]
+
+
+def test_a_small_table_has_all_its_diagnostics_from_few_predictions(penguins, tmp_path):
+    diagnostics = linear_run(penguins, tmp_path, target="species").diagnostics
+    assert (len(diagnostics.importance), len(diagnostics.effects)) == (7, 6)
+    assert diagnostics.examples
+
+
+def test_a_page_of_texts_claims_no_search_of_them_and_no_want_of_time(tmp_path):
+    verdicts = ["good", "awful"] * 50
+    texts = [f"item {row} is {verdict}" for row, verdict in enumerate(verdicts)]
+    table = pd.DataFrame({"title": texts, "body": texts[::-1], "verdict": verdicts})
+    page = undrawn(Contents.of_run(linear_run(table, tmp_path, target="verdict"), "name"))
+    assert "14 to 16 characters" in page
+    assert "effect curves" not in page
+    assert "Segments" not in page

@@ -1,9 +1,10 @@
 """The values that the load and split stages hand on."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,13 @@ import pandas as pd
 from outsample.api import Array, Loss, Shape, Task, Truth, draw
 from outsample.data.constraints import constraints_of
 from outsample.data.identity import Cells, Identity, cells_of, copies
+from outsample.data.parsing.names import match
+from outsample.data.parsing.words import usual_spellings
 from outsample.data.schema import Schema
 from outsample.data.time.periods import blocks
 
 SKEWED = 1.5  # the skewness of a target that is better learned through its logarithm
+ROWS_FOR_A_SPELLING = 1000
 
 
 @dataclass(frozen=True)
@@ -112,6 +116,18 @@ class Dataset:
     def cells(self) -> Cells:
         """The parsed columns that the table holds itself."""
         return given_cells(self.problem.schema, self.rows.inputs, self.rows.roles)
+
+    def spelled(self, name: str, levels: Iterable[str]) -> list[str]:
+        """An input's categories as the table spells them. Any other text stays as it is."""
+        column, levels = next(c for c in self.problem.schema.columns if c.name == name), [*levels]
+        source = match(column.read_from, self.table.columns.tolist())
+        if column.kind != "category" or source is None or not levels:
+            return levels
+        parsed = self.rows.inputs[name].array
+        rows = [np.flatnonzero(parsed == level)[:ROWS_FOR_A_SPELLING] for level in levels]
+        cells = self.table[source].iloc[self.positions[np.concatenate(rows)]]
+        found = usual_spellings(cells, np.repeat(np.arange(len(rows)), [*map(len, rows)]))
+        return [word or level for word, level in zip_longest(found, levels)]
 
     @cached_property
     def identities(self) -> Array:

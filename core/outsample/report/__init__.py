@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,10 @@ MOST_TRIALS = 25
 STANDING = re.compile("<!--standing-->.*?<!--/standing-->", re.DOTALL)
 
 
+def _as_parsed(name: str, levels: Iterable[str]) -> list[str]:
+    return list(levels)
+
+
 @dataclass(frozen=True)
 class Contents:
     """What a report is made from. Only a training run's has a `run`."""
@@ -41,6 +45,7 @@ class Contents:
     notes: Sequence[str]
     diagnostics: "Diagnostics"
     run: "Run | None" = None
+    spelled: tables.Spelled = _as_parsed
     date: str = field(default_factory=lambda: time.strftime("%Y-%m-%d %H:%M %Z"))
 
     @staticmethod
@@ -49,13 +54,15 @@ class Contents:
         notes = [*dataset.notes, *run.remarks, *measured.remarks]
         facts = {**_data(run), **facts}
         test, model = run.split.test, run.fitted.model
-        return Contents(name, facts, model, measured, test, notes, run.diagnostics, run)
+        return Contents(
+            name, facts, model, measured, test, notes, run.diagnostics, run, dataset.spelled
+        )
 
     @staticmethod
     def of_assessed(done: "Assessed", name: str, facts: Mapping[str, str] = {}) -> "Contents":
         facts = {**facts, **_data(done)}
         given = done.model, done.measured, done.rows, done.notes, done.diagnostics
-        return Contents(name, facts, *given)
+        return Contents(name, facts, *given, spelled=done.dataset.spelled)
 
 
 def _data(source: "Run | Assessed") -> dict[str, str]:
@@ -107,10 +114,11 @@ def begin(contents: Contents, executor: Executor) -> Callable[[], str]:
                 evidence=evidence,
                 decision=problem.task.decision_rule(evidence.shipped_loss),
                 roles={role: column.name for role, column in evidence.test.roles.items()},
-                columns=tables.columns(problem, described.inputs),
+                columns=tables.columns(problem, described.inputs, contents.spelled),
+                comparable=_comparable(contents),
                 groups=tables.segment_tables(contents.measured.segments),
                 examples=[
-                    tables.explained(each, rows, evidence, problem.schema.sources)
+                    tables.explained(each, rows, evidence, problem.schema.sources, contents.spelled)
                     for each in diagnostics.examples
                 ],
                 sections=sections,
@@ -137,7 +145,7 @@ def _charts(contents: Contents) -> dict[str, list[Chart]]:
         ],
         "inputs": [
             *charts.importance(diagnostics.importance, loss),
-            *charts.effects(diagnostics.effects, evidence),
+            *charts.effects(diagnostics.effects, evidence, contents.spelled),
         ],
         "search": [
             *charts.learning(diagnostics.learning, loss),
@@ -165,6 +173,13 @@ def _trials(run: "Run") -> list[dict[str, Any]]:
     return rows[: max(MOST_TRIALS, len(run.fitted.weights))]
 
 
+def _comparable(contents: Contents) -> bool:
+    """Whether some input has values or bands to compare, as a text or an image has not."""
+    problem, inputs = contents.model.problem, contents.rows.inputs
+    kinds = {column.kind for column in problem.schema.columns if column.name in inputs}
+    return problem.task.explainable and bool(kinds & {"number", "boolean", "date", "category"})
+
+
 def _skipped(contents: Contents) -> list[str]:
     diagnostics, model = contents.diagnostics, contents.model
     tabular = not contents.rows.inputs.select_dtypes(exclude=object).empty
@@ -175,7 +190,8 @@ def _skipped(contents: Contents) -> list[str]:
     if tabular:
         made["permutation importance"] = diagnostics.importance
     if tabular and model.background is not None and len(model.problem.schema.sources) > 1:
-        made |= {"effect curves": diagnostics.effects, "explained rows": diagnostics.examples}
+        made |= {"effect curves": diagnostics.effects} if _comparable(contents) else {}
+        made["explained rows"] = diagnostics.examples
     return [title for title, shown in made.items() if not shown]
 
 

@@ -15,6 +15,7 @@ from outsample.statistics.misses import row_misses
 from outsample.training.trials import TrialRecord
 
 if TYPE_CHECKING:
+    from outsample.report.tables import Spelled
     from outsample.stages.evaluate.curves import Curve
     from outsample.stages.evaluate.effects import Effect
 
@@ -173,7 +174,7 @@ def importance(rises: Mapping[str, float], loss: str) -> list[Chart]:
     return [Chart("Permutation importance", caption, f"rise in {loss}", "", marks)]
 
 
-def effects(found: Sequence[Effect], evidence: Assessment) -> list[Chart]:
+def effects(found: Sequence[Effect], evidence: Assessment, spelled: Spelled) -> list[Chart]:
     truth, charts = evidence.test.truth, []
     outputs = np.argsort(-truth.values.sum(axis=0), kind="stable")[:MOST_CURVES]
     outputs = np.array([truth.focus]) if len(truth.labels) == 2 else outputs
@@ -183,6 +184,8 @@ def effects(found: Sequence[Effect], evidence: Assessment) -> list[Chart]:
         values, means = effect.values, effect.means[:, outputs].T
         if evidence.kinds.get(effect.column) == "boolean":
             values = np.array(["false", "true"], object)
+        elif values.dtype == object:
+            values = np.array(spelled(effect.column, values), object)
         direction = evidence.constraints.get(effect.column)
         of = f' of "{names[0]}"' * (len(truth.labels) == 2)
         caption = f"The {measure}{of}, with every row given each value."

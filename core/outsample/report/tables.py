@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,9 @@ MOST_COLUMNS = 300
 MOST_REASONS = 6
 LONGEST_CELL = 60
 SHOWN_LEVELS = 4
+
+Spelled: TypeAlias = Callable[[str, Iterable[str]], list[str]]
+"""As `Dataset.spelled`."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def shades(grid: Grid) -> Array:
     return np.clip(np.nan_to_num(grid.values / (2 if grid.signed else totals)), -1, 1)
 
 
-def columns(problem: ProblemSpec, inputs: pd.DataFrame) -> list[dict[str, str]]:
+def columns(problem: ProblemSpec, inputs: pd.DataFrame, spelled: Spelled) -> list[dict[str, str]]:
     """Each input, as it was read."""
     rows, constraints = [], problem.constraints
     for column in problem.schema.given[:MOST_COLUMNS] if len(inputs.columns) else ():
@@ -71,21 +74,25 @@ def columns(problem: ProblemSpec, inputs: pd.DataFrame) -> list[dict[str, str]]:
                 "column": column.name,
                 "kind": ", ".join(filter(None, [column.kind, constraints.get(column.name)])),
                 "missing": f"{blank.mean():.1%}" if blank.any() else "none",
-                "range": _range(column.kind, values) + f" {column.unit}".rstrip(),
+                "range": _range(column.kind, values, spelled) + f" {column.unit}".rstrip(),
             }
         )
     return rows
 
 
-def _range(kind: str, values: pd.Series) -> str:
+def _range(kind: str, values: pd.Series, spelled: Spelled) -> str:
     if kind in ("number", "date"):
         return f"{written(values.min(), 6)} to {written(values.max(), 6)}"
     if kind == "boolean":
         return f"true in {values.mean():.0%}"
+    if kind == "text" and values.notna().any():
+        lengths = values.cat.remove_unused_categories().cat.categories.str.len()
+        return f"{lengths.min():,} to {lengths.max():,} characters"
     if kind != "category":
         return ""
     counts = values.value_counts()
-    shown = [_cut(level) for level in counts.index[:SHOWN_LEVELS][counts.iloc[:SHOWN_LEVELS] > 1]]
+    levels = counts.index[:SHOWN_LEVELS][counts.iloc[:SHOWN_LEVELS] > 1]
+    shown = [_cut(level) for level in spelled(str(values.name), levels)]
     more = int(np.count_nonzero(counts)) - len(shown)
     return (
         f"{', '.join(shown)}{f' and {more:,} more' * bool(more)}" if shown else f"{more:,} values"
@@ -108,7 +115,11 @@ def segment_tables(segments: Sequence[Segment]) -> dict[str, tuple[list[str], li
 
 
 def explained(
-    example: Example, rows: Rows, evidence: Assessment, sources: Mapping[str, Sequence[str]]
+    example: Example,
+    rows: Rows,
+    evidence: Assessment,
+    sources: Mapping[str, Sequence[str]],
+    spelled: Spelled,
 ) -> dict[str, Any]:
     at, truth, kinds = example.position, rows.truth, evidence.kinds
 
@@ -116,6 +127,7 @@ def explained(
         cells = [(name, rows.inputs[name].iloc[at]) for name in sources[column] if name in kinds]
         name, cell = next((pair for pair in cells if not pd.isna(pair[1])), (None, None))
         shown = str(bool(cell)).lower() if kinds.get(name or "") == "boolean" else written(cell, 6)
+        shown = spelled(name, [shown])[0] if name else shown
         return f"{column} = {_cut(shown)}" if cells else column
 
     effects = example.effects.iloc[np.argsort(-example.effects.abs().to_numpy(), kind="stable")]

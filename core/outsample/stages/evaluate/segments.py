@@ -1,6 +1,6 @@
 """The model's figures in each group of a column."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Segment, Task
+from outsample.data.dataset import Dataset
 from outsample.data.segments import groups_of
 from outsample.stages.evaluate.evidence import Predicted
 from outsample.stages.evaluate.interval import risk_interval
@@ -37,6 +38,16 @@ def by_groups(task: Task, test: Predicted, groupings: Mapping[str, pd.Series]) -
             rows = test.take(np.flatnonzero(codes == code))
             segments.append(segment(task, rows, column, names[code], whole))
     return segments
+
+
+def as_spelled(segments: Sequence[Segment], dataset: Dataset) -> list[Segment]:
+    """The worst are found among parsed inputs, whose categories have lost their letter case."""
+    return [
+        each.model_copy(update={"group": dataset.spelled(each.column, [each.group])[0]})
+        if each.worst
+        else each
+        for each in segments
+    ]
 
 
 def segment(

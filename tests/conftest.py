@@ -9,8 +9,10 @@ import textwrap
 import tomllib
 import uuid
 from contextlib import closing
-from functools import partial
+from functools import cache, partial
+from importlib.metadata import entry_points
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -38,6 +40,29 @@ for name in ("PREFECT_API_URL", "MLFLOW_TRACKING_URI", "OUTSAMPLE_HOME"):
     os.environ.pop(name, None)
 # A developer's own Prefect profile must not send the tests' runs to its server.
 os.environ["PREFECT_HOME"] = (prefect_home := tempfile.TemporaryDirectory()).name
+# Idle threads of OpenMP and OpenBLAS spin, on the core that the other test needs. These reach
+# xdist's workers and all that a test starts.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def entry_points_read_once():
+    """Each registry reads every installed package's, which adds up over thousands of fits.
+
+    They are read again whenever the path, or the list of a folder on it, has changed.
+    """
+
+    @cache
+    def read(group, _):
+        return entry_points(group=group)
+
+    def remembered(group):
+        folders = filter(Path.is_dir, map(Path, sys.path))
+        return read(group, (*sys.path, *(folder.stat().st_mtime_ns for folder in folders)))
+
+    with mock.patch("outsample.registry.entry_points", remembered):
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -100,6 +125,61 @@ def stored_project(registry):
 @pytest.fixture(scope="session")
 def project_0_3_0(stored_project):
     return partial(stored_project, release="0.3.0")
+
+
+def copy_database(original, copy):
+    copy.parent.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(original)) as source, closing(sqlite3.connect(copy)) as target:
+        source.backup(target)
+
+
+@pytest.fixture(scope="session")
+def prefect_environment(tmp_path_factory):
+    """The variables that lead to a running Prefect server."""
+    from outsample_flows.orchestration.server import PrivateServer
+
+    home = tmp_path_factory.mktemp("prefect")
+    with mock.patch.dict(os.environ, OUTSAMPLE_HOME=str(home)):
+        server = PrivateServer().__enter__()
+        server.start()
+        server._wait_until_ready()
+        variables = {key: value for key, value in os.environ.items() if key.startswith("PREFECT_")}
+    copy_database(home / "prefect" / "prefect.db", home / "prefect" / "empty.db")
+    yield variables
+    server.__exit__()
+
+
+@pytest.fixture(scope="session")
+def prefect_database_in(prefect_environment):
+    """Gives a folder a copy of an empty Prefect database, which takes seconds to make."""
+    empty = Path(prefect_environment["PREFECT_HOME"], "empty.db")
+    return lambda folder: copy_database(empty, folder / "prefect.db")
+
+
+@pytest.fixture
+def outsample_with_databases(outsample, with_store, prefect_database_in):
+    """`outsample`, in a home that has no run but whose databases are made."""
+    prefect_database_in(with_store(outsample.folder) / ".outsample" / "prefect")
+    return outsample
+
+
+@pytest.fixture(scope="session")
+def with_store(tmp_path_factory):
+    """Gives a folder's home a copy of an empty MLflow database, which takes seconds to make."""
+    from outsample_flows.tracking.store import open_store
+
+    first = tmp_path_factory.mktemp("store")
+    with mock.patch.dict(os.environ, OUTSAMPLE_HOME=str(first), MLFLOW_TRACKING_URI=""):
+        open_store()
+
+    def with_store(folder):
+        if not (copy := folder / ".outsample" / "mlflow.db").exists():
+            (copy.parent / "locks").mkdir(parents=True)
+            (copy.parent / "locks" / "mlflow").touch()
+            copy_database(first / "mlflow.db", copy)
+        return folder
+
+    return with_store
 
 
 class CommandLine:

@@ -357,7 +357,8 @@ with prefect_service() as server:
 """
 
 
-def test_nothing_that_a_run_writes_holds_a_secret(web, outsample):
+def test_nothing_that_a_run_writes_holds_a_secret(web, outsample_with_databases):
+    outsample = outsample_with_databases
     private = f"http://ann:{SECRET}@{web}/private/{TOKEN}/homes.csv?token={SECRET}"
     shown = [
         outsample("run", private, "--target", "price", "--trials", 2, "--workers", 0),
@@ -383,5 +384,7 @@ def test_nothing_that_a_run_writes_holds_a_secret(web, outsample):
     assert [line for line in lines if SECRET in line] == []
     written = {path: path.read_bytes() for path in outsample.folder.rglob("*") if path.is_file()}
     assert {"mlflow.db", "prefect.db", "manifest.json"} <= {path.name for path in written}
+    for database in ("mlflow.db", "prefect.db"):
+        assert any(b"homes" in text for path, text in written.items() if database in path.name)
     assert [path for path, content in written.items() if SECRET.encode() in content] == []
     assert any(MOVED.encode() in content for content in written.values())

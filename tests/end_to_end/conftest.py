@@ -4,7 +4,7 @@ import os
 import socket
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from unittest import mock
 
 import httpx
@@ -12,20 +12,6 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-
-
-@pytest.fixture(scope="session")
-def prefect_environment(tmp_path_factory):
-    """The variables that lead to a running Prefect server."""
-    from outsample_flows.orchestration.server import PrivateServer
-
-    with mock.patch.dict(os.environ, OUTSAMPLE_HOME=str(tmp_path_factory.mktemp("prefect"))):
-        server = PrivateServer().__enter__()
-        server.start()
-        server._wait_until_ready()
-        variables = {key: value for key, value in os.environ.items() if key.startswith("PREFECT_")}
-    yield variables
-    server.__exit__()
 
 
 class Prefect:
@@ -101,6 +87,23 @@ def inline():
         return done
 
     return inline
+
+
+@pytest.fixture(scope="session")
+def inline_in(command_line_in, working_in, inline, with_store):
+    """As `command_line_in`, for where a new interpreter and a private server are not the point.
+
+    Those take 15 s of each run.
+    """
+
+    class InThisProcess(command_line_in):
+        def __call__(self, *arguments, code=0):
+            with working_in(self.folder), chdir(self.folder):
+                done = inline(*arguments, code=code)
+            assert "Traceback" not in done.stderr
+            return done
+
+    return lambda folder: InThisProcess(with_store(folder))
 
 
 @pytest.fixture(scope="session")

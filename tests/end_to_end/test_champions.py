@@ -25,7 +25,7 @@ BOOSTED = """
 
 
 @pytest.fixture
-def run(tmp_path, working_in, inline, monkeypatch):
+def run(tmp_path, with_store, working_in, inline, monkeypatch):
     """Trains on a table under the name "t", and gives the result."""
     monkeypatch.chdir(tmp_path)
 
@@ -34,7 +34,7 @@ def run(tmp_path, working_in, inline, monkeypatch):
         done = inline("run", "t.csv", *QUICK, "--hypothesis", hypothesis, "--json", *flags)
         return json.loads(done.stdout) | {"said": done.stderr}
 
-    with working_in(tmp_path):
+    with working_in(with_store(tmp_path)):
         yield run
 
 

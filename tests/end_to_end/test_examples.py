@@ -18,7 +18,8 @@ def figures(output, label):
     return [float(figure) for figure in re.findall(rf"{label} +(\d\.\d+)", output)]
 
 
-def test_six_days(example, outsample):
+def test_six_days(example, outsample_with_databases):
+    outsample = outsample_with_databases
     assert example("six_days").splitlines()[:5] == [
         "train_loss: 2/6",
         "test_loss: 3/6",

@@ -15,7 +15,9 @@ from outsample_flows import pyfunc
 QUICK = ["--trials", "1", "--workers", "0", "--json"]
 
 
-def test_hulls_are_trained_compared_predicted_and_reproduced(tmp_path, working_in, inline):
+def test_hulls_are_trained_compared_predicted_and_reproduced(
+    tmp_path, with_store, working_in, inline
+):
     import mlflow
 
     def run(size, epochs):
@@ -26,7 +28,7 @@ def test_hulls_are_trained_compared_predicted_and_reproduced(tmp_path, working_i
 
     new = pd.DataFrame({"points": ["[[5, 5], [0, 1], [9, 0], [10, 9], [1, 10]]"]})
     new.to_csv(tmp_path / "new.csv", index=False)
-    with working_in(tmp_path):
+    with working_in(with_store(tmp_path)):
         first, second = run(4, 1), run(9, 20)
         assert first["promoted"]
         assert second["promotion"]["challenger_loss"] < second["promotion"]["champion_loss"]

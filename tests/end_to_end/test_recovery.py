@@ -36,7 +36,8 @@ def gone(processes):
     return not any(map(running, processes))
 
 
-def test_a_killed_run_resumes_where_it_was(outsample, plane, eventually):
+def test_a_killed_run_resumes_where_it_was(outsample_with_databases, plane, eventually):
+    outsample = outsample_with_databases
     data = outsample.folder / "plane.csv"
     plane(300).to_csv(data, index=False)
     with outsample.start("run", data.name, *QUICK, "--trials", 60) as process:
@@ -71,7 +72,10 @@ def test_a_killed_run_resumes_where_it_was(outsample, plane, eventually):
     assert ("RUNNING",) not in tasks
 
 
-def test_a_second_ctrl_c_exits_and_a_first_ships(outsample, plane, prefect_environment):
+def test_a_second_ctrl_c_exits_and_a_first_ships(
+    outsample_with_databases, plane, prefect_environment
+):
+    outsample = outsample_with_databases
     plane(300).to_csv(outsample.folder / "plane.csv", index=False)
     arguments = "run", "plane.csv", *QUICK, "--trials", 5000
     with outsample.start(*arguments, **prefect_environment) as process:

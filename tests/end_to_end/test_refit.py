@@ -22,14 +22,14 @@ MEAN = """
 
 
 @pytest.fixture
-def run(tmp_path, working_in, inline):
+def run(tmp_path, with_store, working_in, inline):
     def run(table, *flags):
         table.to_csv(tmp_path / "t.csv", index=False)
         result = json.loads(inline("run", tmp_path / "t.csv", *FLAGS, *flags).stdout)
         (folder,) = tmp_path.glob(f".outsample/artifacts/*/{result['run_id']}/*/model/data/model")
         return result, load_model(folder)
 
-    with working_in(tmp_path):
+    with working_in(with_store(tmp_path)):
         yield run
 
 

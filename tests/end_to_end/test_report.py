@@ -20,8 +20,8 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, command_line_in):
-    outsample, random = command_line_in(tmp_path_factory.mktemp("report")), np.random.default_rng(0)
+def trained(tmp_path_factory, inline_in):
+    outsample, random = inline_in(tmp_path_factory.mktemp("report")), np.random.default_rng(0)
     who, x = np.arange(600) // 15, random.normal(size=600)
     y = x + 2 * random.normal(size=40)[who] + random.normal(size=600)
     frame = pd.DataFrame({"<script>": x, "patient": who, "y": y})
@@ -40,6 +40,16 @@ def browser():
 
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET)
+
+
+@pytest.fixture(scope="module")
+def link(trained):
+    """The first that `outsample ui` prints, while it serves."""
+    with trained[0].start("ui") as process:
+        try:
+            yield process.stdout.readline().strip()
+        finally:
+            process.terminate()
 
 
 def test_the_summary_leads_with_the_entity_and_mlflow_has_both_figures(trained):
@@ -65,59 +75,53 @@ def test_the_report_is_one_small_file_where_the_summary_says(trained):
     assert "Skipped" not in page
 
 
-def test_the_slider_moves_inside_the_mlflow_ui(trained, browser):
-    outsample, _, run = trained
-    with outsample.start("ui") as process:
-        try:
-            address, token = re.match(r"(.*)/\?token=(\w+)", process.stdout.readline()).groups()
-            page = browser.new_page(viewport={"width": 1500, "height": 1200})
-            page.set_default_timeout(90_000)
-            page.route(lambda url: not url.startswith((address, "blob:")), lambda r: r.abort())
-            page.goto(f"{address}/#/experiments/1/runs/{run.info.run_id}/artifacts/report.html")
-            page.get_by_label("Token").fill(token)  # a link from Prefect has none
-            page.get_by_label("Token").press("Enter")
-            report = page.frame_locator("iframe").first
-            slider, reading = report.locator("#slider"), report.locator(".reading:visible b")
-            losses = []
-            slider.press("Home")
-            for _ in range(report.locator(".reading").count()):
-                losses.append([float(text) for text in reading.all_inner_texts()[1:]])
-                slider.press("ArrowRight")
-            slider.press("Home")
-            dimmed = report.locator("#point-3-0").evaluate("part => part.style.opacity")
-        finally:
-            process.terminate()
+def test_the_slider_moves_inside_the_mlflow_ui(trained, link, browser):
+    run = trained[2]
+    address, token = re.match(r"(.*)/\?token=(\w+)", link).groups()
+    page = browser.new_page(viewport={"width": 1500, "height": 1200})
+    page.set_default_timeout(90_000)
+    page.route(lambda url: not url.startswith((address, "blob:")), lambda r: r.abort())
+    page.goto(f"{address}/#/experiments/1/runs/{run.info.run_id}/artifacts/report.html")
+    page.get_by_label("Token").fill(token)  # a link from Prefect has none
+    page.get_by_label("Token").press("Enter")
+    report = page.frame_locator("iframe").first
+    slider, reading = report.locator("#slider"), report.locator(".reading:visible b")
+    losses = []
+    slider.press("Home")
+    for _ in range(report.locator(".reading").count()):
+        losses.append([float(text) for text in reading.all_inner_texts()[1:]])
+        slider.press("ArrowRight")
+    slider.press("Home")
+    dimmed = report.locator("#point-3-0").evaluate("part => part.style.opacity")
+    page.close()
     training, held_out = np.array(losses).T
     assert (np.diff(training) <= 0).all()
     assert held_out.min() < min(held_out[0], held_out[-1])
     assert float(dimmed) < 0.5
 
 
-def test_a_name_opens_on_its_runs_and_a_run_leads_to_its_trials_by_gap(trained, browser):
+def test_a_name_opens_on_its_runs_and_a_run_leads_to_its_trials_by_gap(trained, link, browser):
     outsample, _, run = trained
     odd = "<b>x</b> [a](b) *c* :smile: @d www.e.test http://f.test"
     shown = f"{run.data.tags['mlflow.note.content']}\n\n{escaped(odd)}"
     outsample.mlflow.set_tag(run.info.run_id, "mlflow.note.content", shown)
-    with outsample.start("ui") as process, browser.new_context() as context:
-        try:
-            address = (link := process.stdout.readline().strip()).partition("#")[0]
-            context.set_default_timeout(90_000)
-            context.route(lambda url: not url.startswith("http://127.0.0.1"), lambda r: r.abort())
-            page = context.new_page()
-            page.set_viewport_size({"width": 1500, "height": 1200})
-            for place in (link, f"{address}#/experiments/1"):
-                page.goto(place)
-                page.get_by_text("1 matching run").wait_for()
-                for column in ("test_loss", "gap"):
-                    page.locator(f".ag-cell[col-id*='{column}']").first.wait_for()
-            page.get_by_role("link", name=run.info.run_name).click()
-            page.get_by_text(odd, exact=True).wait_for(state="attached")
-            trials = page.get_by_role("link", name="Trials by gap").get_attribute("href")
-            page.goto(address + trials)
-            page.get_by_text("2 matching runs").wait_for()
-            gaps = page.locator(".ag-cell[col-id*='gap']").all_inner_texts()
-        finally:
-            process.terminate()
+    with browser.new_context() as context:
+        address = link.partition("#")[0]
+        context.set_default_timeout(90_000)
+        context.route(lambda url: not url.startswith("http://127.0.0.1"), lambda r: r.abort())
+        page = context.new_page()
+        page.set_viewport_size({"width": 1500, "height": 1200})
+        for place in (link, f"{address}#/experiments/1"):
+            page.goto(place)
+            page.get_by_text("1 matching run").wait_for()
+            for column in ("test_loss", "gap"):
+                page.locator(f".ag-cell[col-id*='{column}']").first.wait_for()
+        page.get_by_role("link", name=run.info.run_name).click()
+        page.get_by_text(odd, exact=True).wait_for(state="attached")
+        trials = page.get_by_role("link", name="Trials by gap").get_attribute("href")
+        page.goto(address + trials)
+        page.get_by_text("2 matching runs").wait_for()
+        gaps = page.locator(".ag-cell[col-id*='gap']").all_inner_texts()
     assert float(gaps[0]) > float(gaps[1])
 
 

@@ -23,8 +23,8 @@ def loans(first, rows):
 
 
 @pytest.fixture(scope="module")
-def trained(tmp_path_factory, command_line_in):
-    outsample = command_line_in(tmp_path_factory.mktemp("review"))
+def trained(tmp_path_factory, inline_in):
+    outsample = inline_in(tmp_path_factory.mktemp("review"))
     loans(0, 1000).to_csv(outsample.folder / "loans.csv", index=False)
     loans(5000, 300).to_csv(outsample.folder / "later.csv", index=False)
     loans(9000, 5).to_csv(outsample.folder / "few.csv", index=False)

@@ -3,7 +3,7 @@
 import json
 
 
-def test_two_runs_at_once_both_succeed_and_a_name_keeps_its_target(outsample, root):
+def test_two_runs_at_once_both_succeed_and_a_name_keeps_its_target(outsample, inline_in, root):
     data = root / "examples" / "penguins.csv"
     arguments = "run", data, "--target", "species", "--trials", 2, "--workers", 1, "--json"
     processes = [outsample.start(*arguments) for _ in range(2)]
@@ -12,11 +12,12 @@ def test_two_runs_at_once_both_succeed_and_a_name_keeps_its_target(outsample, ro
     uris = {json.loads(out)["model_uri"] for out, _ in outputs}
     assert uris == {"models:/penguins/1", "models:/penguins/2"}
 
-    refused = outsample("run", data, "--target", "island", "--trials", 1, code=2)
+    refused = inline_in(outsample.folder)("run", data, "--target", "island", "--trials", 1, code=2)
     assert 'is for classification of "species"' in refused.stderr
 
 
-def test_a_run_whose_every_trial_fails_is_failed_and_shows_why(outsample, root, install):
+def test_a_run_whose_every_trial_fails_is_failed_and_shows_why(inline_in, tmp_path, root, install):
+    outsample = inline_in(tmp_path)
     install("""
         class Broken(HypothesisClass):
             name, bias = "broken", "None."
@@ -35,7 +36,8 @@ def test_a_run_whose_every_trial_fails_is_failed_and_shows_why(outsample, root, 
     assert not outsample.mlflow.search_registered_models()
 
 
-def test_a_spec_with_flags_over_it_gives_a_readable_summary(outsample, penguins):
+def test_a_spec_with_flags_over_it_gives_a_readable_summary(inline_in, tmp_path, penguins):
+    outsample = inline_in(tmp_path)
     (outsample.folder / "specs").mkdir()
     penguins.to_parquet(outsample.folder / "specs" / "birds.parquet")
     (outsample.folder / "specs" / "mass.toml").write_text(

@@ -25,6 +25,8 @@ class Relay(socketserver.ThreadingTCPServer):
 
     def finish_request(self, client, _):
         with socket.create_connection(("127.0.0.1", self.port)) as server, suppress(OSError):
+            for end in (client, server):  # or each body waits 40 ms for its head's acknowledgement
+                end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while True:
                 for ready in select.select([client, server], [], [])[0]:
                     if not (data := ready.recv(65536)) or self.down:

@@ -30,7 +30,10 @@ def test_a_mistake_is_refused_at_once(outsample, plane, spec, flags, message):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
-def test_ticks_on_a_growing_file(outsample, plane, free_port, prefect_at, eventually):
+def test_ticks_on_a_growing_file(
+    outsample_with_databases, plane, free_port, prefect_at, eventually
+):
+    outsample = outsample_with_databases
     (specs := outsample.folder / "specs").mkdir()
     (specs / "spec.toml").write_text(SPEC)
 

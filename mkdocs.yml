@@ -55,6 +55,7 @@ nav:
           - guides/losses.md
           - guides/folds.md
           - guides/time.md
+          - guides/forecast.md
           - guides/tuning.md
           - guides/review.md
           - guides/credit.md
@@ -82,6 +83,7 @@ nav:
       - reference/search.md
       - reference/estimates.md
       - reference/review.md
+      - reference/forecasting.md
       - reference/models.md
       - reference/plugins.md
       - reference/plugin-api.md

@@ -1,6 +1,6 @@
 # A team installation. See docs/guides/deploy.md.
 x-outsample: &outsample
-  image: outsample:0.7.0
+  image: outsample:0.8.0
   pull_policy: never  # the `mlflow` service builds it; a registry's image of this name is not ours
   user: outsample
   init: true

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from outsample.errors import FindingWarning, InputError, SearchError, UnseenValueWarning
     from outsample.estimators import AutoClassifier, AutoRegressor
+    from outsample.estimators.forecaster import AutoForecaster
     from outsample.model import Model, load_model
     from outsample.spec import Spec
 
 __all__ = [
     "AutoClassifier",
+    "AutoForecaster",
     "AutoRegressor",
     "FindingWarning",
     "InputError",
@@ -24,6 +26,7 @@ __all__ = [
 # Imported on first use, so that workers and `outsample --help` do not pay for scikit-learn.
 _HOMES = {
     "AutoClassifier": "estimators",
+    "AutoForecaster": "estimators.forecaster",
     "AutoRegressor": "estimators",
     "FindingWarning": "errors",
     "InputError": "errors",

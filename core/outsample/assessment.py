@@ -48,6 +48,8 @@ def assessed(
     inherited: Collection[str] = (),
 ) -> Assessed:
     """`seen` tells which rows a model that has no record of them was trained on."""
+    if model.problem.schema.series:
+        raise InputError("A forecaster is measured by its run's backtests. Run it on the new rows.")
     dataset = load_labelled(model.problem, spec, registry, inherited)
     problem, rows, began = dataset.problem, as_test_rows(dataset), time.monotonic()
     if len(rows) < 2:

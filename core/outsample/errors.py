@@ -1,6 +1,6 @@
 """The errors that users see, and the wording that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
 from pydantic import BaseModel, ValidationError
@@ -8,6 +8,18 @@ from pydantic import BaseModel, ValidationError
 
 class InputError(ValueError):
     """A mistake in the data or the settings. The message names the culprit and the fix."""
+
+
+class RowsError(InputError):
+    """A mistake in a row or two: those rows from 0, and the text after them."""
+
+    def __str__(self) -> str:
+        rows, after = self.args
+        return f"Row{'s' * (len(rows) > 1)} {' and '.join(str(row + 1) for row in rows)} {after}"
+
+    def counted(self, place: Callable[[int], int]) -> "RowsError":
+        """The same mistake, with its rows counted in the whole table."""
+        return RowsError([place(row) for row in self.args[0]], self.args[1])
 
 
 class SourceUnavailableError(InputError):

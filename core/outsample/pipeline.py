@@ -142,7 +142,7 @@ def train(
         if spec.no_report:
             return measured, Diagnostics()
         runner = FoldRunner(development, searched.encoding, executor, None, (), budget.clock)
-        pace, last = measured.rows_per_second, not spec.refit
+        pace, last = measured.rows_per_second, not spec.refits
         if budget.rows_to_compare:
             budget.reserve("comparison", budget.rows_to_compare / pace)
         said = measured.evidence.test.predictions
@@ -151,7 +151,7 @@ def train(
     searched = stage("search", searching)
     shipped = fitted = stage("fit", fitting)
     evaluation, diagnostics = stage("evaluate", evaluating)
-    if spec.refit:
+    if spec.refits and len(sides.test):
         shipped = stage(
             "refit",
             lambda: refit(
@@ -162,7 +162,8 @@ def train(
     model = replace(
         shipped.model,
         findings=unaccepted(evaluation.findings, spec.accept),
-        training=TrainingRecord.of(dataset, trained, spec),
+        training=None if dataset.reduction else TrainingRecord.of(dataset, trained, spec),
+        history=dataset.reduction.history if dataset.reduction else None,
     )
     return Run(
         spec,

@@ -35,6 +35,7 @@ FOLDERS = (
     "splitters",
     "ensemblers",
     "finance",
+    "forecasting",
     "clustering",
     "text",
     "images",

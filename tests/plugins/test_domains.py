@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-DOMAINS = ["finance", "clustering", "images", "text", "paths", "amortized"]
+DOMAINS = ["finance", "forecasting", "clustering", "images", "text", "paths", "amortized"]
 LIST_PARTS = """
 from outsample.registry import Registry
 

@@ -57,7 +57,7 @@ def test_losses_follow_the_array_api(registry):
     _, chances, classes = classified(0)
     numbers = Truth(values=chances[:, :1], weights=classes.weights)
     for loss in registry.all(Loss):
-        if not loss.per_row or loss.outcome not in ("class", "number"):
+        if not loss.per_row or loss.outcome not in ("class", "number") or loss.task:
             continue
         truth, scores = classes if loss.outcome == "class" else numbers, chances[:, 1:]
         foreign = Truth(

@@ -19,7 +19,9 @@ REGISTRY = Registry()
     [
         each
         for each in REGISTRY.all(HypothesisClass)
-        if not each.costly and {"class", "number"} & set(each.outcomes)
+        if not each.costly
+        and each.column_kind != "history"
+        and {"class", "number"} & set(each.outcomes)
     ],
     ids=str,
 )

@@ -28,9 +28,9 @@ from outsample.api.scikit import ScikitLearnClass
 from outsample.api.segment import Segment
 from outsample.api.source import Source, Table
 from outsample.api.splitter import SplitRows, Splitter
-from outsample.api.task import Calibration, Claim, Task
+from outsample.api.task import Calibration, Claim, Queries, Reduction, Side, Task
 from outsample.api.truth import Cases, Label, Truth
-from outsample.errors import InputError, SourceUnavailableError, figure, listed, nearest
+from outsample.errors import InputError, RowsError, SourceUnavailableError, figure, listed, nearest
 
 __all__ = [
     "API_VERSION",
@@ -82,13 +82,17 @@ __all__ = [
     "Picture",
     "Problem",
     "Pullback",
+    "Queries",
+    "Reduction",
     "RiskObjective",
+    "RowsError",
     "Sample",
     "ScikitLearnClass",
     "Scored",
     "Scorer",
     "Segment",
     "Shape",
+    "Side",
     "Source",
     "SourceUnavailableError",
     "SplitRows",

@@ -9,9 +9,12 @@ from outsample.api.arrays import Array
 
 @dataclass(frozen=True)
 class Marks:
-    """One set of marks. Bars lie flat: `y` holds their names. A guide is a faint dashed line."""
+    """One set of marks. Bars lie flat: `y` holds their names. A guide is a faint dashed line.
 
-    form: Literal["line", "steps", "points", "bars", "guide"]
+    A band's `y` has two columns. It takes the colour of the marks that have its label.
+    """
+
+    form: Literal["line", "steps", "points", "bars", "guide", "band"]
     x: Array
     y: Array
     label: str = ""

@@ -34,6 +34,8 @@ class Shape:
     """Whether the target is a positive number with a long upper tail, as prices have."""
     epochs: int | None = None
     """The passes over the rows that the optimizer will make, if it says."""
+    starts: Mapping[str, Sequence["Start"]] = field(default_factory=dict)
+    """Those of `Task.starts`."""
 
     @property
     def width(self) -> int:

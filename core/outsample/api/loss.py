@@ -20,6 +20,8 @@ class Loss(Part):
 
     outcome: ClassVar[str] = "number"
     """What it judges: "number", "class", or the `outcome` of another task."""
+    task: ClassVar[str | None] = None
+    """The one task that gives it what it needs, if it suits no other."""
     link: ClassVar[Link] = Link.IDENTITY
     """How scores become predictions when it trains. A loss of classes uses `Link.LOGIT`."""
     quadratic: ClassVar[bool] = False

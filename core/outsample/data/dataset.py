@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array, Loss, Shape, Task, Truth, draw
+from outsample.api import Array, Loss, Reduction, Shape, Task, Truth, draw
 from outsample.data.constraints import constraints_of
 from outsample.data.identity import Cells, Identity, cells_of, copies
 from outsample.data.parsing.names import match
@@ -106,6 +106,13 @@ class Dataset:
     """The spec's, or else the one chosen for the memory here. It draws these rows again."""
     groupings: Mapping[str, pd.Series] = field(default_factory=dict)
     """The columns of --by, for the `rows`."""
+    reduction: Reduction | None = None
+    """Where the task made the `rows` from the table's series. `table` then has one for each."""
+
+    @property
+    def size(self) -> int:
+        """How many of the user's rows were learned from."""
+        return len(self.reduction.table if self.reduction else self.rows)
 
     @property
     def used(self) -> pd.DataFrame:
@@ -200,7 +207,8 @@ class TrainingSet:
     @cached_property
     def shape(self) -> Shape:
         shape = shape_of(self.problem, self.rows)
-        return replace(shape, rows=max(len(fold.train) for fold in self.folds))
+        shape = replace(shape, rows=max(len(fold.train) for fold in self.folds))
+        return replace(shape, starts=self.problem.task.starts(shape))
 
 
 def shape_of(problem: ProblemSpec, rows: Rows) -> Shape:

@@ -17,6 +17,7 @@ from outsample.data.parsing.marks import refuse_doubts, with_other_mark
 from outsample.data.parsing.names import renaming
 from outsample.data.parsing.sentinels import in_both_precisions
 from outsample.data.time.past import Past
+from outsample.data.time.series import SeriesSchema
 from outsample.errors import InputError, listed
 from outsample.spec.data import TableSpec
 
@@ -38,10 +39,14 @@ class Schema(BaseModel):
     """All columns given in training, by which an array without names is read."""
     past: Past | None = None
     read_by_past: tuple[Column, ...] = ()
+    series: SeriesSchema | None = None
+    """Where the task makes all inputs itself: the table that it makes them from."""
 
     @property
     def given(self) -> list[Column]:
         """The inputs that are read from a table's own columns, and not made from its past."""
+        if self.series:
+            return []
         made = set(self.past.made if self.past else ())
         return [column for column in self.columns if column.name not in made]
 
@@ -91,6 +96,8 @@ class Schema(BaseModel):
 
         Rows `to_answer` raise InputError if their past has not happened yet.
         """
+        if data is None:
+            raise InputError("Give the rows to answer. Only a forecaster can do without.")
         frame = self._named(data)
         if self.past is None:
             return frame
@@ -116,12 +123,22 @@ class Schema(BaseModel):
         """Raise InputError for a number such as 150.000 that this separator puts in doubt."""
         if separator not in (None, ","):
             columns = (*self.given, *self.read_by_loss, *self.read_by_past)
+            if self.series:
+                frame = self.series.named(frame)
+                columns = tuple(each for each in self.series.columns if each.read_from in frame)
             numbers = tuple(column for column in columns if column.kind == "number")
             parse_columns(numbers, self._named(frame), separator)
 
     def parse(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The inputs, matched by name and parsed as they were in training."""
         return frame_of(parse_columns(self.columns, frame))
+
+    def parse_series(self, data: Any) -> pd.DataFrame:
+        """Those columns of a table of series that the model knows, parsed as in training."""
+        assert self.series
+        frame = self.series.named(data)
+        present = tuple(each for each in self.series.columns[1:] if each.read_from in frame)
+        return frame_of(self.series.keyed(frame) | parse_columns(present, frame))
 
     def loss_columns(self, frame: pd.DataFrame) -> dict[str, Array]:
         parsed = parse_columns(self.read_by_loss, frame)
@@ -142,7 +159,11 @@ class Schema(BaseModel):
             )
 
         held = {key: getattr(self, key) for key in ("columns", "read_by_loss", "read_by_past")}
-        return self.model_copy(update={key: tuple(map(changed, held[key])) for key in held})
+        update: dict[str, Any] = {key: tuple(map(changed, held[key])) for key in held}
+        if self.series:
+            columns = tuple(map(changed, self.series.columns))
+            update["series"] = self.series.model_copy(update={"columns": columns})
+        return self.model_copy(update=update)
 
 
 def parse_columns(

@@ -1,20 +1,17 @@
-"""What the estimators share: their parameters, and a `fit` that runs the pipeline."""
+"""The parameters and the `fit` of the estimators for tables."""
 
 from __future__ import annotations  # keeps the signature that `help` shows short
 
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from numbers import Integral
-from pathlib import Path
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from optuna.pruners import BasePruner
 from optuna.samplers import BaseSampler
-from sklearn.base import BaseEstimator
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils.validation import (
     check_consistent_length,
     check_is_fitted,
@@ -22,35 +19,24 @@ from sklearn.utils.validation import (
 )
 
 from outsample import pipeline
-from outsample.api import Array, Ensembler, Label, Labeler, Loss, Part, Splitter
+from outsample.api import Array, Ensembler, Label, Labeler, Loss
 from outsample.api.tables.frames import as_frame, has_names
 from outsample.data.parsing.names import find_column
 from outsample.data.reading import read_table
-from outsample.errors import FindingWarning, InputError
+from outsample.errors import InputError
 from outsample.estimators.folds import GivenFolds
 from outsample.estimators.inputs import as_column, column_names
-from outsample.estimators.objects import named
-from outsample.estimators.parameters import in_python
-from outsample.execution import executor_for
+from outsample.estimators.searching import WEIGHTS, Searching, Several
 from outsample.registry import Registry
 from outsample.spec import Spec
-from outsample.spec.run import BLOCKING
 from outsample.spec.section import PartName
 from outsample.stages.load import assemble
-from outsample.training.budget import Budget
-from outsample.training.trials import leaderboard
 
-Several: TypeAlias = (
-    PartName | Part | BaseEstimator | Sequence[PartName | Part | BaseEstimator] | None
-)
 Columns: TypeAlias = str | int | Sequence[str | int] | None
-WEIGHTS = "sample_weight"
 
 
-class AutoEstimator(BaseEstimator):  # type: ignore[misc]
+class AutoEstimator(Searching):
     """What AutoClassifier and AutoRegressor share."""
-
-    _task: ClassVar[str]
 
     def __init__(
         self,
@@ -155,26 +141,9 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         With a `labeler`, `y` is the closing price.
         """
         spec, registry = self._spec(weighted=sample_weight is not None)
-        budget = Budget(spec.seconds)
-        for message in registry.skipped:
-            warnings.warn(message, stacklevel=2)
-        with executor_for(spec, registry) as executor:
-            prepared = self._prepared(X, y, sample_weight, spec, registry)
-            run = pipeline.train(prepared, registry, executor, budget)
-        self.model_, self.study_ = run.model, run.search.study
-        self.leaderboard_ = leaderboard(run.search.trials, run.fitted.weights)
-        self.validation_loss_, self.risk_ = run.fitted.validation_loss, run.fitted.corrected_loss
-        self.notes_ = (*run.dataset.notes, *run.remarks, *run.evaluation.failures)
-        self.findings_, self.segments_ = run.evaluation.findings, run.evaluation.segments
-        for remark in run.remarks:
-            if spec.hypothesis or remark not in run.parts.remarks:  # nothing that was asked for
-                warnings.warn(remark, stacklevel=2)
-        for finding in self.findings_:
-            if finding.kind not in BLOCKING or finding in run.model.findings:
-                warnings.warn(
-                    f"{finding.kind}: {in_python(finding.message)}", FindingWarning, stacklevel=2
-                )
-        return self
+        return self._fit(
+            spec, registry, lambda: self._prepared(X, y, sample_weight, spec, registry)
+        )
 
     def predict(self, X: Any) -> Array:
         """The best answer for each row under the loss."""
@@ -192,47 +161,6 @@ class AutoEstimator(BaseEstimator):  # type: ignore[misc]
         rows = self._rows(X)
         background = None if background is None else self._rows(background)
         return self.model_.explain(rows, label, background, tolerance)
-
-    def save(self, folder: str | Path) -> None:
-        """Write the model as a folder that `load_model` and `outsample predict` open."""
-        check_is_fitted(self)
-        self.model_.save(folder)
-
-    def _spec(self, weighted: bool) -> tuple[Spec, Registry]:
-        live = self._live()
-        settings = {
-            key: value.item() if isinstance(value, np.generic) else value
-            for key, value in self.get_params(deep=False).items()
-            if value is not None and key not in live
-        }
-        # A spec holds names. `_prepared` puts in X's own, once it has been read.
-        settings |= column_names(settings, None)
-        if isinstance(self.cv, Integral):
-            settings["cv"] = str(self.cv)
-        for key, other in (("cv", "folds"), ("sampler", "tuning")):
-            if key in live and getattr(self, other) != Spec.model_fields[other].default:
-                raise InputError(f"`{other}` has no effect beside `{key}`. Leave it out.")
-        seed = settings.pop("random_state", None)
-        if not isinstance(seed, Integral):
-            random = np.random.RandomState() if seed is None else check_random_state(seed)
-            seed = int(random.randint(2**31 - 1))
-        if weighted:
-            if self.weight is not None:
-                raise InputError("Give either `weight` or `sample_weight`, not both.")
-            settings["weight"] = WEIGHTS
-        settings, registry = named(settings, Registry())
-        fixed = {"seed": seed, "task": self._task, "no_report": True}
-        return Spec.of(settings | fixed, type(self).__name__), registry
-
-    def _live(self) -> dict[str, Any]:
-        """The parameters that hold objects which are no parts, and so have no name."""
-        unnamed = {
-            "loss": callable(self.loss) and not isinstance(self.loss, type),
-            "sampler": isinstance(self.sampler, BaseSampler),
-            "pruner": isinstance(self.pruner, BasePruner),
-            "cv": not isinstance(self.cv, str | dict | Integral | Splitter | type | None),
-        }
-        return {key: getattr(self, key) for key, live in unnamed.items() if live}
 
     def _prepared(
         self, X: Any, y: Any, weights: Any, spec: Spec, registry: Registry

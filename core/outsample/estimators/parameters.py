@@ -19,7 +19,7 @@ IN_PYTHON = {
 } | dict.fromkeys(ONE_COLUMN + SEVERAL_COLUMNS, "By name, or by position from 0.")
 INSTEAD = {
     "random_state": "Seeds the folds and the search.",
-    "time": "A column of dates or numbers. Each fold then holds out later rows than it learns.",
+    "time": "A column of dates or numbers. Validation then holds out later rows than it learns.",
     "labeler": "Makes the answers from price bars. `y` is then the closing price.",
     "accept": "A finding not to warn of, as KIND:COLUMN. One or a list.",
 }

@@ -1,7 +1,7 @@
 """The fitted model: its encoders and members, how it answers a table, and how it is stored."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -17,6 +17,7 @@ from outsample.api import (
     Part,
 )
 from outsample.api.tables.frames import frame_of
+from outsample.data.parsing.names import match
 from outsample.data.schema import parse_columns
 from outsample.errors import InputError, UnseenValueWarning
 from outsample.model import storage
@@ -26,13 +27,16 @@ from outsample.model.explanation.background import shuffled, standing_in
 from outsample.model.explanation.reasons import reason_columns
 from outsample.model.explanation.shapley import Explainer
 from outsample.model.probe import written
+from outsample.spec.section import several
 
 
 class Model(Ensemble):
     """Takes a table with the training columns, matched by name, and answers each row in order."""
 
-    def predict(self, data: Any) -> Array:
+    def predict(self, data: Any = None) -> Array:
         """The best answer for each row under the model's loss: a label, a number or a list."""
+        if self.problem.schema.series:
+            return self.forecast(data)["prediction"].to_numpy()
         frame = self.problem.schema.frame(data, to_answer=True)
         inputs = self._parsed(frame)
         said, cases = self.predictions(inputs), self._cases(frame, inputs)
@@ -45,11 +49,13 @@ class Model(Ensemble):
         schema = self.problem.schema
         return self.predictions(self._parsed(schema.frame(data, to_answer=True)))
 
-    def predict_table(self, data: Any, reasons: int = 0) -> pd.DataFrame:
+    def predict_table(self, data: Any = None, reasons: int = 0) -> pd.DataFrame:
         """Any id, series and time, then `prediction` and the task's other columns.
 
         Then so many `reasons`: the columns that pushed each row most towards its answer.
         """
+        if self.problem.schema.series and not reasons:
+            return self.forecast(data)
         if reasons < 0:
             raise InputError(f"The number of reasons must be 0 or more, and is {reasons}.")
         frame = self.problem.schema.frame(data, to_answer=True)
@@ -60,6 +66,41 @@ class Model(Ensemble):
             explained = self._explained(inputs, cases, said=said)
             columns |= reason_columns(explained.effects, explained.towards, frame, reasons)
         return _indexed(self._keyed(pd.DataFrame(columns), frame), data)
+
+    def forecast(
+        self,
+        history: Any = None,
+        future: Any = None,
+        totals: str | Sequence[str] | None = None,
+        coverage: float | None = None,
+    ) -> pd.DataFrame:
+        """Of a model with a horizon: the series, the time, `prediction`, `mean`, `lower`, `upper`.
+
+        It goes on from the end of its training rows; or, for the series in a `history`, from the
+        end of that. `future` has the planned values of the known columns. With `totals`, the means
+        are summed over all but those columns. `coverage` is the intervals', in place of the run's.
+        `attrs["notes"]` states the origin.
+        """
+        schema, task = self.problem.schema, self.problem.task
+        if schema.series is None or self.history is None:
+            raise InputError(f"A {task.name} model does not forecast. Train one with --horizon.")
+        if coverage is not None:
+            if not 0 < coverage < 1:
+                raise InputError(f"The coverage must lie between 0 and 1, and is {coverage}.")
+            task = task.covering(coverage)
+        tables = (None if each is None else schema.parse_series(each) for each in (history, future))
+        asked = task.queries(self.history, *tables)
+        cases = replace(task.cases, columns=task.known(asked.inputs))
+        answers = pd.DataFrame(
+            task.answers(self.predictions(asked.inputs), self.problem.loss, cases)
+        )
+        if totals is None:
+            table = pd.concat([schema.series.restored(asked.keys), answers], axis=1)
+        else:
+            by = [match(name, schema.series.names) or name for name in several(totals)]
+            table = schema.series.restored(task.totals(answers, asked, by))
+        table.attrs["notes"] = asked.notes
+        return table
 
     def explain(
         self,
@@ -151,9 +192,7 @@ class Model(Ensemble):
     ) -> Explanation:
         """`said` are its predictions for the rows, if they have been made already."""
         if not (task := self.problem.task).explainable:
-            raise InputError(
-                f"A {task.name} model has no reasons: they are of a class or a number."
-            )
+            raise InputError(f"A {task.name} model has no reasons.")
         if tolerance is not None and not 0 < tolerance < 1:
             raise InputError(f"The tolerance must lie between 0 and 1, and is {tolerance}.")
         model = (

@@ -23,7 +23,7 @@ from outsample.api import (
 )
 from outsample.api.resources import thread_pools, usable_cores
 from outsample.data.dataset import ProblemSpec
-from outsample.data.time.levels import Levels
+from outsample.data.levels import Levels
 from outsample.model.encoding import Encoding
 from outsample.model.record import TrainingRecord
 
@@ -79,6 +79,8 @@ class Ensemble:
     """Parsed training rows, against which answers are explained."""
     training: TrainingRecord | None = None
     """How its rows were read, and which they were. Releases up to 0.6 kept neither of these."""
+    history: pd.DataFrame | None = None
+    """`Reduction.history`, of a task that has one."""
 
     @property
     def shares(self) -> dict[str, float]:
@@ -86,7 +88,8 @@ class Ensemble:
         shares: defaultdict[str, float] = defaultdict(float)
         for member in self.members:
             shares[member.hypothesis.name] += member.weight
-        if (past := self.problem.schema.past) and past.level and self._level_weight > 1e-9:
+        past = self.problem.schema.past
+        if (self.problem.task.relative_to or (past and past.level)) and self._level_weight > 1e-9:
             shares["recent level"] = self._level_weight
         return dict(sorted(shares.items(), key=lambda share: -share[1]))
 
@@ -97,7 +100,7 @@ class Ensemble:
         """
         if len(inputs) == 0:
             return self.predictions(self.probe)[:0]
-        levels = Levels.of(self.problem.schema.past, inputs).values
+        levels = Levels.of(self.problem, inputs).values
         if levels is None or not (negative := levels[:, 0] < 0).any():
             return self._in_blocks(inputs, along_paths)
         # A series that has gone below zero is not held to the bounds of its training answers.
@@ -135,13 +138,13 @@ class Ensemble:
     ) -> Array:
         wanted = {member.hypothesis.representation for member in self.members}
         features: dict[str, Features] = self.encoding.transform(inputs, wanted)
-        task, levels = self.problem.task, Levels.of(self.problem.schema.past, inputs)
+        task, levels = self.problem.task, Levels.of(self.problem, inputs)
 
         def share(member: Member) -> Array:
             hypothesis = member.hypothesis
             predict = hypothesis.predict_path if along_paths else hypothesis.predict
             scores = predict(member.state, features[hypothesis.representation])
-            scores = np.asarray(scores, np.float64) + levels.scores(member.link)
+            scores = levels.whole(np.asarray(scores, np.float64), member.link)
             predictions = member.link.predictions(scores)
             return task.adjust(predictions, member.calibration) * member.weight
 

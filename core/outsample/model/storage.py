@@ -42,8 +42,9 @@ from outsample.storable import same_predictions
 
 # 2 had the parameters' former names, which `Part.renamed` gives. 3 had no booster with counts,
 # crosses or neighbours. 4 had no constraints, threshold, background or record of its training.
-FORMAT = 5
+FORMAT = 6
 MANIFEST, BACKGROUND, TRAINING = "manifest.json", "background.parquet", "training.npz"
+HISTORY = "history.parquet"
 
 
 class StoredPart(BaseModel):
@@ -127,7 +128,7 @@ def _origin(part: Part, registry: Registry) -> tuple[str, str]:
 def _replaceable(folder: Path) -> bool:
     ours = {MANIFEST, "probe.parquet", "encoders", "members"}
     held = {path.name for path in folder.iterdir()} if folder.is_dir() else None
-    return held is not None and (not held or held - {BACKGROUND, TRAINING} == ours)
+    return held is not None and (not held or held - {BACKGROUND, TRAINING, HISTORY} == ours)
 
 
 def parts_needed(model: Ensemble) -> list[Part]:
@@ -161,6 +162,8 @@ def _write(model: Ensemble, folder: Path) -> None:
     (folder / "probe.parquet").write_bytes(probe.written(model.probe).to_parquet())
     if model.background is not None:
         (folder / BACKGROUND).write_bytes(probe.written(model.background).to_parquet())
+    if model.history is not None:
+        (folder / HISTORY).write_bytes(model.history.to_parquet())
     if model.training:
         model.training.save(folder / TRAINING)
     readers = problem.schema.parts
@@ -295,7 +298,14 @@ def _read(
         manifest.findings,
         _rows(folder / BACKGROUND, schema) if (folder / BACKGROUND).exists() else None,
         TrainingRecord.load(folder / TRAINING) if (folder / TRAINING).exists() else None,
+        _history(folder / HISTORY, schema),
     )
+
+
+def _history(path: Path, schema: Schema) -> pd.DataFrame | None:
+    if schema.series is None or not path.exists():  # a model that was only measured has none
+        return None
+    return pd.read_parquet(BytesIO(path.read_bytes()))
 
 
 def _rows(path: Path, schema: Schema) -> pd.DataFrame:

@@ -68,7 +68,7 @@ class Contents:
 def _data(source: "Run | Assessed") -> dict[str, str]:
     where = " and ".join(filter(None, [source.spec.data, source.spec.test])) or "a table in memory"
     dataset = source.dataset
-    return {"Data": f"{where}: {len(dataset.rows):,} rows, fingerprint {dataset.fingerprint[:16]}"}
+    return {"Data": f"{where}: {dataset.size:,} rows, fingerprint {dataset.fingerprint[:16]}"}
 
 
 def render(contents: Contents) -> str:
@@ -114,7 +114,11 @@ def begin(contents: Contents, executor: Executor) -> Callable[[], str]:
                 evidence=evidence,
                 decision=problem.task.decision_rule(evidence.shipped_loss),
                 roles={role: column.name for role, column in evidence.test.roles.items()},
-                columns=tables.columns(problem, described.inputs, contents.spelled),
+                columns=tables.columns(
+                    problem,
+                    run.model.history if run and problem.schema.series else described.inputs,
+                    contents.spelled,
+                ),
                 comparable=_comparable(contents),
                 groups=tables.segment_tables(contents.measured.segments),
                 examples=[
@@ -138,6 +142,7 @@ def _charts(contents: Contents) -> dict[str, list[Chart]]:
     searched = run.search.trials if run else ()
     return {
         "test": [
+            *_history_charts(run),
             *problem.task.charts(test.predictions, test.truth, evidence.shipped_loss),
             *charts.worst_mistakes(contents.rows, evidence, problem),
             *(charts.over_time(run.evaluation.evidence) if run else ()),
@@ -152,6 +157,15 @@ def _charts(contents: Contents) -> dict[str, list[Chart]]:
             *(charts.trials(searched, run.fitted.weights, run.evaluation.evidence) if run else ()),
         ],
     }
+
+
+def _history_charts(run: "Run | None") -> list[Chart]:
+    if run is None or (model := run.model).history is None:
+        return []
+    evidence = run.evaluation.evidence
+    test, loss = evidence.test, evidence.shipped_loss
+    task = model.problem.task
+    return task.history_charts(model.history, test.predictions, test.truth, loss, model.predictions)
 
 
 def _trials(run: "Run") -> list[dict[str, Any]]:
@@ -182,7 +196,9 @@ def _comparable(contents: Contents) -> bool:
 
 def _skipped(contents: Contents) -> list[str]:
     diagnostics, model = contents.diagnostics, contents.model
-    tabular = not contents.rows.inputs.select_dtypes(exclude=object).empty
+    tabular = (
+        model.problem.schema.given and not contents.rows.inputs.select_dtypes(exclude=object).empty
+    )
     made: dict[str, object] = {}
     if contents.run:
         made = {"the complexity slider": diagnostics.complexity}

@@ -28,7 +28,7 @@ COLOURS = (
     "#c9c12a",
 )
 LONGEST_NAME = 20
-MOST_DOTTED = 50  # points of a line
+MOST_DOTTED = 16  # points of a line
 SIZE = 4.2, 3.0  # inches. On a phone, the text is then over 10 pixels high
 STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -95,13 +95,20 @@ def _panels(page: Figure, panels: Sequence[Panel]) -> None:
 def _marks(axes: Axes, chart: Chart, stepped: bool) -> list[str]:
     """Returns the names along the vertical axis, if it has names."""
     places: dict[str, int] = {}
-    labelled = [marks for marks in chart.marks if marks.label]
+    labelled = [marks for marks in chart.marks if marks.label and marks.form != "band"]
     labels = dict(zip(map(id, labelled), _shortened([m.label for m in labelled]), strict=True))
     for marks in chart.marks:
         x, y = np.asarray(marks.x), np.asarray(marks.y)
         if y.dtype.kind in "OU":
             y = np.array([places.setdefault(name, len(places)) for name in y])
-        position = next((at for at, other in enumerate(labelled) if other is marks), 0)
+        position = next(
+            (
+                at
+                for at, other in enumerate(labelled)
+                if other is marks or (marks.form == "band" and other.label == marks.label)
+            ),
+            0,
+        )
         if len(x):
             _draw(axes, Marks(marks.form, x, y, labels.get(id(marks), "")), position, stepped)
     for axis, log, scale in (
@@ -142,6 +149,8 @@ def _draw(axes: Axes, marks: Marks, position: int, stepped: bool, size: float = 
     shared: dict[str, Any] = {"color": COLOURS[position % len(COLOURS)], "label": marks.label}
     if marks.form == "bars":
         axes.barh(y, x, **shared)
+    elif marks.form == "band":
+        axes.fill_between(x, y[:, 0], y[:, 1], color=shared["color"], alpha=0.2, linewidth=0)
     elif marks.form == "guide":
         axes.plot(x, y, "--", color="#555d66", linewidth=1)
     elif marks.form == "points":

@@ -67,7 +67,8 @@ def shades(grid: Grid) -> Array:
 def columns(problem: ProblemSpec, inputs: pd.DataFrame, spelled: Spelled) -> list[dict[str, str]]:
     """Each input, as it was read."""
     rows, constraints = [], problem.constraints
-    for column in problem.schema.given[:MOST_COLUMNS] if len(inputs.columns) else ():
+    given = problem.schema.series.columns if problem.schema.series else problem.schema.given
+    for column in given[:MOST_COLUMNS] if len(inputs.columns) else ():
         blank = (values := inputs[column.name]).isna().to_numpy()
         rows.append(
             {

@@ -13,12 +13,13 @@ from pydantic import ValidationError, model_validator
 from outsample.errors import InputError, refusal
 from outsample.spec.data import TableSpec, anchored
 from outsample.spec.estimates import EstimatesSpec
+from outsample.spec.forecast import NOT_WITH_A_HORIZON, ForecastSpec
 from outsample.spec.past import PastSpec
 from outsample.spec.run import RunSpec
 from outsample.spec.search import SearchSpec
 
 
-class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, TableSpec):
+class Spec(RunSpec, EstimatesSpec, ForecastSpec, PastSpec, SearchSpec, TableSpec):
     """Everything that a user can say about a run. Keys are the flags' names.
 
     >>> Spec.of({"data": "homes.csv", "target": "price", "test-size": 0.3}).test_size
@@ -27,8 +28,8 @@ class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, TableSpec):
 
     @model_validator(mode="after")
     def _nothing_ignored(self) -> Self:
-        lagging, inline = self.lag or self.labeler, self.workers == 0
-        needless = {
+        lagging, inline = self.lag or self.labeler or self.horizon, self.workers == 0
+        needless: dict[str, object] = {
             "lags": not lagging and "needs --lag or --labeler",
             "windows": not lagging and "needs --lag or --labeler",
             "embargo": not (self.label_end or self.labeler) and "needs --label-end or --labeler",
@@ -39,10 +40,23 @@ class Spec(RunSpec, EstimatesSpec, PastSpec, SearchSpec, TableSpec):
             "job_timeout": inline and "needs worker processes, and --workers is 0",
             "worker_memory": inline and "needs worker processes, and --workers is 0",
         }
+        if self.horizon:
+            needless |= dict.fromkeys(NOT_WITH_A_HORIZON, "does not go with --horizon")
+        else:
+            needless |= dict.fromkeys(("known", "holidays", "absent_is_zero"), "needs --horizon")
+        if self.horizon and not self.time:
+            raise ValueError("--horizon needs --time, the column that puts the rows in order.")
+        if len(self.series) > 1 and not self.horizon:
+            raise ValueError("Only --horizon takes several --series columns. Join them into one.")
         for key, reason in needless.items():
             if reason and self.sets(key):
                 raise ValueError(f"--{key.replace('_', '-')} {reason}. Leave it out.")
         return self
+
+    @property
+    def refits(self) -> bool:
+        """A forecast is of no use without the latest rows."""
+        return self.refit or self.horizon is not None
 
     def sets(self, key: str) -> bool:
         """Whether the user asked for other than the default, so that it may not be ignored."""

@@ -2,14 +2,19 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, model_validator
 
 from outsample.spec.data import Location
-from outsample.spec.section import PartName, Section
+from outsample.spec.section import Names, PartName, Section
 
 
 def _splitter(value: Any) -> Any:
     return f"kfold:n_splits={value}" if str(value).isdecimal() else value
+
+
+def _one_alone(names: tuple[str, ...]) -> Any:
+    """As runs have always recorded it, so that their settings still compare equal."""
+    return list(names) if len(names) > 1 else next(iter(names), None)
 
 
 class SplitSpec(Section):
@@ -26,8 +31,10 @@ class SplitSpec(Section):
     time: str | None = Field(
         default=None, description="A column of dates or numbers. The latest rows are the test."
     )
-    series: str | None = Field(
-        default=None, description="With --time, a column that says whose history a row is in."
+    series: Annotated[Names, PlainSerializer(_one_alone, when_used="json")] = Field(
+        default=(),
+        description="With --time, a column that says whose history a row is in. Repeatable with "
+        "--horizon.",
     )
     label_end: str | None = Field(
         default=None, description="With --time, a column that says when each answer became known."
@@ -56,4 +63,7 @@ class SplitSpec(Section):
     def roles(self) -> dict[str, str]:
         """The columns that guide the split and are never inputs, by role."""
         names = ("group", "time", "series", "label_end", "folds")
-        return {role: column for role in names if (column := getattr(self, role))}
+        given = {role: getattr(self, role) for role in names} | {
+            "series": next(iter(self.series), None)
+        }
+        return {role: column for role, column in given.items() if column}

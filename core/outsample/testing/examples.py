@@ -24,6 +24,7 @@ from outsample.api import (
     Task,
     Truth,
 )
+from outsample.api.column_kind import PLAIN_KINDS
 from outsample.data.dataset import Dataset
 from outsample.model.encoding import Encoding
 from outsample.registry import Registry
@@ -73,8 +74,15 @@ def datasets(outcome: str, kind: str | None = None, loss: Loss | None = None) ->
 
     The first two have a column of the `kind` too.
     """
-    if outcome not in ("class", "number"):
-        tasks = [task for task in Registry().all(Task) if task.outcome == outcome]
+    tasks = [task for task in Registry().all(Task) if task.outcome == outcome]
+    own_kind = None if kind in PLAIN_KINDS else kind
+    needed = [
+        t
+        for t in tasks
+        if t.spec_keys and (own_kind in t.column_kinds or (loss and loss.task == t.name))
+    ]
+    if needed or outcome not in ("class", "number"):
+        tasks = needed or tasks
         return [dataset for task in tasks for dataset in own_datasets(task, loss)]
     frame = table()
     signal = frame["size"] + 2 * frame["new"] + np.random.default_rng(1).normal(0, 0.3, ROWS)
@@ -94,7 +102,9 @@ def datasets(outcome: str, kind: str | None = None, loss: Loss | None = None) ->
 
 def own_datasets(task: Task, loss: Loss | None = None) -> list[Dataset]:
     loss = loss or default_loss(task)
-    spec = Spec(task=task.name, loss={"name": loss.name, **loss.settings})
+    spec = Spec(
+        task=task.name, loss={"name": loss.name, **loss.settings}, **task.example_settings()
+    )
     return [assemble(frame, target, spec, Registry()) for frame, target in task.examples(loss)]
 
 
@@ -117,7 +127,7 @@ def judges(loss: Loss, truth: Truth) -> bool:
         loss.check(truth)
     except ValueError:
         return False
-    return not loss.reads
+    return not loss.reads and (loss.task is None or bool(truth.columns))
 
 
 @contextmanager

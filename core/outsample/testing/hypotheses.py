@@ -42,7 +42,7 @@ def _cases(part: HypothesisClass, seconds: float = math.inf) -> Iterator[tuple[P
         require(part.seconds(shape) > 0, "its guess at its seconds is not positive")
         others = registry.all(Loss)
         losses = [examples.default_loss(task), None]
-        losses += [loss for loss in others if loss.outcome == task.outcome]
+        losses += [loss for loss in others if loss.outcome == task.outcome and not loss.task]
         triples = valid_triples([part], losses, registry.all(Optimizer))
         if triples and not part.unsuited(shape):
             triple = min(triples, key=lambda triple: list(Offer).index(triple.optimizer.needs))

@@ -27,7 +27,11 @@ def _train(
             return (around or part.minimize)(objective)
 
     registry = Registry()
-    triples = valid_triples(registry.all(HypothesisClass), registry.all(Loss), [part])
+    triples = valid_triples(
+        registry.all(HypothesisClass),
+        [loss for loss in registry.all(Loss) if not loss.task],
+        [part],
+    )
     require(triples, f"no installed class offers {part.needs}")
     hypothesis, loss = triples[0].hypothesis, triples[0].loss
     assert loss is not None

@@ -19,7 +19,7 @@ from outsample.api import (
     Stopping,
     draw,
 )
-from outsample.data.time.levels import Levels
+from outsample.data.levels import Levels
 from outsample.execution.executor import JobError
 from outsample.storable import require_storable
 from outsample.training.budget import Clock
@@ -117,8 +117,8 @@ class FoldJob:
         if not np.isfinite(scores).all():
             raise JobError("predicted NaN or infinity")
         levels = encoded.levels.take(judging)
-        predictions = triple.link.predictions(scores + levels.scores(triple.link))
-        held_out_levels = levels.take(slice(len(seen), None)).scores(triple.link)
+        predictions = triple.link.predictions(levels.whole(scores, triple.link))
+        held_out_levels = levels.take(slice(len(seen), None))
         if problem.classes and not _are_probabilities(predictions):
             raise JobError("predicted probabilities that are negative or do not sum to 1")
         pickled = cloudpickle.dumps(state) if self.keeps_state or self.reloads else b""
@@ -166,14 +166,14 @@ def _scores(
     return predict(rows), len(rows)
 
 
-def _scores_by_step(stopping: Stopping, link: Link, levels: Array, held_out: Array) -> Array:
+def _scores_by_step(stopping: Stopping, link: Link, levels: Levels, held_out: Array) -> Array:
     """None unless they are the fitted rule's own: a class may do more in `predict`."""
     steps = [step for step, _ in stopping.curve]
     if len(stopping.scores) != len(steps) or stopping.best_step not in steps:
         return None
-    best = link.predictions(stopping.scores[steps.index(stopping.best_step)] + levels)
+    best = link.predictions(levels.whole(stopping.scores[steps.index(stopping.best_step)], link))
     same = np.allclose(best, held_out, rtol=0, atol=1e-3 * np.ptp(held_out))
-    return np.array(stopping.scores) + levels if same else None
+    return levels.whole(np.array(stopping.scores), link) if same else None
 
 
 def _are_probabilities(predictions: Array) -> bool:

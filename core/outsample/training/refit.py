@@ -27,7 +27,8 @@ class RefitBudget:
     @staticmethod
     def of(runner: FoldRunner, budget: Budget, spec: Spec) -> "RefitBudget":
         slots, pace = runner.executor.slots, runner.seconds_to_encode
-        refits = runner.development.refit + spec.refit / (1 - spec.test_size)
+        again = spec.refit or (spec.refits and spec.data is not None)  # an estimator seals no rows
+        refits = runner.development.refit + again / (1 - spec.test_size)
         more_seeds = spec.max_latency is None
         return RefitBudget(
             runner.development, slots, budget.rows_to_predict, pace, more_seeds, refits

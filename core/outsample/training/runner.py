@@ -12,7 +12,7 @@ import numpy as np
 
 from outsample.api import Array, Features, Sample, draw
 from outsample.data.dataset import TrainingSet
-from outsample.data.time.levels import Levels
+from outsample.data.levels import Levels
 from outsample.errors import InputError
 from outsample.execution import Executor, JobError
 from outsample.execution.inline import InlineExecutor
@@ -138,7 +138,7 @@ class FoldRunner:
                 if offer in fitted.encoder.alike:
                     self._alike[key] = parts[-1]
         features, pace = Features.joined(parts), (self.clock() - began) / len(origins)
-        levels = Levels.of(self.development.problem.schema.past, rows.inputs).take(origins)
+        levels = Levels.of(self.development.problem, rows.inputs).take(origins)
         return Encoded(Sample(features, rows.truth.take(origins)), places, origins, levels, pace)
 
     def _in_blocks(self, fitted: FittedEncoder, offer: str, rows: Array) -> Features:

@@ -92,6 +92,8 @@ def _training_losses(development: TrainingSet, spec: Spec, registry: Registry) -
                 f'The training loss "{loss.name}" judges a {loss.outcome}, but '
                 f"{problem.task.name} predicts a {problem.task.outcome}."
             )
+        if loss.task not in (None, problem.task.name):
+            raise InputError(f'The training loss "{loss.name}" is only for {loss.task}.')
         if not set(loss.reads) <= set(truth.columns):
             raise InputError(f'The training loss "{loss}" reads a column that --loss does not.')
         loss.check(truth)
@@ -103,6 +105,8 @@ def _training_losses(development: TrainingSet, spec: Spec, registry: Registry) -
             for name in spec.training_loss
         ]
         return [admit(loss) for loss in named]
+    if (own := problem.task.surrogates(problem.loss)) is not None:
+        return [problem.loss, *(each for each in own if each.name != problem.loss.name), None]
     default = registry.get(Loss, problem.task.default_loss)
     losses = {problem.loss.name: problem.loss}
     for surrogate in (default, *registry.all(Loss)):

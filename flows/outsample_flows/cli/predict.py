@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
@@ -30,6 +30,8 @@ class Request:
     noun: str
     explains: bool
     background: str | None
+    future: str | None = None
+    totals: list[str] | None = None
 
 
 ModelName = Annotated[str, typer.Argument(help="A run's name, an MLflow model URI or a folder.")]
@@ -48,15 +50,27 @@ Background = Annotated[
 
 def predict(
     model: ModelName,
-    data: Annotated[str, typer.Argument(help="The rows to answer.")],
+    data: Annotated[
+        str | None, typer.Argument(help="The rows to answer. For a forecaster, any newer history.")
+    ] = None,
     output: Output = None,
     reasons: Annotated[
         int, typer.Option(min=0, help="Add so many columns that pushed each row to its answer.")
     ] = 0,
     background: Background = None,
+    future: Annotated[
+        str | None,
+        typer.Option(help="For a forecaster: the planned values of its --known columns."),
+    ] = None,
+    totals: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="For a forecaster: sum over all but this column, or over `all`. Repeatable."
+        ),
+    ] = None,
     **flags: Any,
 ) -> None:
-    """Write one prediction for each row, in order."""
+    """Write one prediction for each row, in order; or a forecaster's next horizon."""
 
     def answer(opened: "Model", rows: "pd.DataFrame") -> "pd.DataFrame":
         return opened.predict_table(rows, reasons)
@@ -64,7 +78,14 @@ def predict(
     with command() as stdout:
         if background and not reasons:
             raise InputError("--background is for --reasons. Leave it out.")
-        asked = Request(answer, "predictions", explains=bool(reasons), background=background)
+        asked = Request(
+            answer,
+            "predictions",
+            explains=bool(reasons),
+            background=background,
+            future=future,
+            totals=totals,
+        )
         _write(model, data, flags, asked, output or stdout)
 
 
@@ -94,31 +115,46 @@ def explain(
 
 
 def _write(
-    model: str, data: str, flags: dict[str, Any], asked: Request, output: Path | TextIO
+    model: str, data: str | None, flags: dict[str, Any], asked: Request, output: Path | TextIO
 ) -> None:
     spec = Spec.of({"data": data, **given(flags)}, "the flags")
     with importing():
         from outsample.data.reading import check_settings, read_batches
-        from outsample_flows.prediction.batches import answers, with_background
+        from outsample_flows.prediction.batches import answers, forecast, with_background
         from outsample_flows.prediction.drift import Watch
         from outsample_flows.prediction.models import open_model
         from outsample_flows.prediction.output import check_output, write
 
         if isinstance(output, Path):
-            for source in filter(None, [spec.data, asked.background]):
-                check_output(output, source)
+            check_output(output, *filter(None, [spec.data, asked.background, asked.future]))
         registry, watch = installed_parts(), Watch()
-    check_settings([str(spec.data)], spec, registry)
-    batches = _saying_notes(read_batches(spec.data, spec, registry))
-    first = next(batches)  # a mistake in the file shows before the slower loading of the model
+    check_settings(list(filter(None, [spec.data, asked.future])), spec, registry)
+    batches = _saying_notes(read_batches(spec.data, spec, registry) if spec.data else iter(()))
+    first = list(islice(batches, 1))  # a mistake in the file shows before the model is loaded
     with importing():  # the members' libraries
         opened = open_model(model)
+    forecasts = (
+        bool(opened.problem.schema.series or asked.future or asked.totals) and not asked.explains
+    )
+    if not (forecasts or first):
+        raise InputError("Name the file of rows to answer. Only a forecaster can do without one.")
     if asked.background:
         opened = with_background(opened, asked.background, spec, registry)
     elif asked.explains and opened.background is None and opened.problem.task.explainable:
         say("The model keeps no rows to explain against, so these rows stand in. See --background.")
     with watch.counting_unseen():
-        tables = answers(opened, chain([first], batches), spec, watch, asked.answer, asked.explains)
+        if forecasts:
+            future = _saying_notes(
+                read_batches(asked.future, spec, registry) if asked.future else iter(())
+            )
+            table = forecast(opened, chain(first, batches), future, spec, asked.totals)
+            say("\n".join(table.attrs.pop("notes")))
+        given_rows = chain(first, batches)
+        tables = (
+            [table]
+            if forecasts
+            else answers(opened, given_rows, spec, watch, asked.answer, asked.explains)
+        )
         written = write(tables, output)
     for finding in (*opened.findings, *watch.findings(registry)):
         say(f"Warning, {finding.kind}: {finding.message}")

@@ -27,7 +27,7 @@ def _by_kind(kinds: Mapping[str, int]) -> str:
 
 def _load(dataset: Dataset) -> list[str]:
     inputs = dataset.problem.schema.given
-    size = f"{_counted(len(dataset.rows), 'row')} and {_counted(dataset.table.shape[1], 'column')}"
+    size = f"{_counted(dataset.size, 'row')} and {_counted(dataset.table.shape[1], 'column')}"
     kinds = _by_kind(Counter(column.kind for column in inputs)) or "none"
     return [f"Loaded {size}. Inputs: {kinds}.", *dataset.notes]
 

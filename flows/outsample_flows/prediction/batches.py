@@ -51,6 +51,26 @@ def answers(
         done += len(batch)
 
 
+def forecast(
+    model: Model,
+    history: Iterable[Table],
+    future: Iterable[Table],
+    spec: Spec,
+    totals: list[str] | None,
+) -> pd.DataFrame:
+    """A series' rows may be in any batch, so each table is read whole. Either may have none."""
+    model = _spelled(model, spec)
+
+    def whole(batches: Iterable[Table]) -> pd.DataFrame | None:
+        if not (parts := list(batches)):
+            return None
+        frame = pd.concat([part.frame for part in parts], ignore_index=True)
+        model.problem.schema.check_file(frame, parts[0].separator)
+        return frame
+
+    return model.forecast(whole(history), whole(future), [] if totals == ["all"] else totals)
+
+
 def with_background(model: Model, location: str, spec: Spec, registry: Registry) -> Model:
     """Explaining against the rows at `location`, which are spelled as the spec's own."""
     spelled, table = _spelled(model, spec), read_table(location, spec, registry)

@@ -36,11 +36,16 @@ class Written:
     """The cells of delimited text that were marked as text, or a spreadsheet would run them."""
 
 
-def check_output(output: Path, data: str) -> None:
+def check_output(output: Path, *sources: str) -> None:
     """Raise InputError if the predictions cannot go there, or would become part of the input."""
     _writer(output)
     if (output.exists() and not output.is_file()) or not output.parent.is_dir():
         raise InputError(f"Cannot write {output}: it must be a file in a folder that exists.")
+    for data in sources:
+        _require_apart(output, data)
+
+
+def _require_apart(output: Path, data: str) -> None:
     location = revealed(data).rpartition("::")[2].removeprefix("sqlite:///")
     source = Path(location.removeprefix("file://").removeprefix("local://")).expanduser().resolve()
     written = output.resolve()

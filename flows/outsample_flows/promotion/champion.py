@@ -41,7 +41,9 @@ class Champion:
         if sample and past and past.reach and not (past.series and past.series == sample.whole):
             raise Unfair("it reads each row's past, which this sample of the rows lacks")
         inputs, columns = dataset.rows.inputs, dict(dataset.rows.truth.columns)
-        if schema != dataset.problem.schema:
+        if schema.series and schema.columns != dataset.problem.schema.columns:
+            raise Unfair("it makes other inputs of a series' past")
+        if schema != dataset.problem.schema and not schema.series:
             try:
                 table = taken(schema.frame(dataset.table), dataset.positions)
                 inputs, columns = schema.parse(table), schema.loss_columns(table)
@@ -63,6 +65,8 @@ class Champion:
     def seen(self) -> Array:
         """Which of the dataset's rows it was trained on, or on a copy of."""
         rows, record, about = self.dataset.rows, self.record, self.record.about
+        if self.dataset.reduction:  # what it learned after an origin would help it there
+            return self.dataset.reduction.origins < record.times.max()
         trained = TrainedRows(about.identity or Identity(columns=()), record.keys, record.copies)
         schema, timed = self.model.problem.schema, about.time is not None
         if about.identity is None:

@@ -56,6 +56,9 @@ class Record:
     ) -> "Record":
         """`trained` is the development rows, or after a refit the dataset's own."""
         at = slice(None) if (refitted := trained.origins is None) else trained.origins
+        if dataset.reduction:
+            latest = np.array([dataset.reduction.latest])
+            return Record(About(refitted=refitted), np.zeros(0, np.uint64), times=latest)
         known, rows = TrainedRows.of(dataset, trained), dataset.rows
         keys = known.keys
         if "time" not in rows.roles:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from outsample.errors import figure, listed
 from outsample_flows.promotion.comparison import Comparison, Meeting
-from outsample_flows.results.candidate import Candidate
+from outsample_flows.results.candidate import Backtest, Candidate
 from outsample_flows.results.result import Verdict
+
+CLEARLY = 1.1  # times the naive forecast's loss
 
 
 def judge(
@@ -28,7 +30,13 @@ def _ruling(
     blocking, succession = challenger.unaccepted(), meeting.succession
     if challenger.made_from:
         return False, f"It is version {challenger.made_from} with another decision rule."
-    if version is None:
+    if challenger.backtest and version is not None:
+        return _of_a_forecaster(
+            challenger.backtest, champion.backtest if champion else None, version, meeting
+        )
+    if challenger.backtest:
+        blocking = []
+    elif version is None:
         # Where earlier versions were held back, one that learned nothing must not slip in.
         blocking = _of_kind("leakage", blocking) + _of_kind("no_signal", blocking) * meeting.later
     elif succession and succession.same_history:
@@ -72,6 +80,31 @@ def _ruling(
     if meeting.comparison is None:
         return False, f"{doubt}No fair comparison with version {version}: {meeting.unfair}."
     return meeting.comparison.interval[1] < 0, doubt + _in_words(meeting.comparison, version)
+
+
+def _of_a_forecaster(
+    ours: Backtest, theirs: Backtest | None, version: int, meeting: Meeting
+) -> tuple[bool, str]:
+    """The champion's forecast goes stale, so the challenger need only show that nothing broke."""
+    if theirs and ours.latest < theirs.latest and not meeting.damage:
+        return False, f"Its history ends before that of version {version}."
+    if ours.low > CLEARLY * ours.baseline_loss and not meeting.damage:
+        return False, (
+            f"It is clearly worse than a naive forecast: {ours.loss} {figure(ours.test_loss)} "
+            f"against {figure(ours.baseline_loss)}."
+        )
+    if meeting.comparison:
+        return meeting.comparison.interval[0] <= 0, _in_words(meeting.comparison, version)
+    if theirs and (theirs.latest, theirs.loss) == (ours.latest, ours.loss) and not meeting.damage:
+        worse = ours.low > theirs.test_loss
+        return not worse, (
+            f"It is {'' if worse else 'not clearly '}worse than version {version} on the same test "
+            f"periods: {ours.loss} {figure(ours.test_loss)} against {figure(theirs.test_loss)}."
+        )
+    return (
+        True,
+        f"It is healthy, and its forecast is at least as fresh as that of version {version}.",
+    )
 
 
 def _lacking(challenger: Candidate, champion: Candidate) -> str:

@@ -8,6 +8,16 @@ CANDIDATE = "outsample.candidate"
 """The version's tag that holds it."""
 
 
+class Backtest(BaseModel):
+    latest: float
+    """As `Result.latest`."""
+    loss: str
+    test_loss: float
+    low: float
+    """The lower end of its interval."""
+    baseline_loss: float
+
+
 class Candidate(BaseModel):
     """What the rules know of a version, without its model."""
 
@@ -23,6 +33,8 @@ class Candidate(BaseModel):
     """The flags that give its decision rule, if it has one of its own."""
     made_from: int | None = None
     """The version to which `outsample decide` gave that rule."""
+    backtest: Backtest | None = None
+    """Of a forecaster."""
 
     def unaccepted(self, also: Sequence[str] = ()) -> list[str]:
         return [each for each in self.objections if each not in (*self.accepted, *also)]

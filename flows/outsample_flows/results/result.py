@@ -63,6 +63,10 @@ class Result(BaseModel):
     """By input: "increasing" or "decreasing"."""
     decision: str | None = None
     """How a probability becomes an answer, where that is not just the likeliest class."""
+    latest: float | None = None
+    """Of a forecaster: the time of its newest answer, as a number or as days since 1970."""
+    needs_future: bool = False
+    """Of a forecaster: whether `predict` must be given the planned values."""
     effective_rows: tuple[float, float] | None = None
     """With --label-end: how many separate labels the development and test rows amount to."""
     remarks: list[str] = []
@@ -73,7 +77,9 @@ class Result(BaseModel):
     @property
     def figures(self) -> dict[str, float]:
         """As MLflow's metrics: each loss and count here, under its own name."""
-        named = {key: value for key, value in self if type(value) in (int, float)}
+        named = {
+            key: value for key, value in self if type(value) in (int, float) and key != "latest"
+        }
         named["test_interval_low"], named["test_interval_high"] = self.test_interval
         named |= {f"metrics.{name}": value for name, value in self.metrics.items()}
         named |= zip(

@@ -49,12 +49,13 @@ def _fate(result: Result) -> list[str]:
     if not result.promoted:
         model = shlex.quote(uri)
         other = promoting(result) if result.delivered else f"outsample resume {name}"
+    rows = " NEW.csv" if result.latest is None else " --future PLANNED.csv" * result.needs_future
     first = result.promoted and verdict.champion is None
     return [
         f"Saved as {uri}, {'the champion' if result.promoted else 'but not promoted'}.",
         *([] if first else textwrap.wrap(verdict.reason, 80, break_long_words=False)),
         "",
         "Next:",
-        f"  outsample predict {model} NEW.csv -o predictions.csv",
+        f"  outsample predict {model}{rows} -o predictions.csv",
         f"  {other}",
     ]

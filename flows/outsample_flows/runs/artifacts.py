@@ -70,6 +70,8 @@ def _result(run: Run, name: str, run_id: str) -> Result:
         segments=measured.segments,
         constraints=dict(problem.constraints),
         decision=decision_of(run.model),
+        latest=reduction.latest if (reduction := run.dataset.reduction) else None,
+        needs_future=bool(reduction and reduction.needs_future),
         effective_rows=measured.effective_rows,
     )
 

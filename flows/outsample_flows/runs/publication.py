@@ -10,7 +10,7 @@ from outsample.spec import Spec
 from outsample.stages.evaluate.blocking import objections
 from outsample_flows.promotion import challenge
 from outsample_flows.promotion.comparison import Contest
-from outsample_flows.results.candidate import CANDIDATE, Candidate
+from outsample_flows.results.candidate import CANDIDATE, Backtest, Candidate
 from outsample_flows.results.result import Result
 from outsample_flows.runs.reports import add_standing
 from outsample_flows.tracking.description import REPORT, describe
@@ -76,6 +76,15 @@ def candidate_of(result: Result, spec: Spec) -> Candidate:
         manual=spec.promotion == "manual",
         constraints=result.constraints,
         contradicted=any(finding.kind == "constraint" for finding in result.findings),
+        backtest=None
+        if result.latest is None
+        else Backtest(
+            latest=result.latest,
+            loss=result.loss,
+            test_loss=result.test_loss,
+            low=result.test_interval[0],
+            baseline_loss=result.baseline_loss,
+        ),
         decision=f"--loss {result.loss}{threshold}" if result.decision else "",
     )
 

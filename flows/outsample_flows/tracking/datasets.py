@@ -21,7 +21,7 @@ def log_datasets(
 ) -> None:
     """The spec's paths are relative to `directory`. MLflow ignores a dataset that the run has."""
     tested = dataset.given_test
-    files = {"training": (spec.data, len(dataset.rows) - tested), "testing": (spec.test, tested)}
+    files = {"training": (spec.data, dataset.size - tested), "testing": (spec.test, tested)}
     inputs = []
     for context, (location, rows) in files.items():
         if location:  # as a spec holds it, with a reference in place of each secret

@@ -41,6 +41,10 @@ def package(model: Model, registry: Registry, scratch: Path) -> Path:
 def _signature(model: Model) -> ModelSignature:
     """Inputs are named but untyped: MLflow's casts refuse missing values that the model takes."""
     schema = model.problem.schema
+    if series := schema.series:  # a request holds newer history, the planned future, or both
+        keys = [*series.keys, series.columns[0].name]
+        given = [ColSpec(AnyType(), name, required=name in keys) for name in series.names]
+        return ModelSignature(Schema(list(given)))
     names = schema.needed
     inputs = [ColSpec(AnyType(), name) for name in names]
     repeated = dict.fromkeys(

@@ -87,7 +87,7 @@ class Recorder:
             "loss": problem.loss,
             "budget": spec.seconds,
             "fingerprint": dataset.fingerprint,
-            "rows": len(dataset.rows),
+            "rows": dataset.size,
         }
         given = {
             key: value for key, value in (written | resolved).items() if value not in (None, [])

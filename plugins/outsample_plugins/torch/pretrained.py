@@ -81,20 +81,23 @@ def trained_weights(folder: Path) -> dict[str, Any]:
         return dict(library.AutoModel.from_pretrained(folder, **options).state_dict())
 
 
-def body(arrays: Arrays) -> Any:
-    """The network of a `design`, with its weights not yet set."""
-    import torch
-
-    # These keys can name code to fetch and run.
+def configuration(text: bytes) -> Any:
+    """From a config.json, less the keys that can name code to fetch and run."""
     barred = ("_", "auto_map", "attn_implementation", "experts_implementation", "quantization")
 
     def safe(pairs: dict[str, Any]) -> dict[str, Any]:
         return {key: value for key, value in pairs.items() if not key.startswith(barred)}
 
     with quietly() as library:
-        config = library.AutoConfig.for_model(
-            **json.loads(bytes(arrays["config"]), object_hook=safe)
-        )
+        return library.AutoConfig.for_model(**json.loads(text, object_hook=safe))
+
+
+def body(arrays: Arrays) -> Any:
+    """The network of a `design`, with its weights not yet set."""
+    import torch
+
+    config = configuration(bytes(arrays["config"]))
+    with quietly() as library:
         return library.AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32)
 
 

@@ -1,24 +1,27 @@
 """The contract of a task: what a target and a prediction are."""
 
 from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from outsample.api.arrays import Array
+from outsample.api.hypothesis import Shape, Start
 from outsample.api.loss import Loss
 from outsample.api.task.baselines import Baselines
 from outsample.api.task.calibration import Calibrating, Calibration
 from outsample.api.task.outcome import OwnOutcome
 from outsample.api.task.reading import Claim, Reading
+from outsample.api.task.reduction import Queries, Reducing, Reduction, Side
 from outsample.api.task.reporting import Reporting
 from outsample.api.truth import Cases, Truth
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Calibration", "Claim", "Task"]
+__all__ = ["Calibration", "Claim", "Queries", "Reduction", "Side", "Task"]
 
 
-class Task(Reading, Baselines, Calibrating, Reporting, OwnOutcome):
+class Task(Reading, Baselines, Calibrating, Reporting, OwnOutcome, Reducing):
     """Give a name, an `outcome` and a `default_loss`, and write the four methods here.
 
     Each base class holds one further job, with defaults that suit a simple task. A task's
@@ -40,6 +43,14 @@ class Task(Reading, Baselines, Calibrating, Reporting, OwnOutcome):
     def explainable(self) -> bool:
         """Whether a prediction is one number, or one for each class, that reasons can add up to."""
         return self.outcome in ("class", "number")
+
+    def surrogates(self, loss: Loss) -> Sequence[Loss] | None:
+        """The losses to train under besides the user's, best first. None means all that suit."""
+        return None
+
+    def starts(self, shape: Shape) -> Mapping[str, Sequence[Start]]:
+        """By the name of a class: starting points in place of its own."""
+        return {}
 
     @abstractmethod
     def encode(self, target: "pd.Series") -> Array:

@@ -1,7 +1,7 @@
 """Looks at the cells of a column as text, and names one that is wrong."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,18 +21,6 @@ Text = Any
 MOSTLY = 0.8  # the share of its cells from which a column is taken to be of their kind
 SAMPLE = 120
 ROWS_NAMED = 8
-
-
-class RowsError(InputError):
-    """A mistake in a row or two: those rows from 0, and the text after them."""
-
-    def __str__(self) -> str:
-        rows, after = self.args
-        return f"Row{'s' * (len(rows) > 1)} {' and '.join(str(row + 1) for row in rows)} {after}"
-
-    def counted(self, place: Callable[[int], int]) -> "RowsError":
-        """The same mistake, with its rows counted in the whole table."""
-        return RowsError([place(row) for row in self.args[0]], self.args[1])
 
 
 class CellError(InputError):

@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field
 
 from outsample.api import Array, BarReader, as_numbers
-from outsample.data.parsing.cells import CellError, RowsError
-from outsample.errors import InputError
+from outsample.data.parsing.cells import CellError
+from outsample.errors import InputError, RowsError
 
 CALENDAR = {"hour": 1, "day_of_week": 7, "day": 31, "day_of_year": 366}
 """Each field, and the days in which it goes round."""
@@ -194,7 +194,8 @@ class Past(BaseModel):
                 whose = f' ("{self.series}" {columns[self.series][row]})' if self.series else ""
                 raise InputError(
                     f"Row {row + 1:,}{whose} {fault}. The model looks one step ahead: give each "
-                    "series its recent rows and only the next one. Leave out any that has ended."
+                    "series its recent rows and only the next one. Leave out any that has ended. "
+                    "To look further, train with --horizon in place of --lag."
                 )
 
     def _lagged(self, columns: Mapping[str, Array], ordered: Ordered) -> Named:

@@ -7,10 +7,9 @@ import pandas as pd
 
 from outsample.api import Array
 from outsample.api.splitter import start_of_last
-from outsample.data.parsing.cells import RowsError
 from outsample.data.parsing.inference import infer_column
 from outsample.data.time.past import require_times
-from outsample.errors import InputError
+from outsample.errors import InputError, RowsError
 from outsample.spec import Spec
 
 FEWEST_BLOCKS = 5

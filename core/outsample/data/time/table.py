@@ -90,7 +90,7 @@ def with_past(
     own, where = str(target.name), title(spec.data)
     table = frame.assign(**{own: target}) if own not in frame else frame
     time = find_column(spec.time, table, where)
-    series = find_column(spec.series, table, where) if spec.series else None
+    series = find_column(spec.series[0], table, where) if spec.series else None
     lagged = tuple(dict.fromkeys(find_column(name, table, where) for name in spec.lag))
     if own in lagged and spec.label_end:
         raise InputError(

@@ -129,7 +129,9 @@ def evaluate(
         },
         first_fold=(held_out.first_fold.train, held_out.first_fold.held_out),
         validation=validation.scored,
-        copied=copied(rows, tested) if len(split.test) else np.zeros(len(tested), bool),
+        copied=copied(rows, tested)
+        if len(split.test) and problem.schema.given
+        else np.zeros(len(tested), bool),
         train_loss=train_loss,
         optimism=fitted.optimism,
         progress=np.minimum.accumulate(np.array(complete)).tolist(),

@@ -9,7 +9,7 @@ import numpy as np
 
 from outsample.api import Array, Truth, draw
 from outsample.data.dataset import Rows
-from outsample.data.time.levels import Levels
+from outsample.data.levels import Levels
 from outsample.training.runner import FoldRunner
 from outsample.training.trials import FoldFit, TrialConfig, TrialRecord
 from outsample.training.validation import FitLimits
@@ -112,8 +112,8 @@ class Curves:
                 held_out.inputs, [hypothesis.representation]
             ).values()
             scores = hypothesis.predict(pickle.loads(fit.pickled_state), features)
-            levels = Levels.of(self._development.problem.schema.past, held_out.inputs)
-            scores = scores + levels.scores(config.triple.link)
+            levels = Levels.of(self._development.problem, held_out.inputs)
+            scores = levels.whole(scores, config.triple.link)
             at = float(fit.steps or 0) if value is None else value
             points[at] = Point(
                 at,

@@ -67,7 +67,9 @@ def examine(
     """The findings, and a sentence for each check that failed: that must not cost the model."""
     findings, failures = [], []
     for check in checks:
-        if check.outcomes is not None and evidence.task.outcome not in check.outcomes:
+        # One for certain outcomes takes the rows for a table's own.
+        outcome = None if evidence.task.spec_keys else evidence.task.outcome
+        if check.outcomes is not None and outcome not in check.outcomes:
             continue
         try:
             with warnings.catch_warnings(action="ignore"):

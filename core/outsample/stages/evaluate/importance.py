@@ -14,6 +14,8 @@ MOST_CELLS = 10_000_000
 
 def importance(model: Model, loss: Loss, test: Rows, predictions: int) -> dict[str, float]:
     """By column, on test rows. Empty if predicting `predictions` rows in all is too few."""
+    if not model.problem.schema.given:  # the task made them all, and they move together
+        return {}
     names = list(test.inputs)
     size = min(MOST_ROWS, predictions // (len(names) + 1), MOST_CELLS // len(names) ** 2)
     if size < min(FEWEST_ROWS, len(test)) or test.inputs.select_dtypes(exclude=object).empty:

@@ -10,7 +10,7 @@ import numpy as np
 
 from outsample.api import Array, Ensembler, Link, Scorer, Task, draw, weighted_mean
 from outsample.data.dataset import Rows, TrainingSet, units_of
-from outsample.data.time.levels import Levels
+from outsample.data.levels import Levels
 from outsample.errors import SearchError
 from outsample.execution import Executor, JobError
 from outsample.model import Model
@@ -162,7 +162,7 @@ def _ensemble(
 
 def _level(development: TrainingSet) -> list[Array]:
     """A lagged target's level is weighed as a trial is, which bounds what noise costs."""
-    levels = Levels.of(development.problem.schema.past, development.rows.inputs)
+    levels = Levels.of(development.problem, development.rows.inputs)
     return [] if levels.values is None else [levels.values[development.held_out]]
 
 
@@ -213,8 +213,6 @@ def _with_ranges(fitted: Fit, development: TrainingSet, trained: Rows) -> Model:
         return fitted.model
     some = draw(np.arange(len(development.held_out)), ROWS_FOR_RANGES)
     held_out = development.rows.inputs.iloc[development.held_out[some]]
-    learned = fitted.predictions[some] - Levels.of(problem.schema.past, held_out).scores(
-        Link.IDENTITY
-    )
+    learned = fitted.predictions[some] - Levels.of(problem, held_out).scores(Link.IDENTITY)
     task = problem.task.with_ranges(trained.inputs, held_out, learned)
     return replace(fitted.model, problem=replace(problem, task=task))

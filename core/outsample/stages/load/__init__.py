@@ -14,13 +14,13 @@ from outsample.data.dataset import Dataset, ProblemSpec, Rows, Sample, given_cel
 from outsample.data.fingerprint import fingerprint
 from outsample.data.identity import Identity
 from outsample.data.inputs import read_inputs
-from outsample.data.parsing.cells import CellError, RowsError
+from outsample.data.parsing.cells import CellError
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column, match
 from outsample.data.reading import appended, title
 from outsample.data.schema import Schema
 from outsample.data.time.table import with_past
-from outsample.errors import InputError
+from outsample.errors import InputError, RowsError
 from outsample.model.encoding import column_widths, encodable_kinds
 from outsample.registry import Registry
 from outsample.spec import Spec
@@ -28,6 +28,7 @@ from outsample.stages.load.answers import columns_of_loss, read_truth
 from outsample.stages.load.batches import Limit, is_pipe
 from outsample.stages.load.files import Examples, check_marks, read_examples
 from outsample.stages.load.function_loss import function_loss
+from outsample.stages.load.reduced import reduced
 from outsample.stages.load.roles import groupings, guides, rows_counted_in, weigh
 from outsample.stages.load.tasks import named_task, set_task, target_name
 
@@ -50,6 +51,8 @@ def load(
         except TableTooLargeError as error:
             if recorded or spec.as_of:
                 raise InputError(f"The run read every row, and must again. {error}") from None
+            if spec.horizon:  # a sample would leave series without a forecast
+                raise
             if is_pipe(spec.data) or (spec.test and is_pipe(spec.test)):
                 raise InputError(f"{error} To sample a pipe, give --max-rows.") from None
     return _load(spec.data, spec, registry, usual_task, limited=True)
@@ -146,9 +149,10 @@ def assemble(
     """Make a dataset of a table and its target. `function` stands in for the spec's loss."""
     where, reader = title(spec.data), Reader(frame, spec, separator)
     check_size(8 * frame.size, where)
+    if (asked := named_task(spec, registry, usual_task)) and asked.spec_keys:
+        return reduced(frame, target, asked, spec, reader, registry, function)
     if unanswered := target is None:
         target = pd.Series(0, frame.index, name="")
-    asked = named_task(spec, registry, usual_task)
     calendar = asked is None or asked.needs_target
     given = frame.columns.tolist()
     table = (

@@ -9,7 +9,7 @@ import pandas as pd
 from outsample.api import Array
 from outsample.api.tables.dtypes import typed
 from outsample.data.dataset import taken
-from outsample.data.parsing.cells import CellError, RowsError, is_text
+from outsample.data.parsing.cells import CellError, is_text
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column, match
 from outsample.data.parsing.words import usual_spellings
@@ -18,7 +18,7 @@ from outsample.data.schema import amounts
 from outsample.data.segments import MOST_VALUES
 from outsample.data.time.past import require_times
 from outsample.data.time.periods import with_moments
-from outsample.errors import InputError
+from outsample.errors import InputError, RowsError
 from outsample.spec import Spec
 
 

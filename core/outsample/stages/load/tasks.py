@@ -15,11 +15,16 @@ from outsample.spec import Spec
 
 def named_task(spec: Spec, registry: Registry, usual: str | None = None) -> Task | None:
     """The one that the user named; or the `usual` one; or one that only their loss can mean."""
+    for task in registry.all(Task):
+        if task.spec_keys and getattr(spec, flag := task.spec_keys[0]) is not None:
+            if spec.task not in (None, task.name):
+                raise InputError(f"--{flag} is for the task {task.name}. Leave out --task.")
+            return task
     if spec.task:
         return registry.get(Task, spec.task)
     outcome = registry.get(Loss, spec.loss).outcome if spec.loss else None
-    if usual and (task := registry.find(Task, usual)) and outcome in (None, task.outcome):
-        return task
+    if usual and (former := registry.find(Task, usual)) and outcome in (None, former.outcome):
+        return former
     tasks = [task for task in registry.all(Task) if task.outcome == outcome]
     return tasks[0] if len(tasks) == 1 and not tasks[0].needs_target else None
 
@@ -120,6 +125,10 @@ def _claim(target: pd.Series, loss: Loss | None, registry: Registry) -> tuple[Ta
 
 
 def require_suited(loss: Loss | None, task: Task, of: str) -> None:
+    if loss and loss.task not in (None, task.name):
+        raise InputError(
+            f'The loss "{loss.name}" is only for {loss.task}, and this is {task.name}.'
+        )
     if loss and loss.outcome != task.outcome:
         raise InputError(
             f'The loss "{loss.name}" judges a {loss.outcome}, but {task.name}{of} '

@@ -33,7 +33,7 @@ def starting_points(triples: Sequence[Triple], shape: Shape, spec: Spec) -> list
     for name, hypothesis in {str(t.hypothesis): t.hypothesis for t in triples}.items():
         options = [triple for triple in triples if str(triple.hypothesis) == name]
         before = len(ranked)
-        for start in hypothesis.starts(shape):
+        for start in shape.starts.get(hypothesis.name) or hypothesis.starts(shape):
             add(start, options)
         if len(ranked) == before:
             add(Start(), options)

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from outsample.api import Array
-from outsample.data.dataset import Dataset, Rows, Split
+from outsample.api import Array, Side
+from outsample.data.dataset import Dataset, Fold, Rows, Split, TrainingSet
 from outsample.data.identity import name_hashes
 from outsample.data.time.periods import with_moments
 from outsample.errors import InputError, listed
@@ -18,6 +18,8 @@ from outsample.training.validation import ValidationPlan
 
 def split(dataset: Dataset, plan: ValidationPlan, spec: Spec) -> Split:
     """A row's side follows from its time, or its identity and the seed; never from its target."""
+    if dataset.reduction:
+        return _by_the_task(dataset, plan.seals)
     rows, hashes = dataset.rows, units(dataset, spec.seed)
     roles = (
         with_moments(rows.roles)
@@ -53,6 +55,17 @@ def split(dataset: Dataset, plan: ValidationPlan, spec: Spec) -> Split:
         )
     development = with_folds(dataset, _side(rows, kept), hashes[kept], plan, spec)
     return Split(development, purging.weighed(test), purged=len(rows) - len(kept) - len(tested))
+
+
+def _by_the_task(dataset: Dataset, seals: bool) -> Split:
+    rows, problem = dataset.rows, dataset.problem
+    sides = problem.task.sides(rows.truth, seals)
+    kept = np.flatnonzero(sides <= Side.DEVELOPMENT)
+    fold = Fold(*(np.flatnonzero(sides[kept] == side) for side in (Side.TRAIN, Side.VALIDATION)))
+    development = _side(rows, kept)
+    problem = replace(problem, task=problem.task.with_bounds(development.truth))
+    test = rows.take(np.flatnonzero(sides == Side.TEST))
+    return Split(TrainingSet(problem, development, (fold,), refit=True), test)
 
 
 def _side(rows: Rows, positions: Array) -> Rows:

@@ -32,7 +32,7 @@ class SamplingUnit:
     ) -> "SamplingUnit":
         whole, id, time = (
             name and find_column(name, names, where)
-            for name in (spec.series or spec.group, spec.id, spec.time)
+            for name in (spec.roles.get("series") or spec.group, spec.id, spec.time)
         )
         unread = filter(None, (target, spec.weight, spec.folds, spec.label_end, *spec.drop))
         aside = frozenset(filter(None, (match(name, names) for name in unread)))

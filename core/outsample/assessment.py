@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -23,6 +24,7 @@ from outsample.stages.load.labelled import load_labelled
 from outsample.stages.split import as_test_rows
 
 SECONDS_TO_INSPECT, MOST_PREDICTIONS = 3.0, 120_000
+FEW_CHANGED = 0.02  # of the rows; so many may have been corrected since training
 
 
 @dataclass(frozen=True)
@@ -92,8 +94,18 @@ def assessed(
 def _among(trained: TrainedRows, timed: bool, dataset: Dataset) -> Array:
     schema, inputs = dataset.problem.schema, dataset.rows.inputs
     cells = cells_of(schema.given, inputs)
-    if trained.copies is not None:  # an export may number other rows from 0 again
-        return np.isin(row_hashes(cells, len(inputs)), trained.copies)
+    if trained.copies is not None:
+        alike = np.isin(row_hashes(cells, len(inputs)), trained.copies)
+        changed = np.zeros_like(alike)
+        if trained.identity.id:
+            with suppress(InputError):  # the data lacks the id
+                changed = np.isin(trained.identities(dataset, cells), trained.keys) & ~alike
+        if changed.mean() > FEW_CHANGED:
+            raise InputError(
+                f'{changed.sum():,} have the "{trained.identity.id}" of a training row, but other '
+                "inputs. Either their values were edited, or other rows were given those numbers"
+            )
+        return alike | changed
     by_inputs = set(trained.identity.names) == {name for name, _ in cells}
     if by_inputs and repeats_by_nature(cells, len(trained.keys)):
         raise InputError("different rows often have the same inputs, and it has no --id")

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import GradientBoostingRegressor
+from threadpoolctl import threadpool_info, threadpool_limits
+from outsample.api.resources import one_blas_thread
 
 from outsample import AutoClassifier, AutoRegressor, InputError, Spec, load_model, pipeline
 from outsample.data.schema import Column
@@ -211,3 +213,24 @@ def test_with_a_text_the_base_is_still_the_mean_prediction():
     model = AutoClassifier(hypothesis="linear", trials=1, **QUICK).fit(X, good)
     assert model.model_.problem.schema.names("text") == ["note"]
     assert model.explain(X[:1])["base"][0] == pytest.approx(good.mean(), abs=0.03)
+
+
+def test_a_number_that_many_texts_have_gets_its_credit():
+    random = np.random.default_rng(0)
+    failed = random.random(300) < 0.5
+    notes = [f"call {n} to us ended in error {500 if bad else 404}" for n, bad in enumerate(failed)]
+    X = pd.DataFrame({"x": random.normal(size=300), "note": notes})
+    model = AutoRegressor(hypothesis="lightgbm", trials=1, **QUICK).fit(X, X["x"] + 10 * failed)
+    assert np.allclose(model.explain(X[:8])["note"], 10 * (failed[:8] - failed.mean()), atol=1)
+
+
+def test_overlapping_limits_leave_the_callers_threads_as_they_were():
+    def threads():
+        return [pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"]
+
+    with threadpool_limits(2, "blas"):
+        with one_blas_thread:
+            with one_blas_thread:
+                pass
+            assert 1 in threads()
+        assert set(threads()) == {2}

@@ -116,6 +116,15 @@ def test_rows_that_it_was_trained_on_are_counted_and_the_rest_measured(credit, t
     assert "of the rows that it was tested on." in done.measured.in_words
 
 
+def test_rows_whose_ids_and_inputs_disagree_are_not_called_new(tmp_path, registry):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 3)), columns=list("aby"))
+    model = run_on(table := table.assign(key=range(200)), tmp_path, target="y", id="key")[1]
+    done = measured(model, table.round(2), tmp_path, registry)
+    assert done.trained_rows is None
+    assert 'the "key" of a training row' in done.notes[0]
+    assert measured(model, table.assign(key=range(500, 700)), tmp_path, registry).trained_rows > 100
+
+
 def test_a_label_that_the_model_does_not_know_is_refused_with_its_row(credit, tmp_path, registry):
     table = loans(50, seed=1)
     table.loc[6, "late"] = "Maybe"

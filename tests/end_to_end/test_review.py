@@ -88,6 +88,9 @@ def test_a_new_threshold_is_a_version_that_a_later_run_does_not_undo(trained):
     fourth = outsample.run(*constrained, "--threshold", 0.2)
     assert fourth["promoted"]
     assert 'lacks the constraint on "debt"' in fourth["promotion"]["reason"]
+    outsample("decide", "loans", "--loss", "cost:fn=4,fp=3")
+    other = outsample("evaluate", "models:/loans/5", "later.csv", "--loss", "cost:fn=4", code=2)
+    assert "would answer otherwise" in other.stderr
 
 
 def test_a_version_of_0_3_0_is_evaluated_and_explained(project_0_3_0, tmp_path, command_line_in):

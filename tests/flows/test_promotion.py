@@ -190,6 +190,7 @@ def test_a_champion_with_lags_is_not_scored_on_rows_that_lost_their_past(learn, 
     [
         ({"constraints": {}}, False, "Train with --increasing debt,"),
         ({"constraints": {"debt": "decreasing"}}, False, "Train with --increasing debt,"),
+        ({"decision": "--loss log_loss --threshold 0.9"}, False, "--threshold 0.2,"),
         ({"decision": ""}, False, "Train with --loss log_loss --threshold 0.2,"),
         ({"constraints": {"debt": "increasing", "x": "decreasing"}}, True, "lacks the constraint"),
         (
@@ -205,3 +206,9 @@ def test_a_champions_rules_are_not_lost_in_silence(ours, promoted, words):
     verdict = judge(champion.model_copy(update=ours), champion, 1, Meeting(unfair="no rows"))
     assert verdict.promoted == promoted
     assert words in verdict.reason
+
+
+def test_a_champions_costs_are_not_lost_by_a_forgotten_flag():
+    plain = Candidate(objections=[], accepted=[], beats_baseline=True, manual=False)
+    champion = plain.model_copy(update={"decision": "--loss cost:fn=4"})
+    assert "Train with --loss cost:fn=4," in judge(plain, champion, 1, Meeting(unfair="")).reason

@@ -107,6 +107,8 @@ def test_a_constraint_that_the_data_contradicts_is_a_finding():
         (0, {"increasing": "upp"}, 'Did you mean "up"'),
         (0, {"increasing": 6}, "position 6, but X's columns count from 0 to 5"),
         (0, {"increasing": [1, 0, -1]}, "position -1"),
+        (0, {"increasing": [1, 0, 0, 0]}, "not a flag for each column"),
+        (0, {"folds": 5}, "give `cv=5`"),
         (0, {"increasing": [True, False]}, "increasing"),
         (0, {"increasing": "kind"}, "read as a category"),
         (0, {"increasing": "up", "drop": "up"}, "not an input"),

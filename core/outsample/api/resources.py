@@ -2,8 +2,9 @@
 
 import math
 import os
+import threading
 from contextlib import suppress
-from functools import cache
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,12 +12,33 @@ MEMBERSHIP, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 MEMORY_LIMITS = ("memory.max", "memory.high", "memory.limit_in_bytes")
 
 
-@cache
-def thread_pools() -> Any:
-    """The BLAS libraries' own threads. Finding them takes milliseconds, so it is done once."""
-    from threadpoolctl import ThreadpoolController
+class _OneThread:
+    """Holds the BLAS libraries to one thread each. The limit is the process's, so of blocks that
+    overlap, only the last to end restores it."""
 
-    return ThreadpoolController().select(user_api="blas")
+    def __init__(self) -> None:
+        self._lock, self._blocks = threading.Lock(), 0
+
+    @cached_property
+    def _pools(self) -> Any:  # finding them takes milliseconds
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController().select(user_api="blas")
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._blocks:
+                self._limit = self._pools.limit(limits=1)
+            self._blocks += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._blocks -= 1
+            if not self._blocks:
+                self._limit.restore_original_limits()
+
+
+one_blas_thread = _OneThread()
 
 
 def usable_cores() -> int:

@@ -60,9 +60,15 @@ def _rounded(edges: Array, least: float) -> Array:
 
 
 def written(value: Array, digits: int = 12) -> str:
-    """A parsed cell, for a reader."""
+    """A parsed cell, for a reader.
+
+    >>> written(29754.8832427, 6), written(2509.48123, 6)
+    ('29,755', '2509.48')
+    """
     if isinstance(value, str) or pd.isna(value):
         return value if isinstance(value, str) else BLANK
     if isinstance(value, np.datetime64 | pd.Timestamp):
         return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
-    return f"{value:,.12g}" if abs(value) >= 10_000 else f"{value:.{digits}g}"
+    if abs(value) < 10_000:
+        return f"{value:.{digits}g}"
+    return f"{np.round(value, max(0, digits - 6)):,.12g}"

@@ -13,7 +13,7 @@ from outsample.api.tables.dtypes import series_of
 from outsample.errors import InputError
 from outsample.spec.section import several
 
-ONE_COLUMN = ("id", "weight", "group", "time", "series", "label_end", "folds")
+ONE_COLUMN = ("id", "weight", "group", "time", "series", "label_end")
 SEVERAL_COLUMNS = ("increasing", "decreasing", "by", "drop", "category", "lag")
 
 
@@ -47,12 +47,24 @@ def column_names(parameters: Mapping[str, Any], names: Sequence[str] | None) -> 
             raise InputError(
                 f"`{key}` has the position {given}, but X's columns count from 0{last}."
             )
+        if names is not None and str(given) in names and names[given] != str(given):
+            raise InputError(
+                f'`{key}` has {given}, which is the position of the column "{names[given]}" and '
+                f'the name of another. Write "{names[given]}" or "{given}", as text.'
+            )
         return str(given) if names is None else names[given]
 
+    if _is_position(folds := parameters.get("folds")):
+        raise InputError(f"`folds` takes a column's name. For {folds} folds, give `cv={folds}`.")
     found = {k: name(k, parameters[k]) for k in ONE_COLUMN if _is_position(parameters.get(k))}
     for key in SEVERAL_COLUMNS:
         if any(map(_is_position, given := several(parameters.get(key)))):
             found[key] = tuple(name(key, each) for each in given)
+            if len(set(found[key])) < len(given):
+                raise InputError(
+                    f"`{key}` names a column twice, in {list(given)}. It takes the columns' names "
+                    "or positions, and not a flag for each column."
+                )
     return found
 
 

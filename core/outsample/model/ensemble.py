@@ -21,7 +21,7 @@ from outsample.api import (
     Truth,
     padded,
 )
-from outsample.api.resources import thread_pools, usable_cores
+from outsample.api.resources import one_blas_thread, usable_cores
 from outsample.data.dataset import ProblemSpec
 from outsample.data.levels import Levels
 from outsample.model.encoding import Encoding
@@ -126,7 +126,7 @@ class Ensemble:
     def _in_blocks(self, inputs: pd.DataFrame, along_paths: bool) -> Array:
         if along_paths or len(inputs) < THREADED_ROWS:
             return self._weighted_mean(inputs, map, along_paths)
-        with ThreadPoolExecutor(usable_cores()) as threads, thread_pools().limit(limits=1):
+        with ThreadPoolExecutor(usable_cores()) as threads, one_blas_thread:
             blocks = [inputs.iloc[at : at + BLOCK_ROWS] for at in range(0, len(inputs), BLOCK_ROWS)]
             parts = [self._weighted_mean(block, threads.map) for block in blocks]
         if len({part.shape[1] for part in parts}) > 1:  # sequences, as long as each block's longest

@@ -46,16 +46,18 @@ class TrainedRows:
         Raises InputError if the data lacks a column by which they were known.
         """
         cells = cells_of(schema.given, inputs)
+        return self.given_keys(self.identities(dataset, cells), cells, timed)
+
+    def identities(self, dataset: Dataset, cells: Cells) -> Array:
+        """Those that the dataset's rows would have had in training. Raises as `among` does."""
         if self.identity == dataset.identity:
-            keys = dataset.identities
-        else:
-            read, names, table = {name for name, _ in cells}, self.identity.names, dataset.used
-            parsed = [*cells, *(cell for cell in dataset.cells if cell[0] not in read)]
-            table = table.rename(columns=renaming(names, list(table), names))
-            if absent := [name for name in names if name not in table]:
-                raise InputError(f"it knew its rows by {listed(absent, 5)}, which the data lacks")
-            keys = self.identity.of(table, parsed)
-        return self.given_keys(keys, cells, timed)
+            return dataset.identities
+        read, names, table = {name for name, _ in cells}, self.identity.names, dataset.used
+        parsed = [*cells, *(cell for cell in dataset.cells if cell[0] not in read)]
+        table = table.rename(columns=renaming(names, list(table), names))
+        if absent := [name for name in names if name not in table]:
+            raise InputError(f"it knew its rows by {listed(absent, 5)}, which the data lacks")
+        return self.identity.of(table, parsed)
 
     def given_keys(self, keys: Array, cells: Cells, timed: bool) -> Array:
         """As `among`, of rows with these identities, and these cells as the model reads them."""

@@ -111,8 +111,9 @@ def _lacking(challenger: Candidate, champion: Candidate) -> str:
     """The flags of the champion's rules that one forgotten flag would otherwise undo."""
     kept = champion.constraints.items() - challenger.constraints.items()
     flags = [f"--{direction} {shlex.quote(column)}" for column, direction in sorted(kept)]
-    forgotten = "--threshold" in champion.decision and "--threshold" not in challenger.decision
-    if forgotten or (champion.made_from and champion.decision not in ("", challenger.decision)):
+    # A loss that is merely another one is compared fairly. No loss sees a threshold.
+    strict = champion.made_from or "--threshold" in champion.decision or not challenger.decision
+    if strict and champion.decision not in ("", challenger.decision):
         flags.append(champion.decision)
     return " ".join(flags)
 

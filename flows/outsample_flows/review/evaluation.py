@@ -16,7 +16,7 @@ from outsample.data.dataset import Dataset
 from outsample.errors import InputError
 from outsample.model import Model
 from outsample.model.ensemble import NamedLoss
-from outsample.model.record import measuring
+from outsample.model.record import measuring, named
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample_flows.prediction.models import is_folder, open_model
@@ -47,7 +47,7 @@ def evaluate(
     model, origin = _opened(reference)
     settings = model.training.settings if model.training else origin.settings or _implied(model)
     if flags.get("loss"):
-        _require_same_decisions(model, registry.get(Loss, flags["loss"]))
+        _require_same_decisions(model, registry.get(Loss, flags["loss"]), settings.get("loss"))
     elif isinstance(own := settings.get("loss"), dict) and not registry.find(Loss, own["name"]):
         settings = {**settings, "loss": None}
     spec = Spec.of({"target": model.problem.target or None, **settings, **flags}, "the flags")
@@ -102,8 +102,10 @@ def _implied(model: Model) -> dict[str, Any]:
     return {"time": past.time, "series": past.series, "lag": past.lagged}
 
 
-def _require_same_decisions(model: Model, loss: Loss) -> None:
-    if (own := model.problem.loss).name == loss.name and loss.settings.items() <= dict(own).items():
+def _require_same_decisions(model: Model, loss: Loss, recorded: Any) -> None:
+    """`recorded` is the loss as its run was given it, before any threshold was tuned."""
+    own = model.problem.loss
+    if own.name == loss.name and (dict(own) == dict(loss) or named(loss) == recorded):
         return
     if not isinstance(own, NamedLoss) or loss.overrides(Loss, "decide"):
         raise InputError(

@@ -219,9 +219,10 @@ class Classification(Task):
     ) -> str:
         if loss.overrides(Loss, "decide"):  # it gives up accuracy on purpose
             return super().headline(loss, metrics, baseline, trivial)
+        who = f"At the threshold of {self.threshold:g}, the" if self.threshold else "The"
         return (
-            f"The model was right on {metrics['accuracy']:.1%} of the rows that it was tested on. "
-            f"{words.opening(trivial)} is right on {baseline['accuracy']:.1%}."
+            f"{who} model was right on {metrics['accuracy']:.1%} of the rows that it was tested "
+            f"on. {words.opening(trivial)} is right on {baseline['accuracy']:.1%}."
         )
 
 

@@ -15,7 +15,7 @@ CANDIDATES = 2000
 STANDING_IN, FEWEST_STANDING_IN = 256, 2
 BALANCED_COLUMNS = 60
 BINS = 8
-WORD, COMMON, MOST_CHARACTERS = re.compile(r"[^\W\d_]+"), 5, 2000
+WORD, COMMON, MOST_CHARACTERS = re.compile(r"[^\W_]+"), 5, 2000
 TARGET_BINS = (2, 4, 8, 32)
 
 
@@ -57,7 +57,7 @@ def shuffled(inputs: pd.DataFrame, most: int = CANDIDATES) -> pd.DataFrame:
 
 
 def _common_words(texts: pd.Series, chosen: Array) -> pd.Categorical:
-    """Of the chosen texts, the words that several others have too. Digits never stay."""
+    """Of the chosen texts, the words and numbers that several others have too."""
     distinct = (WORD.findall(text[:MOST_CHARACTERS].lower()) for text in texts.dropna().unique())
     counts = Counter(word for words in distinct for word in set(words))
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array
-from outsample.api.resources import thread_pools, usable_cores
+from outsample.api.resources import one_blas_thread, usable_cores
 from outsample.model.ensemble import Ensemble
 from outsample.model.explanation.paths import RowPool, credited, path_masks
 from outsample.model.explanation.surrogate import Surrogate
@@ -52,7 +52,7 @@ class Explainer:
         paths = len(self._background) * max(1, round(rounds) * (width > 2))
         paths = min(paths, MOST_PATHS // len(self._background) * len(self._background))
         orders = self._orders(SURROGATE_PATHS * paths)
-        with ThreadPoolExecutor(usable_cores()) as threads, thread_pools().limit(limits=1):
+        with ThreadPoolExecutor(usable_cores()) as threads, one_blas_thread:
             surrogate = self._surrogate if width > 2 and len(inputs) else None
             size = int(np.clip(len(inputs) // (4 * usable_cores()), 1, BLOCK_ROWS))
 

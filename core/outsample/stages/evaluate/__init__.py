@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Check, Evidence, GroupedLoss, Loss, Segment, Truth
-from outsample.api.resources import thread_pools
+from outsample.api.resources import one_blas_thread
 from outsample.data.dataset import ProblemSpec, Rows, Split
 from outsample.data.time.periods import uniqueness
 from outsample.execution import JobError
@@ -97,7 +97,7 @@ def evaluate(
     problem, rows = development.problem, development.rows
     held_out = HeldOut.of(fitted, split)  # before the timing: a model's first answer is slow
     # Finding BLAS's threads, or waiting for them, takes several times as long as a few rows do.
-    with thread_pools().limit(limits=1):
+    with one_blas_thread:
         seen, began = rows.sample(_train_rows(split, seconds)), time.monotonic()
         train_loss = float(loss.risk(said := model.predictions(seen.inputs), seen.truth))
         rows_per_second = len(seen) / max(time.monotonic() - began, 1e-6)

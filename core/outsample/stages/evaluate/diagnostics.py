@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from outsample.api import Array, Loss
-from outsample.api.resources import thread_pools
+from outsample.api.resources import one_blas_thread
 from outsample.data.dataset import Rows
 from outsample.execution import JobError
 from outsample.model import Model
@@ -49,7 +49,7 @@ def diagnose(
         # Even in a run that is late: a reviewer needs these, and they take a moment at most.
         seconds = max(seconds, min(LEAST_PREDICTIONS / rows_per_second, MOMENT))
         affordable = int(rows_per_second * seconds) if budget.timed else UNTIMED_PREDICTIONS
-        with thread_pools().limit(limits=1):  # as when the model was timed
+        with one_blas_thread:  # as when the model was timed
             inspected = inspect(fitted.model, fitted.loss, test, said, affordable)
         curves = Curves(trials, runner, budget.claim("curves", stretch=last))
         return replace(inspected, complexity=curves.complexity(), learning=curves.learning())

@@ -23,10 +23,19 @@ class AllRows:
     predicted: Predicted
 
     @cached_property
+    def metrics(self) -> dict[str, Array]:
+        metrics = _row_metrics(self.task, self.predicted).items()
+        return {name: each for name, each in metrics if not np.isnan(each).all()}
+
+    @cached_property
     def spreads(self) -> dict[str, float]:
         """The standard deviation of each metric."""
-        metrics = _row_metrics(self.task, self.predicted).items()
-        return {name: float(np.nanstd(each)) for name, each in metrics if not np.isnan(each).all()}
+        return {name: float(np.nanstd(each)) for name, each in self.metrics.items()}
+
+    @cached_property
+    def floors(self) -> dict[str, float]:
+        """Zero, for each metric that is never below it."""
+        return {name: 0.0 for name, each in self.metrics.items() if np.nanmin(each) >= 0}
 
 
 def by_groups(task: Task, test: Predicted, groupings: Mapping[str, pd.Series]) -> list[Segment]:
@@ -67,7 +76,8 @@ def segment(
             metrics[name] = float(np.average(values, weights=weights))
             spread = spreads.get(name, 0.0)
             if bounds := mean_interval(values, weights, scored.units[counted], spread):
-                intervals[name] = bounds
+                floor = whole.floors.get(name, -np.inf) if whole else -np.inf
+                intervals[name] = max(bounds[0], floor), bounds[1]
     return Segment(
         column=column,
         group=group,

@@ -16,7 +16,6 @@ import pandas as pd
 
 KEYS = ["series", "time"]
 QUANTILES = [0.05, 0.1, 0.5, 0.9, 0.95]
-ORIGINS_OF_ONE_SERIES = 40
 
 
 def outsample(history, about, seconds, hypothesis=None):
@@ -119,9 +118,9 @@ SYSTEMS = {
 }
 
 
-def measured(table, about, system, seconds):
+def measured(table, about, system, seconds, origins=40):
     """One series is forecast from many origins, by the one model that was trained before them."""
-    horizon, origins = about["horizon"], ORIGINS_OF_ONE_SERIES if about["series_count"] == 1 else 1
+    horizon, origins = about["horizon"], origins if about["series_count"] == 1 else 1
     back = table.groupby("series").cumcount(ascending=False) // horizon
     history, began = table[back >= origins], time.perf_counter()
     predict = SYSTEMS[system](history, about, seconds)
@@ -173,10 +172,11 @@ def main():
     parser.add_argument("--system", choices=SYSTEMS, default="outsample")
     parser.add_argument("--budget", type=float, default=10)
     parser.add_argument("--sets", nargs="+")
+    parser.add_argument("--origins", type=int, default=40, help="for a set of one series")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     for table, about in sets(given.folder, given.sets):
-        found = measured(table, about, given.system, given.budget)[0]
+        found = measured(table, about, given.system, given.budget, given.origins)[0]
         named = {"set": about["name"], "system": given.system, "budget": given.budget}
         print(json.dumps(named | found), flush=True)
 

@@ -4,7 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from outsample.errors import FindingWarning, InputError, SearchError, UnseenValueWarning
+    from outsample.errors import (
+        FindingWarning,
+        ForecastWarning,
+        InputError,
+        SearchError,
+        UnseenValueWarning,
+    )
     from outsample.estimators import AutoClassifier, AutoRegressor
     from outsample.estimators.forecaster import AutoForecaster
     from outsample.model import Model, load_model
@@ -15,6 +21,7 @@ __all__ = [
     "AutoForecaster",
     "AutoRegressor",
     "FindingWarning",
+    "ForecastWarning",
     "InputError",
     "Model",
     "SearchError",
@@ -29,6 +36,7 @@ _HOMES = {
     "AutoForecaster": "estimators.forecaster",
     "AutoRegressor": "estimators",
     "FindingWarning": "errors",
+    "ForecastWarning": "errors",
     "InputError": "errors",
     "Model": "model",
     "SearchError": "errors",

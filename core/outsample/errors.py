@@ -34,6 +34,10 @@ class FindingWarning(UserWarning):
     """A check found a reason to doubt the model, or the estimate of its loss."""
 
 
+class ForecastWarning(UserWarning):
+    """A forecast was made, though its tables may not have been read as the user meant them."""
+
+
 class UnseenValueWarning(UserWarning):
     """Rows were answered, though `rows` of them hold a value in `column` that training lacked."""
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from sklearn.ensemble import GradientBoostingRegressor
 from threadpoolctl import threadpool_info, threadpool_limits
-from outsample.api.resources import one_blas_thread
 
 from outsample import AutoClassifier, AutoRegressor, InputError, Spec, load_model, pipeline
+from outsample.api.resources import one_blas_thread
 from outsample.data.schema import Column
 from outsample.model import Model
 

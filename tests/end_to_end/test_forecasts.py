@@ -25,6 +25,12 @@ def test_each_night_serves_a_fresh_forecast_even_of_a_random_walk(tmp_path, work
         second = run(61, "--no-report")
         assert second["promoted"]
         assert "ends before" in run(55, "--no-report")["promotion"]["reason"]
+        table[table["shop"] < 9].to_csv(data, index=False)
+        cut = json.loads(inline("run", data, *flags, "--hypothesis", "naive", "--no-report").stdout)
+        assert "It has 9 current series, and version 2 has 60" in cut["promotion"]["reason"]
+        table.assign(takings=2 * table["units"]).to_csv(data, index=False)
+        leaky = inline("run", data, *flags, "--hypothesis=naive", "--no-report", "--known=takings")
+        assert "leakage:takings" in json.loads(leaky.stdout)["promotion"]["reason"]
         done = inline("predict", "sales")
         assert "from the origin 2024-03-02" in done.stderr
         said = pd.read_csv(StringIO(done.stdout))

@@ -9,7 +9,9 @@ import pytest
 from outsample import AutoForecaster, InputError, load_model
 from outsample_plugins.forecasting import LocalForecaster
 
-pytestmark = pytest.mark.filterwarnings("ignore::outsample.FindingWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::outsample.FindingWarning", "ignore::outsample.ForecastWarning"
+)
 KEYS, HORIZON = ["shop", "day"], 7
 
 
@@ -103,7 +105,7 @@ def test_from_newer_history_the_intervals_cover_and_so_do_those_of_totals(fitted
 
 
 def test_totals_are_by_a_constant_column_or_of_all(fitted, planned):
-    regions, whole = (fitted.predict(future=planned, totals=by) for by in ("region", []))
+    regions, whole = (fitted.predict(future=planned, totals=by) for by in ("region", "all"))
     assert sorted(regions["region"]) == ["north", "south"]
     assert whole["mean"].item() == pytest.approx(regions["mean"].sum())
     with pytest.raises(InputError, match='"price" is none'):
@@ -130,6 +132,42 @@ def test_a_new_or_short_series_gets_a_wider_interval(fitted, table, origin, plan
     assert min(widths["short"], widths["new"]) > widths["s0"]
     alone = fitted.predict(history, future)
     assert np.allclose(alone["prediction"], said["prediction"][said["shop"] == "s0"])
+
+
+def test_a_plan_does_not_rewrite_the_past(fitted, table, origin, planned):
+    past = table[table["day"] <= origin].assign(price=9.0)
+    said = fitted.predict(future=pd.concat([past, planned]))
+    pd.testing.assert_frame_equal(said, fitted.predict(future=planned))
+
+
+def test_discontinued_series_teach_no_other_its_backtests():
+    days, random = pd.date_range("2022-01-01", periods=500), np.random.default_rng(0)
+    shocks = random.normal(0, 20, 500)
+    parts = [
+        pd.DataFrame({"shop": n, "day": days, "units": 200 + shocks + random.normal(size=500)})
+        for n in range(70)
+    ]
+    table = pd.concat(part[: 500 if n < 30 else 300] for n, part in enumerate(parts))
+    assert forecaster(hypothesis="lightgbm").fit(table).validation_loss_ > 0.63
+
+
+def test_a_known_column_that_is_the_target_in_disguise_is_a_leak(fitted):
+    found = forecaster(known=["price", "visits"], hypothesis="naive").fit(sales(days=60)).findings_
+    assert [each.columns for each in found if each.kind == "leakage"] == [["visits"]]
+    assert "leakage" not in [each.kind for each in fitted.findings_]
+
+
+def test_a_local_class_answers_a_quantile_and_a_new_series_gets_the_widest_interval():
+    table = sales(shops=20, days=100)[KEYS]
+    table["units"] = np.random.default_rng(0).normal(100, 10, len(table))
+    local = forecaster(hypothesis="exponential_smoothing", loss="scaled_quantile:q=0.9").fit(table)
+    assert local.predict()["prediction"].mean() == pytest.approx(112.8, abs=2)
+    learned = forecaster(hypothesis="linear").fit(table)
+    known = learned.predict()
+    new = learned.predict(future=known[KEYS][:HORIZON].assign(shop="new"))[-HORIZON:]
+    assert (new["upper"] - new["lower"]).min() > (known["upper"] - known["lower"]).max()
+    odd = learned.predict(table[-1:].assign(shop="odd", units=1000))
+    assert (odd["upper"] > 1000).all()
 
 
 def test_a_stored_forecaster_answers_as_it_did(fitted, planned, tmp_path):

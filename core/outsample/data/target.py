@@ -43,16 +43,19 @@ class Target:
     """What to call the unit of such numbers, if they had one."""
 
 
-def read_target(values: pd.Series, reader: Reader, outcome: str | None, saved: bool) -> Target:
+def read_target(
+    values: pd.Series, reader: Reader, outcome: str | None, saved: bool, real: Collection[str] = ()
+) -> Target:
     """`outcome` is that of the task that the user named. `saved` data comes from a source.
 
     Labels that a program passed in memory are never taken for numbers or for missing values.
+    Nor are the `real` numbers suspected of being codes for those.
     """
     target = _target(values, reader, outcome, saved)
     if outcome == "number" and not saved and not reader.spec.keep_rows:
         target = replace(target, values=_without_totals(target.values, reader))
     if outcome != "class" and target.values.dtype.kind in "fiu" and not reader.as_of:
-        _refuse_sentinel(target.values, reader.spec.not_missing)
+        _refuse_sentinel(target.values, (*reader.spec.not_missing, *real))
     return target
 
 

@@ -19,7 +19,7 @@ from outsample.api import (
 from outsample.api.tables.frames import frame_of
 from outsample.data.parsing.names import match
 from outsample.data.schema import parse_columns
-from outsample.errors import InputError, UnseenValueWarning
+from outsample.errors import ForecastWarning, InputError, UnseenValueWarning
 from outsample.model import storage
 from outsample.model.ensemble import Ensemble
 from outsample.model.explanation import Explanation
@@ -78,8 +78,8 @@ class Model(Ensemble):
 
         It goes on from the end of its training rows; or, for the series in a `history`, from the
         end of that. `future` has the planned values of the known columns. With `totals`, the means
-        are summed over all but those columns. `coverage` is the intervals', in place of the run's.
-        `attrs["notes"]` states the origin.
+        are summed over all but those columns, or over "all". `coverage` is the intervals', in place
+        of the run's. `attrs["notes"]` states the origin.
         """
         schema, task = self.problem.schema, self.problem.task
         if schema.series is None or self.history is None:
@@ -94,11 +94,16 @@ class Model(Ensemble):
         answers = pd.DataFrame(
             task.answers(self.predictions(asked.inputs), self.problem.loss, cases)
         )
+        doubts = asked.warnings
         if totals is None:
             table = pd.concat([schema.series.restored(asked.keys), answers], axis=1)
         else:
             by = [match(name, schema.series.names) or name for name in several(totals)]
-            table = schema.series.restored(task.totals(answers, asked, by))
+            by = [] if by == ["all"] and "all" not in schema.series.names else by
+            sums, left_out = task.totals(answers, asked, by)
+            table, doubts = schema.series.restored(sums), (*doubts, *left_out)
+        for doubt in doubts:
+            warnings.warn(doubt, ForecastWarning, stacklevel=2)
         table.attrs["notes"] = asked.notes
         return table
 

@@ -1,5 +1,6 @@
 """Predicts for a table that comes in batches."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from outsample.api import Table
 from outsample.data.parsing.cells import CellError
 from outsample.data.parsing.items import anchored
 from outsample.data.reading import read_table, title
-from outsample.errors import InputError
+from outsample.errors import ForecastWarning, InputError
 from outsample.model import Model
 from outsample.model.explanation.background import standing_in
 from outsample.registry import Registry
@@ -68,7 +69,11 @@ def forecast(
         model.problem.schema.check_file(frame, parts[0].separator)
         return frame
 
-    return model.forecast(whole(history), whole(future), [] if totals == ["all"] else totals)
+    with warnings.catch_warnings(record=True, action="always", category=ForecastWarning) as met:
+        table = model.forecast(whole(history), whole(future), totals)
+    doubts = [f"Warning: {each.message}" for each in met if each.category is ForecastWarning]
+    table.attrs["notes"] = (*table.attrs["notes"], *doubts)
+    return table
 
 
 def with_background(model: Model, location: str, spec: Spec, registry: Registry) -> Model:

@@ -9,6 +9,7 @@ from outsample_flows.results.candidate import Backtest, Candidate
 from outsample_flows.results.result import Verdict
 
 CLEARLY = 1.1  # times the naive forecast's loss
+FEWEST_SERIES = 0.5  # as a share of the champion's
 
 
 def judge(
@@ -30,12 +31,8 @@ def _ruling(
     blocking, succession = challenger.unaccepted(), meeting.succession
     if challenger.made_from:
         return False, f"It is version {challenger.made_from} with another decision rule."
-    if challenger.backtest and version is not None:
-        return _of_a_forecaster(
-            challenger.backtest, champion.backtest if champion else None, version, meeting
-        )
-    if challenger.backtest:
-        blocking = []
+    if challenger.backtest:  # a tie with the naive forecast still gives a fresh one
+        blocking = [each for each in blocking if each != "no_signal"]
     elif version is None:
         # Where earlier versions were held back, one that learned nothing must not slip in.
         blocking = _of_kind("leakage", blocking) + _of_kind("no_signal", blocking) * meeting.later
@@ -47,6 +44,10 @@ def _ruling(
         return False, f"It has the finding {', '.join(blocking)}. If that is expected, add {flags}."
     if version is None:
         return True, "It is the first champion of this name."
+    if challenger.backtest:
+        return _of_a_forecaster(
+            challenger.backtest, champion.backtest if champion else None, version, meeting
+        )
     if champion and (flags := _lacking(challenger, champion)):
         return False, (
             f"Version {version} keeps rules that this model lacks. Train with {flags}, or if you "
@@ -88,6 +89,11 @@ def _of_a_forecaster(
     """The champion's forecast goes stale, so the challenger need only show that nothing broke."""
     if theirs and ours.latest < theirs.latest and not meeting.damage:
         return False, f"Its history ends before that of version {version}."
+    if theirs and ours.series < FEWEST_SERIES * theirs.series and not meeting.damage:
+        return False, (
+            f"It has {ours.series:,} current series, and version {version} has {theirs.series:,}. "
+            "If the data is whole, promote by hand."
+        )
     if ours.low > CLEARLY * ours.baseline_loss and not meeting.damage:
         return False, (
             f"It is clearly worse than a naive forecast: {ours.loss} {figure(ours.test_loss)} "
@@ -95,7 +101,7 @@ def _of_a_forecaster(
         )
     if meeting.comparison:
         return meeting.comparison.interval[0] <= 0, _in_words(meeting.comparison, version)
-    if theirs and (theirs.latest, theirs.loss) == (ours.latest, ours.loss) and not meeting.damage:
+    if theirs and theirs.test == ours.test and not meeting.damage:
         worse = ours.low > theirs.test_loss
         return not worse, (
             f"It is {'' if worse else 'not clearly '}worse than version {version} on the same test "

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
+from outsample.errors import figure
+
 CANDIDATE = "outsample.candidate"
 """The version's tag that holds it."""
 
@@ -16,6 +18,13 @@ class Backtest(BaseModel):
     low: float
     """The lower end of its interval."""
     baseline_loss: float
+    series: int
+    test_rows: int
+
+    @property
+    def test(self) -> tuple[float | str, ...]:
+        """What two forecasters share if their test losses can be set side by side."""
+        return self.latest, self.loss, self.series, self.test_rows, figure(self.baseline_loss)
 
 
 class Candidate(BaseModel):

@@ -65,6 +65,8 @@ class Result(BaseModel):
     """How a probability becomes an answer, where that is not just the likeliest class."""
     latest: float | None = None
     """Of a forecaster: the time of its newest answer, as a number or as days since 1970."""
+    series: int | None = None
+    """How many go on to about then."""
     needs_future: bool = False
     """Of a forecaster: whether `predict` must be given the planned values."""
     effective_rows: tuple[float, float] | None = None

@@ -71,6 +71,7 @@ def _result(run: Run, name: str, run_id: str) -> Result:
         constraints=dict(problem.constraints),
         decision=decision_of(run.model),
         latest=reduction.latest if (reduction := run.dataset.reduction) else None,
+        series=reduction.series if reduction else None,
         needs_future=bool(reduction and reduction.needs_future),
         effective_rows=measured.effective_rows,
     )

@@ -84,6 +84,8 @@ def candidate_of(result: Result, spec: Spec) -> Candidate:
             test_loss=result.test_loss,
             low=result.test_interval[0],
             baseline_loss=result.baseline_loss,
+            series=result.series or 1,
+            test_rows=result.test_rows,
         ),
         decision=f"--loss {result.loss}{threshold}" if result.decision else "",
     )

@@ -4,7 +4,7 @@ The task makes one row of each series, origin and step ahead. So every class and
 works on it, across all series. The classes here read each series' own history instead.
 """
 
-from outsample.api import ColumnKind, Encoder, HypothesisClass, Loss, Task, hookimpl
+from outsample.api import Check, ColumnKind, Encoder, HypothesisClass, Loss, Task, hookimpl
 from outsample_plugins.forecasting.chronos import Chronos
 from outsample_plugins.forecasting.history import HistoryKind
 from outsample_plugins.forecasting.local import Croston, LocalForecaster, Naive, SeasonalNaive
@@ -26,6 +26,13 @@ def outsample_encoders() -> list[Encoder]:
     from outsample_plugins.forecasting.encoder import Histories
 
     return [Histories()]
+
+
+@hookimpl
+def outsample_checks() -> list[Check]:
+    from outsample_plugins.forecasting.leakage import KnownLeakage
+
+    return [KnownLeakage()]
 
 
 @hookimpl

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Chart, Loss, Marks, Truth, listed
+from outsample_plugins.forecasting.future import needs_future
 from outsample_plugins.forecasting.panel import Panel
-from outsample_plugins.forecasting.queries import needs_future
 from outsample_plugins.forecasting.training import AGE, BACKTEST, SERIES
 from outsample_plugins.forecasting.uncertainty import Uncertainty
 

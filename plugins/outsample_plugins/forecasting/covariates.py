@@ -15,6 +15,7 @@ from outsample_plugins.forecasting.windows import Windows
 Named: TypeAlias = Iterator[tuple[str, Array]]
 CALENDAR = {"hour": 1, "day_of_week": 7, "day": 31, "day_of_year": 366}
 """Each field, and the days in which it goes round."""
+KNOWN = " (known)"  # after the name of such a column, for its value in the period itself
 NEAR_A_HOLIDAY = 14  # days
 USUAL_PERIODS = 60  # up to the origin, with whose mean a known value is compared
 
@@ -87,7 +88,7 @@ def _observed(panel: Panel, windows: Windows, name: str) -> dict[str, Array]:
 def _known(panel: Panel, windows: Windows, name: str) -> dict[str, Array]:
     layout, flat, slots = panel.layout, panel.column(name), windows.slots(panel)
     now, cells = flat[slots], panel.table[name]
-    made = {f"{name} (known)": _typed(now, cells)}
+    made = {name + KNOWN: _typed(now, cells)}
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return made
 

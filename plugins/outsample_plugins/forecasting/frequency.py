@@ -27,7 +27,9 @@ class Frequency(BaseModel):
     """The units at which period 0 lies."""
     workdays: str = ""
     anchor: str = ""
-    """Of months: which day, as pandas names it. Empty for that of the series' last row."""
+    """Of months: which day, as pandas names it. Empty for the `day`."""
+    day: int = 0
+    """Of the month, where it has so many. 0 for that of the series' last row."""
 
     @classmethod
     def of(cls, times: Array, before: Array, name: str) -> Self:
@@ -44,10 +46,10 @@ class Frequency(BaseModel):
             offsets = {key: pd.tseries.frequencies.to_offset(key) for key in MONTH_ANCHORS}
             fitting = (key for key, each in offsets.items() if all(map(each.is_on_offset, days)))
             if months.min() > 0:
-                step = int(np.gcd.reduce(months))
-                return cls(
-                    unit="month", step=step, phase=_months(times[:1])[0], anchor=next(fitting, "")
-                )
+                step, phase = int(np.gcd.reduce(months)), _months(times[:1])[0]
+                late = (days.day == np.minimum(days.day.max(), days.days_in_month)).all()
+                day = int(days.day.max()) * late
+                return cls(unit="month", step=step, phase=phase, anchor=next(fitting, ""), day=day)
         worked = np.unique(np.concatenate([index.day_of_week, earlier.day_of_week]))
         daily = np.abs(np.median(gaps) / DAY - 1) < SLACK and gaps.min() > DAY / 2
         if daily and len(worked) < 7 and len(np.unique(times)) >= DAYS_FOR_A_WEEK:
@@ -103,7 +105,9 @@ class Frequency(BaseModel):
             "ME": lambda: last,
             "BMS": lambda: np.busday_offset(first, 0, "forward"),
             "BME": lambda: np.busday_offset(last, 0, "backward"),
-            "": lambda: np.minimum(first + (days - month.astype("datetime64[D]")), last),
+            "": lambda: np.minimum(
+                first + (self.day - 1 if self.day else days - month.astype("datetime64[D]")), last
+            ),
         }
         return moved[self.anchor]() + (times - days)
 

@@ -32,8 +32,8 @@ class Layout(BaseModel):
     level: str = "recent mean"
     """The simple forecast that all others are learned relative to."""
     typical: tuple[float, float, float] = (0.0, 1.0, 0.1)
-    """For a series with little or no past: the usual level, how levels differ, and the usual
-    change as a share of the level."""
+    """For a series with little or no past: the usual level, how far values lie from it, and the
+    usual change as a share of the level."""
 
     @property
     def season(self) -> int:

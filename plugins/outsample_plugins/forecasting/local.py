@@ -8,7 +8,10 @@ from pydantic import Field
 
 from outsample.api import Array, Arrays, Features, HypothesisClass, Problem, Shape, Start
 
-TRAINING_ROWS = 2000
+TRAINING_ROWS, ROWS_FOR_A_SHIFT = 2000, 400
+QUANTILE = (
+    "quantile"  # a column of the truth, where the loss is least at one that is not the median
+)
 
 
 class OnHistories(HypothesisClass):
@@ -37,10 +40,32 @@ class LocalForecaster(OnHistories):
         return 0.1
 
     def fit(self, problem: Problem) -> Arrays:
-        return {}
+        """Under a quantile's loss: how far that quantile of its misses lies, by the step ahead."""
+        features, truth = problem.train.features, problem.train.truth
+        if QUANTILE not in truth.columns:
+            return {}
+        misses, steps = (
+            np.ravel(truth.values - scores_of(self.forecast, features)),
+            _steps(features),
+        )
+        groups: list[Array] = np.array_split(
+            np.argsort(steps), max(1, len(steps) // ROWS_FOR_A_SHIFT)
+        )
+        shifts = [np.quantile(misses[rows], truth.columns[QUANTILE][0]) for rows in groups]
+        return {
+            "steps": np.array([steps[rows].mean() for rows in groups]),
+            "shifts": np.array(shifts),
+        }
 
     def predict(self, state: Arrays, features: Features) -> Array:
-        return scores_of(self.forecast, features)
+        shifts = (
+            np.interp(_steps(features), state["steps"], state["shifts"])[:, None] if state else 0
+        )
+        return scores_of(self.forecast, features) + shifts
+
+
+def _steps(features: Features) -> Array:
+    return np.array([cell.step for cell in features.matrix[:, 0]])
 
 
 def scores_of(forecast: Callable[[Array, int, int], Array], features: Features) -> Array:

@@ -161,6 +161,11 @@ def without_repeats(table: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, 
     advice = "Keep one, or sum them" if layout.series else "If they are of two series, use --series"
     raise RowsError(
         [int(np.argmax(keys == keys[second])), second],
-        f'are both for the "{layout.time}" {str(times.iloc[second]).removesuffix(" 00:00:00")}'
+        f'are both for the "{layout.time}" {written(times.iloc[second])}'
         f"{' of one series' * bool(layout.series)}. {advice}.",
     )
+
+
+def written(time: Array) -> str:
+    dated = isinstance(time, np.datetime64 | pd.Timestamp)
+    return str(pd.Timestamp(time)).removesuffix(" 00:00:00") if dated else f"{time:.15g}"

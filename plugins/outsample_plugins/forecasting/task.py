@@ -26,13 +26,16 @@ from outsample.api import (
     nearest,
 )
 from outsample_plugins.forecasting import charts, losses
+from outsample_plugins.forecasting.future import needs_future, usual_future
 from outsample_plugins.forecasting.layout import Layout
+from outsample_plugins.forecasting.local import QUANTILE
 from outsample_plugins.forecasting.panel import Panel, series_codes
-from outsample_plugins.forecasting.queries import needs_future, queries, usual_future
+from outsample_plugins.forecasting.queries import queries
 from outsample_plugins.forecasting.starts import starts
 from outsample_plugins.forecasting.training import (
     AGE,
     BACKTEST,
+    LEFT,
     SERIES,
     kept_rows,
     prepared,
@@ -78,6 +81,8 @@ class Forecasting(Task):
         columns = {**rows.columns, **self.known(rows.inputs)}
         truth = Truth(values=rows.values, weights=np.ones(len(rows.values)), columns=columns)
         quantile = _least_at(loss, truth.take(slice(None, None, 1 + len(truth) // 200)))
+        if quantile not in (None, 0.5):
+            truth = replace(truth, columns=columns | {QUANTILE: np.full(len(truth), quantile)})
         task = self.configured(
             {"layout": panel.layout, "origins": done.origins, "quantile": quantile}
         )
@@ -93,6 +98,7 @@ class Forecasting(Task):
         origins = panel.times(
             series, panel.ends[series] - 1 - columns[AGE] - columns["step"].astype(int)
         )
+        ends = panel.firsts + panel.ends
         return Reduction(
             task=task,
             inputs=rows.inputs,
@@ -104,13 +110,13 @@ class Forecasting(Task):
             history=kept_rows(panel),
             origins=as_numbers(origins),
             latest=float(as_numbers(latest).max()),
+            series=int(np.count_nonzero(ends > ends.max() - panel.layout.horizon)),
             needs_future=needs_future(panel),
             notes=(*done.notes, *notes, *rows.notes),
         )
 
     def sides(self, truth: Truth, sealed: bool) -> Array:
-        """Series that end together share each cutoff, since it is counted back from their end."""
-        back, horizons = truth.columns[BACKTEST], truth.columns[AGE] // self.layout.horizon
+        back, horizons = truth.columns[BACKTEST], truth.columns[LEFT] // self.layout.horizon
         tested, validated = self.origins[0] * sealed, self.origins[1]
         held_out = (back > tested) & (back <= tested + validated)
         held_out &= truth.columns[SERIES] % (1 + held_out.sum() // MOST_VALIDATED) == 0
@@ -134,7 +140,9 @@ class Forecasting(Task):
         changed = self.uncertainty.model_copy(update={"coverage": coverage})
         return self.configured({"uncertainty": changed})
 
-    def totals(self, answers: pd.DataFrame, asked: Queries, by: Sequence[str]) -> pd.DataFrame:
+    def totals(
+        self, answers: pd.DataFrame, asked: Queries, by: Sequence[str]
+    ) -> tuple[pd.DataFrame, Sequence[str]]:
         assert self.uncertainty
         offered = asked.groups.assign(**asked.keys)
         for name in by:
@@ -143,10 +151,18 @@ class Forecasting(Task):
                     "Totals are by the series, the time or a column that is constant for each "
                     f'series, and "{name}" is none. {nearest(name, offered)}'
                 )
+        times, doubts = offered[self.layout.time], []
+        past = times < times[:: self.layout.horizon].max()
+        if past.any() and not set(self.layout.series) <= set(by):
+            offered, answers = offered[~past], answers[~past]
+            doubts.append(
+                "Some series end before the others. Their forecasts for periods that are past "
+                f"are left out of the totals: {past.sum():,}."
+            )
         grouped = offered.groupby(
             list(by) or np.zeros(len(offered)), observed=True, dropna=False, sort=False
         )
-        groups, series = grouped.ngroup().to_numpy(), series_codes(asked.keys, self.layout.series)
+        groups, series = grouped.ngroup().to_numpy(), series_codes(offered, self.layout.series)
         mean, half = (
             np.bincount(groups, answers["mean"]),
             self.uncertainty.half_widths(answers, groups, series),
@@ -154,7 +170,7 @@ class Forecasting(Task):
         keys = (
             offered[list(by)].iloc[np.unique(groups, return_index=True)[1]].reset_index(drop=True)
         )
-        return keys.assign(mean=mean, lower=self._floored(mean - half), upper=mean + half)
+        return keys.assign(mean=mean, lower=self._floored(mean - half), upper=mean + half), doubts
 
     def starts(self, shape: Shape) -> Mapping[str, Sequence[Start]]:
         return starts(shape)

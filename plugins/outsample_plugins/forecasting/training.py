@@ -10,6 +10,7 @@ import pandas as pd
 from outsample.api import Array, InputError, Loss, draw, listed
 from outsample_plugins.forecasting import losses
 from outsample_plugins.forecasting.covariates import calendar_fields, holidays_of
+from outsample_plugins.forecasting.cutoffs import Cutoffs
 from outsample_plugins.forecasting.features import mean_of
 from outsample_plugins.forecasting.layout import Layout
 from outsample_plugins.forecasting.panel import Panel, frequency_of, without_repeats
@@ -22,7 +23,8 @@ FEWEST_TO_TRAIN = 4
 FEW_SERIES = 100  # with no more, a series' own name is an input
 LONGEST_SEASON = 60  # that is looked for among whole numbers
 LAGS = (1, 2, 3)
-STEP, SERIES, BACKTEST, AGE = "step", "series", "backtest", "age"
+SERIES, BACKTEST = "series", "backtest"
+AGE, LEFT = "age", "left"  # the periods after a row: to its series' end, and to the next cutoff
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Prepared:
     panel: Panel
     origins: tuple[int, int]
     """How many the test has, and validation."""
+    cutoffs: Cutoffs
     season: int
     """That of MASE."""
     notes: list[str]
@@ -51,7 +54,8 @@ def prepared(table: pd.DataFrame, settings: Mapping[str, Any], loss: Loss) -> Pr
     table, repeated = without_repeats(table, layout)
     panel = Panel.of(table, layout)
     origins, longest = backtest_origins(panel), int(panel.ends.max())
-    early = np.maximum(panel.ends - sum(origins) * layout.horizon, 0)
+    cutoffs = Cutoffs.of(panel, held_back := sum(origins) * layout.horizon)
+    early = np.clip(cutoffs.ends - held_back, 0, panel.ends)
     if np.maximum(early - 1, 0).sum() < FEWEST_TO_TRAIN:
         raise InputError(
             f"The longest series has {longest} periods. A --horizon of {layout.horizon} needs at "
@@ -79,7 +83,7 @@ def prepared(table: pd.DataFrame, settings: Mapping[str, Any], loss: Loss) -> Pr
     # By custom, weekly data is scaled by its change from week to week.
     scaling = getattr(loss, "season", None) or (1 if 6 < frequency.days < 25 else season)
     scaling = scaling if scaling < early.max() or getattr(loss, "season", None) else 1
-    done = Prepared(replace(panel, layout=layout), origins, scaling, [])
+    done = Prepared(replace(panel, layout=layout), origins, cutoffs, scaling, [])
     layout = layout.model_copy(update={"level": _best_level(done)})
     panel = replace(panel, layout=layout)
     return replace(done, panel=panel, notes=_notes(panel, repeated))
@@ -105,7 +109,7 @@ def _typical(behind: Array) -> tuple[float, float, float]:
     shares = (changes[known] / np.where(levels, np.abs(levels), np.nan))[changes[known] > 0]
     shares = shares[~np.isnan(shares)]
     middle = float(np.median(levels))
-    apart = float(np.mean(np.abs(levels - middle))) or abs(middle) or 1.0
+    apart = float(mean_of(np.abs(behind[:, :24] - middle).ravel())) or abs(middle) or 1.0
     return middle, apart, float(np.median(shares)) if len(shares) else 0.1
 
 
@@ -134,7 +138,7 @@ def _roles(panel: Panel) -> dict[str, Any]:
 
 def _best_level(done: Prepared) -> str:
     panel, windows = done.panel, drawn(done.panel, done.held_back, ROWS_TO_CHOOSE)
-    early = windows.places < panel.ends[windows.series[windows.origin]] - done.held_back
+    early = done.cutoffs.left(windows.series[windows.origin], windows.places) >= done.held_back
     windows = windows.only(early & ~np.isnan(panel.values[windows.slots(panel)]))
     if not len(windows.step):
         return panel.layout.level
@@ -189,9 +193,14 @@ def training_rows(done: Prepared, loss: Loss, seconds: float | None) -> Training
         if seconds is None
         else int(np.clip(ROWS_A_SECOND * seconds, FEWEST_ROWS, MOST_ROWS))
     )
-    tests = backtests(panel, sum(done.origins), max(rows, UNTIMED_ROWS))
-    if (tested := len(np.unique(tests.series))) < np.count_nonzero(panel.ends > layout.horizon):
-        notes.append(f"The backtests are of {tested:,} series, drawn at random.")
+    tests = backtests(panel, done.cutoffs, sum(done.origins), max(rows, UNTIMED_ROWS))
+    if (tested := len(np.unique(tests.series))) < len(panel):
+        notes.append(f"The backtests are of {tested:,} of the {len(panel):,} series.")
+    if len(done.cutoffs.periods) == 0:
+        notes.append(
+            "The series end at different times, and each is tested on its own last periods. If "
+            "they move together, that flatters the model."
+        )
     windows = tests + drawn(panel, done.held_back, rows)
     backtested = np.arange(len(windows.step)) < len(tests.step)
     changes = _changes(panel, windows, done.season)
@@ -201,7 +210,7 @@ def training_rows(done: Prepared, loss: Loss, seconds: float | None) -> Training
         usable &= ~still
         last = (
             backtested
-            & (windows.ends == panel.ends[windows.series] - layout.horizon)[windows.origin]
+            & (windows.ends == done.cutoffs.ends[windows.series] - layout.horizon)[windows.origin]
         )
         if count := len(np.unique(windows.origin[last & still])):
             notes.append(
@@ -217,16 +226,17 @@ def training_rows(done: Prepared, loss: Loss, seconds: float | None) -> Training
     windows, backtested = windows.only(usable), backtested[usable]
     series, ends = windows.series[windows.origin], panel.ends[windows.series]
     # Whatever an origin before the test is given, it cannot reach the test's periods.
-    sealed = ends - done.origins[0] * layout.horizon
+    sealed = np.minimum(done.cutoffs.ends[windows.series] - done.origins[0] * layout.horizon, ends)
     inputs, simple = inputs_of(panel, windows, np.where(windows.ends <= sealed, sealed, ends))
     for name, each in columns.items():  # a surrogate loss needs them for every row
         columns[name] = np.where(each > 0, each, layout.typical[1])
-    age = panel.ends[series] - 1 - windows.places
+    left = done.cutoffs.left(series, windows.places)
     columns |= {
         SERIES: series,
         losses.WINDOW: windows.origin,
-        AGE: age,
-        BACKTEST: np.where(backtested, 1 + age // layout.horizon, 0),
+        AGE: panel.ends[series] - 1 - windows.places,
+        LEFT: left,
+        BACKTEST: np.where(backtested, 1 + left // layout.horizon, 0),
     }
     words = {"last value": "repeating the last value", "last season": "repeating the last season"}
     naive = pd.DataFrame({words[name]: simple[name] for name in words if name in simple})

@@ -8,14 +8,16 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
 from outsample.api import Array, Truth
+from outsample_plugins.forecasting.features import FEW_CHANGES
 from outsample_plugins.forecasting.losses import WINDOW
-from outsample_plugins.forecasting.training import AGE
+from outsample_plugins.forecasting.training import LEFT
 
 READS: tuple[str, ...] = ("step", "level", "scale", "length", "zeros", "recent change", "long mean")
 READS += ("seasonal miss",)
 """The inputs that all this goes by."""
 THIRDS, ROWS_FOR_A_THIRD = 3, 400
 SHORT = 6.0  # periods; the variance of a series with so few is doubled
+FEWEST = 3  # periods
 LEAST_SHARED = 0.03  # one or two origins cannot show how often all series miss together
 RIDGE = 20.0  # rows
 SHARES = np.array([0, 0.001, 0.005, 0.01, *np.arange(1, 40) / 40, 0.99, 0.995, 0.999, 1])
@@ -65,12 +67,14 @@ class Uncertainty(BaseModel):
                 "quantiles": tuple(quantiles),
                 "to_mean": tuple(to_mean),
                 "over_steps": _correlation(bounded, columns[WINDOW]),
-                "over_series": max(LEAST_SHARED, _correlation(bounded, columns[AGE])),
+                "over_series": max(LEAST_SHARED, _correlation(bounded, columns[LEFT])),
             }
         )
 
     def sizes(self, said: Array, columns: Mapping[str, Array]) -> Array:
         logs = np.clip(_terms(said, columns, self.horizon) @ self.spread, -4, 5)
+        # The terms were fitted to series with a past. One that has hardly any is not held to them.
+        logs = np.where(columns["length"] < FEWEST, np.maximum(logs, 0), logs)
         return (
             np.exp(logs) * columns["scale"] * np.sqrt(1 + SHORT / np.maximum(columns["length"], 1))
         )
@@ -86,11 +90,10 @@ class Uncertainty(BaseModel):
         reach = np.array([np.interp(ends, SHARES, each) for each in self.quantiles])
         sizes, reach = self.sizes(said, columns), reach[self.thirds(columns)]
         mean = said + _pulls(said, columns, sizes) @ self.to_mean
-        return (
-            mean,
-            said + np.minimum(reach[:, 0], 0) * sizes,
-            said + np.maximum(reach[:, 1], 0) * sizes,
-        )
+        # A few values may be all that shows a series to be unlike the others.
+        own = np.where(columns["length"] < FEW_CHANGES, columns["level"], said)
+        lower = np.minimum(said, own) + np.minimum(reach[:, 0], 0) * sizes
+        return mean, lower, np.maximum(said, own) + np.maximum(reach[:, 1], 0) * sizes
 
     def half_widths(self, answers: pd.DataFrame, groups: Array, series: Array) -> Array:
         """Of each group's sum, as if the misses were normal and correlated as in validation."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from outsample.api import Array, draw
+from outsample_plugins.forecasting.cutoffs import Cutoffs
 from outsample_plugins.forecasting.panel import Panel
 
 ENOUGH_SERIES = 60  # for one origin to do as the test
@@ -58,13 +59,15 @@ def backtest_origins(panel: Panel) -> tuple[int, int]:
     return tested, min(most, max(tested, -(-ENOUGH_VALIDATED // (len(panel) * horizon))))
 
 
-def backtests(panel: Panel, origins: int, most_rows: int) -> Windows:
-    """Every step from origins that lie whole horizons before each series' end."""
+def backtests(panel: Panel, cutoffs: Cutoffs, origins: int, most_rows: int) -> Windows:
+    """Every step from origins that lie whole horizons before each series' cutoff."""
     horizon = panel.layout.horizon
-    chosen = draw(np.arange(len(panel)), max(1, most_rows // (origins * horizon)))
+    reaching = np.flatnonzero(panel.ends > np.maximum(cutoffs.ends - origins * horizon, 0))
+    chosen = draw(reaching, max(1, most_rows // (origins * horizon)))
     series, back = np.repeat(chosen, origins), np.tile(np.arange(1, origins + 1), len(chosen))
-    ends = panel.ends[series] - back * horizon
-    return Windows.whole(series[ends > 0], ends[ends > 0], horizon)
+    ends = cutoffs.ends[series] - back * horizon
+    windows = Windows.whole(series[ends > 0], ends[ends > 0], horizon)
+    return windows.only(windows.places < panel.ends[windows.series[windows.origin]])
 
 
 def drawn(panel: Panel, held_back: int, rows: int) -> Windows:

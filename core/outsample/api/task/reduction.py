@@ -49,6 +49,8 @@ class Reduction:
     """The time up to which a row's inputs are known, as `as_numbers` gives it."""
     latest: float
     """The same, of the newest answer."""
+    series: int = 1
+    """How many go on to about then."""
     needs_future: bool = False
     """Whether `queries` will need a table of planned values."""
     notes: tuple[str, ...] = ()
@@ -64,6 +66,7 @@ class Queries:
     groups: "pd.DataFrame"
     """Further columns by which answers may be totalled."""
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 class Reducing(Part):
@@ -100,8 +103,10 @@ class Reducing(Part):
         """This task with intervals for that share of the answers."""
         raise NotImplementedError
 
-    def totals(self, answers: "pd.DataFrame", asked: Queries, by: Sequence[str]) -> "pd.DataFrame":
-        """The answers, summed over all but the columns `by`."""
+    def totals(
+        self, answers: "pd.DataFrame", asked: Queries, by: Sequence[str]
+    ) -> tuple["pd.DataFrame", Sequence[str]]:
+        """The answers, summed over all but the columns `by`; and any warnings."""
         raise NotImplementedError
 
     def history_charts(

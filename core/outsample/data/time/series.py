@@ -1,5 +1,6 @@
 """How a long table of series is read, in training and afterwards."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -14,8 +15,10 @@ from outsample.data.parsing.column import Column
 from outsample.data.parsing.names import renaming
 from outsample.data.parsing.words import key, levels_of, recoded
 from outsample.data.time.past import require_times
+from outsample.errors import InputError
 
 OFFSET = r"(?<=\d)\s*(?:Z|[-+]\d\d:?\d\d)$"
+SAMPLED = 20_000
 
 
 class SeriesSchema(BaseModel):
@@ -43,12 +46,29 @@ class SeriesSchema(BaseModel):
         time = self.columns[0]
         parsed = {name: series_names(frame[name]) for name in self.keys if name in frame}
         if time.name in frame:
-            times = frame[time.name]
-            if self.zone and times.dtype.kind == "M" and times.dt.tz is None and not self.local:
-                times = times.dt.tz_localize(self.zone, ambiguous="infer")
-            parsed[time.name] = time.parse(clock_times(times) if self.local else times)
+            parsed[time.name] = self._times(frame[time.name])
             require_times(time.name, parsed[time.name])
         return parsed
+
+    def _times(self, times: pd.Series) -> Array:
+        time, placed = self.columns[0], has_offsets(times)
+        if self.local or not self.zone:
+            return time.parse(clock_times(times) if placed else times)
+        if placed:
+            return time.parse(times)
+        if self.zone.startswith(("UTC+", "UTC-")):
+            raise InputError(
+                f'In training, "{time.name}" had offsets such as {self.zone[3:]}. These times have '
+                "none, so they could be of any zone. Write them with their offsets."
+            )
+        clock = pd.Series(time.parse(times))
+        zoned = clock.dt.tz_localize(self.zone, ambiguous="NaT", nonexistent="NaT")
+        if (unclear := zoned.isna() & clock.notna()).any():
+            raise InputError(
+                f"The clocks of {self.zone} change at {clock[unclear].iloc[0]}. Write "
+                f'"{time.name}" with its offsets.'
+            )
+        return time.parse(zoned)
 
     def restored(self, table: pd.DataFrame) -> pd.DataFrame:
         """With its series and its time of the types that the user gave."""
@@ -73,6 +93,21 @@ class SeriesSchema(BaseModel):
 def series_names(values: pd.Series) -> pd.Categorical:
     """12, 12.0 and "12" are one series; "a" and "A" are two."""
     return recoded(*levels_of(values), lambda word: key(word, False))
+
+
+def has_offsets(times: pd.Series) -> bool:
+    if isinstance(times.dtype, pd.DatetimeTZDtype):
+        return True
+    some = typed(times.head(SAMPLED))
+    return is_text(some) and bool(some.str.contains(r":\d\d(?:\.\d+)?" + OFFSET).any())
+
+
+def zone_of(times: pd.Series, parsed: Array) -> str:
+    """Of times that have offsets. Text names no zone, so its latest offset stands for one."""
+    if isinstance(times.dtype, pd.DatetimeTZDtype):
+        return str(times.dt.tz)
+    found = re.search(r"([-+]\d\d):?(\d\d)$", str(times.iloc[pd.Series(parsed).argmax()]).strip())
+    return f"UTC{found[1]}:{found[2]}" if found else "UTC"
 
 
 def clock_times(times: pd.Series) -> pd.Series:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, ColumnKind, Loss, Task, Truth
+from outsample.api.tables.dtypes import typed
 from outsample.api.tables.frames import frame_of
 from outsample.data.dataset import Dataset, ProblemSpec, Rows
 from outsample.data.fingerprint import fingerprint
@@ -14,17 +15,19 @@ from outsample.data.identity import Identity
 from outsample.data.inputs import read_inputs
 from outsample.data.parsing.inference import Reader
 from outsample.data.parsing.names import find_column
+from outsample.data.parsing.sentinels import NINES, find_sentinels, written
 from outsample.data.reading import title
 from outsample.data.schema import Column, Schema
+from outsample.data.target import read_target
 from outsample.data.time.periods import moments
-from outsample.data.time.series import SeriesSchema, clock_times
+from outsample.data.time.series import SAMPLED, SeriesSchema, clock_times, has_offsets, zone_of
 from outsample.errors import InputError
 from outsample.model.encoding import column_widths
 from outsample.registry import Registry
 from outsample.spec import Spec
 from outsample.stages.load.function_loss import function_loss
 from outsample.stages.load.roles import groupings
-from outsample.stages.load.tasks import require_suited, target_for
+from outsample.stages.load.tasks import require_suited
 
 
 def reduced(
@@ -39,6 +42,8 @@ def reduced(
     if target is None or getattr(spec, task.spec_keys[0]) is None:
         raise InputError(f"The task {task.name} needs --target and --{task.spec_keys[0]}.")
     where, name = title(spec.data), str(target.name)
+    if name in spec.known:
+        raise InputError(f'--known names the target "{name}". It is for columns known ahead.')
     series, table, notes = _parsed(frame, target, task, spec, reader, registry)
     loss = registry.get(Loss, spec.loss or task.default_loss)
     if function is not None:
@@ -93,12 +98,12 @@ def _parsed(
     column = reader.read(time, times := frame[time])[0]
     if column.kind not in ("date", "number"):
         moments(times)
-    local = False
-    if column.kind == "date" and not (clock := clock_times(times.head(20_000))).equals(
-        times.head(20_000)
-    ):
+    local, zone = False, None
+    if column.kind == "date" and has_offsets(times):
         # Days are the same days across a change of the clocks, while hours go by UTC.
-        local = _time_of_day(column.parse(clock)).nunique() == 1
+        local = _time_of_day(column.parse(clock_times(times.head(SAMPLED)))).nunique() == 1
+        if not local or times.dtype.kind == "M":
+            zone = zone_of(times, column.parse(times))
     series = SeriesSchema(
         keys=tuple(dict.fromkeys(keys)),
         columns=(column,),
@@ -107,10 +112,12 @@ def _parsed(
             for each in (*keys, time)
             if frame[each].dtype.kind in "iu" and (each != time or column.kind == "number")
         ),
-        zone=str(times.dt.tz) if isinstance(times.dtype, pd.DatetimeTZDtype) else None,
+        zone=zone,
         local=local,
     )
-    values = task.encode(target_for(task, target, reader, registry).values)[:, 0]
+    real = _constants(target, [frame[each] for each in keys], spec)
+    answers = read_target(target, reader, task.outcome, spec.data is not None, real)
+    values = task.encode(answers.values)[:, 0]
     if np.isnan(values).all():
         raise InputError(f'No row of {where} has a value for the target "{name}".')
     aside = {time, *keys, *(find_column(each, frame, where) for each in spec.drop)}
@@ -119,6 +126,16 @@ def _parsed(
     table = frame_of(series.keyed(frame) | {name: values} | dict(inputs.parsed.items()))
     columns = (column, reader.number(name, target)[0], *inputs.columns)
     return series.model_copy(update={"columns": columns}), table, inputs.notes
+
+
+def _constants(target: pd.Series, keys: list[pd.Series], spec: Spec) -> list[str]:
+    """Values that look like a code for no value, but are just all that some series ever is."""
+    numbers = pd.to_numeric(typed(target), errors="coerce").astype(np.float64)
+    if not (keys and (found := find_sentinels(numbers.to_numpy(), spec.not_missing))):
+        return []
+    changing = numbers[numbers.groupby(keys, observed=True).transform("nunique") > 1]
+    suspects = [value for value in found.values if value > 0 and not (changing == value).any()]
+    return [word for word in map(written, suspects) if not NINES.fullmatch(word)]
 
 
 def _time_of_day(times: Array) -> pd.Series:

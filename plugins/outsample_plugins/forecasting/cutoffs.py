@@ -25,10 +25,8 @@ class Cutoffs:
         """So many periods before a cutoff are `held_back`, and no other cutoff lies among them."""
         own, layout, found = panel.firsts + panel.ends, panel.layout, list[int]()
         share = SHARE_BY_DAYS if 0 < layout.frequency.days < 25 else SHARE_OTHERWISE
-        ordered, distinct = np.sort(own), np.unique(own)
-        upto, before = (
-            np.searchsorted(ordered, distinct - back, "right") for back in (0, layout.horizon)
-        )
+        ordered, distinct, near = np.sort(own), np.unique(own), 1 + layout.horizon // 5
+        upto, before = (np.searchsorted(ordered, distinct - back, "right") for back in (0, near))
         for end in distinct[upto - before >= share * len(own)][::-1]:
             if not found or end <= found[-1] - held_back:
                 found.append(end)

@@ -48,10 +48,9 @@ class LocalForecaster(OnHistories):
             np.ravel(truth.values - scores_of(self.forecast, features)),
             _steps(features),
         )
-        groups: list[Array] = np.array_split(
-            np.argsort(steps), max(1, len(steps) // ROWS_FOR_A_SHIFT)
-        )
-        shifts = [np.quantile(misses[rows], truth.columns[QUANTILE][0]) for rows in groups]
+        quantile = float(truth.columns[QUANTILE].max())
+        groups = np.array_split(np.argsort(steps), max(1, len(steps) // ROWS_FOR_A_SHIFT))
+        shifts = [np.quantile(misses[rows], quantile) for rows in groups]
         return {
             "steps": np.array([steps[rows].mean() for rows in groups]),
             "shifts": np.array(shifts),

@@ -247,20 +247,21 @@ def training_rows(done: Prepared, loss: Loss, seconds: float | None) -> Training
 
 def _changes(panel: Panel, windows: Windows, season: int) -> dict[str, Array]:
     """For each origin, over all of its series' past: what MASE and RMSSE divide by."""
-    found = np.zeros((2, len(windows.series)))
+    found = np.zeros((3, len(windows.series)))
     for series, origins in pd.Series(windows.ends).groupby(windows.series).indices.items():
         values, ends = (
             panel.values[panel.starts[series] : panel.starts[series + 1]],
             windows.ends[origins],
         )
-        for row, lag in enumerate((season, 1)):
-            sizes = np.abs(values[lag:] - values[: max(0, len(values) - lag)]) ** (row + 1)
+        for row, (lag, power) in enumerate(((season, 1), (1, 1), (1, 2))):
+            sizes = np.abs(values[lag:] - values[: max(0, len(values) - lag)]) ** power
             known, upto = ~np.isnan(sizes), np.maximum(ends - lag, 0)
             sums, counts = (
                 np.append(0, np.cumsum(each))[upto] for each in (np.where(known, sizes, 0), known)
             )
             found[row, origins] = sums / np.maximum(counts, 1)
-    return {losses.MEAN_CHANGE: found[0], losses.ROOT_MEAN_SQUARE_CHANGE: np.sqrt(found[1])}
+    seasonal = np.where(found[0] > 1e-9 * found[1], found[0], found[1])  # it may repeat exactly
+    return {losses.MEAN_CHANGE: seasonal, losses.ROOT_MEAN_SQUARE_CHANGE: np.sqrt(found[2])}
 
 
 def kept_rows(panel: Panel) -> pd.DataFrame:

@@ -186,7 +186,7 @@ def test_sparse_sales_have_a_median_of_zero_and_means_that_add_up():
     said = fitted.predict()
     constant, others = said[said["shop"] == "s0"], said[said["shop"] != "s0"]
     assert len(said) == 150 * HORIZON
-    assert others["prediction"].median() < 0.1
+    assert others["prediction"].median() == 0
     assert others["mean"].mean() == pytest.approx(rates.mean(), rel=0.15)
     assert np.allclose(constant[["prediction", "mean"]], 3, atol=1e-3)
     assert any("read as zero" in note for note in fitted.notes_)

@@ -247,6 +247,8 @@ class Split:
     """Empty for an estimator, which uses every row."""
     purged: int = 0
     """Rows on neither side, because their labels or groups reach into the test period."""
+    measured: Array = None
+    """Development rows, the first of which show the training loss. By default any may."""
 
 
 def units_of(rows: Rows) -> Array:

@@ -49,7 +49,8 @@ def searchable(
             raise InputError(f'The hypothesis class "{hypothesis.name}" cannot be used: {reason}.')
         hypothesis.prepare()
     encoders_for(development.problem.schema, registry, spec.encoder)
-    classes = classes or [h for h in registry.all(HypothesisClass) if not objection(h)]
+    usual = (each for each in registry.all(HypothesisClass) if shape.starts.get(each.name, True))
+    classes = classes or [each for each in usual if not objection(each)]
     classes, remarks = _constrained(classes) if development.problem.constraints else (classes, [])
     optimizers = [registry.get(Optimizer, name) for name in spec.optimizer]
     optimizers = optimizers or registry.all(Optimizer)

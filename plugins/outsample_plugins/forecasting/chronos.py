@@ -13,7 +13,7 @@ from outsample_plugins.torch import pretrained
 
 EXAMPLE = "chronos:model=amazon/chronos-2"
 BATCH = 128  # series
-TRAINING_ROWS = 200  # it learns nothing from them
+TRAINING_ROWS = 20  # it learns nothing from them, and each costs a forecast
 
 
 class Network:

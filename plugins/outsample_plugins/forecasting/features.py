@@ -7,6 +7,7 @@ import numpy as np
 
 from outsample.api import Array
 from outsample_plugins.forecasting.layout import Layout
+from outsample_plugins.forecasting.smoothing import SMOOTHED_PERIODS, Theta
 
 CYCLES = 4  # of the shorter season, whose values are each an input
 FEW_CHANGES = 8  # with fewer, the usual change of other series counts too
@@ -94,7 +95,17 @@ class Past:
             made[f"change of {season} periods before"] = np.maximum(
                 recent + np.nan_to_num(change), least
             )
+        if len(self.layout.seasons) < 2:  # it knows of only one
+            made["theta"] = np.where(
+                self.counts[self.origin], np.maximum(self._theta(), least), recent
+            )
         return made
+
+    def _theta(self) -> Array:
+        histories = self.behind[:, :SMOOTHED_PERIODS][:, ::-1].copy()
+        histories[np.isnan(histories).all(axis=1), -1] = 0
+        paths = Theta().forecast(histories, self.layout.season, self.layout.horizon)
+        return paths[self.origin, self.step - 1]
 
     @cached_property
     def level(self) -> Array:

@@ -57,10 +57,8 @@ class LocalForecaster(OnHistories):
         }
 
     def predict(self, state: Arrays, features: Features) -> Array:
-        shifts = (
-            np.interp(_steps(features), state["steps"], state["shifts"])[:, None] if state else 0
-        )
-        return scores_of(self.forecast, features) + shifts
+        shifts = np.interp(_steps(features), state["steps"], state["shifts"]) if state else 0
+        return scores_of(self.forecast, features) + np.reshape(shifts, (-1, 1))
 
 
 def _steps(features: Features) -> Array:

@@ -47,6 +47,7 @@ from outsample_plugins.tasks.regression import Regression
 
 METRICS = ("mae", "coverage")
 MOST_VALIDATED = 25_000  # rows
+SPARSE = 0.1  # the share of zeros
 SERIES_FOR_UNITS = 10  # with fewer, each origin of a series is a unit
 
 
@@ -66,6 +67,7 @@ class Forecasting(Task):
     """How many the test has, and validation."""
     quantile: float | None = 0.5
     """That at which the loss is least. None for the mean."""
+    few_seasons: bool = False
     floor: float | None = None
     uncertainty: Uncertainty | None = None
 
@@ -83,9 +85,9 @@ class Forecasting(Task):
         quantile = _least_at(loss, truth.take(slice(None, None, 1 + len(truth) // 200)))
         if quantile not in (None, 0.5):
             truth = replace(truth, columns=columns | {QUANTILE: np.full(len(truth), quantile)})
-        task = self.configured(
-            {"layout": panel.layout, "origins": done.origins, "quantile": quantile}
-        )
+        settled = {"layout": panel.layout, "origins": done.origins, "quantile": quantile}
+        few_seasons = np.median(panel.ends) - done.held_back < 2 * panel.layout.season
+        task = self.configured(settled | {"few_seasons": bool(few_seasons)})
         few = len(panel) < SERIES_FOR_UNITS
         notes, tested = [], done.origins[0]
         if settings["tested"]:
@@ -173,7 +175,9 @@ class Forecasting(Task):
         return keys.assign(mean=mean, lower=self._floored(mean - half), upper=mean + half), doubts
 
     def starts(self, shape: Shape) -> Mapping[str, Sequence[Start]]:
-        return starts(shape)
+        # Before the backtests, learners may have had too few seasons to learn one from. Repeating
+        # it then seems better than it is, beside the refits that ship.
+        return starts(shape) | ({"seasonal_naive": []} if self.few_seasons else {})
 
     def surrogates(self, loss: Loss) -> Sequence[Loss]:
         if self.quantile is None:
@@ -208,8 +212,17 @@ class Forecasting(Task):
     def with_bounds(self, truth: Truth) -> Self:
         return self.configured({"floor": 0.0 if truth.values.min() >= 0 else None})
 
+    def calibrate(self, predictions: Array, truth: Truth, loss: Loss) -> Calibration:
+        """The median of sparse sales is zero, which a learner only comes near."""
+        sizes = np.abs(truth.values[truth.values != 0])
+        if self.quantile is None or not 0 < len(sizes) < (1 - SPARSE) * len(truth):
+            return {}
+        tried = [{"zero_below": share * float(sizes.min())} for share in (0.5, 0.25, 0.75, 0)]
+        return min(tried, key=lambda each: float(loss.risk(self.adjust(predictions, each), truth)))
+
     def adjust(self, predictions: Array, calibration: Calibration) -> Array:
-        return self._floored(predictions)
+        small = np.abs(predictions) < calibration.get("zero_below", 0.0)
+        return self._floored(np.where(small, 0.0, predictions))
 
     def _floored(self, values: Array) -> Array:
         return values if self.floor is None else np.maximum(values, self.floor)

@@ -19,7 +19,7 @@ from outsample_plugins.forecasting.windows import Windows, backtest_origins, bac
 
 ROWS_A_SECOND, FEWEST_ROWS, MOST_ROWS, UNTIMED_ROWS = 7000, 20_000, 600_000, 60_000
 ROWS_TO_CHOOSE = 10_000
-FEWEST_TO_TRAIN = 4
+FEWEST_TO_TRAIN, MOST_WEIGHT = 4, 2
 FEW_SERIES = 100  # with no more, a series' own name is an input
 LONGEST_SEASON = 60  # that is looked for among whole numbers
 LAGS = (1, 2, 3)
@@ -230,6 +230,9 @@ def training_rows(done: Prepared, loss: Loss, seconds: float | None) -> Training
     inputs, simple = inputs_of(panel, windows, np.where(windows.ends <= sealed, sealed, ends))
     for name, each in columns.items():  # a surrogate loss needs them for every row
         columns[name] = np.where(each > 0, each, layout.typical[1])
+        # A short or quiet past must not give one training row the weight of many.
+        least = np.where(backtested, 0, inputs["scale"].to_numpy() / MOST_WEIGHT)
+        columns[name] = np.maximum(columns[name], least)
     left = done.cutoffs.left(series, windows.places)
     columns |= {
         SERIES: series,

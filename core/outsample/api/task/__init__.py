@@ -49,7 +49,10 @@ class Task(Reading, Baselines, Calibrating, Reporting, OwnOutcome, Reducing):
         return None
 
     def starts(self, shape: Shape) -> Mapping[str, Sequence[Start]]:
-        """By the name of a class: starting points in place of its own."""
+        """By the name of a class: starting points in place of its own.
+
+        A class that gets none is searched only if the user names it.
+        """
         return {}
 
     @abstractmethod

@@ -98,7 +98,9 @@ def evaluate(
     held_out = HeldOut.of(fitted, split)  # before the timing: a model's first answer is slow
     # Finding BLAS's threads, or waiting for them, takes several times as long as a few rows do.
     with one_blas_thread:
-        seen, began = rows.sample(_train_rows(split, seconds)), time.monotonic()
+        count, measured_on = _train_rows(split, seconds), split.measured
+        seen = rows.sample(count) if measured_on is None else rows.take(measured_on[:count])
+        began = time.monotonic()
         train_loss = float(loss.risk(said := model.predictions(seen.inputs), seen.truth))
         rows_per_second = len(seen) / max(time.monotonic() - began, 1e-6)
 

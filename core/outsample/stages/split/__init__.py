@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from outsample.api import Array, Side
-from outsample.data.dataset import Dataset, Fold, Rows, Split, TrainingSet
+from outsample.data.dataset import Dataset, Fold, Rows, Split, TrainingSet, units_of
 from outsample.data.identity import name_hashes
 from outsample.data.time.periods import with_moments
 from outsample.errors import InputError, listed
@@ -65,7 +65,12 @@ def _by_the_task(dataset: Dataset, seals: bool) -> Split:
     development = _side(rows, kept)
     problem = replace(problem, task=problem.task.with_bounds(development.truth))
     test = rows.take(np.flatnonzero(sides == Side.TEST))
-    return Split(TrainingSet(problem, development, (fold,), refit=True), test)
+    # Whole backtests are like the test, and cost far fewer forecasts than scattered rows do.
+    unit = pd.factorize(units_of(development)[fold.held_out])[0]
+    order = np.argsort(np.random.default_rng(0).permutation(unit.max() + 1)[unit], kind="stable")
+    return Split(
+        TrainingSet(problem, development, (fold,), refit=True), test, measured=fold.held_out[order]
+    )
 
 
 def _side(rows: Rows, positions: Array) -> Rows:

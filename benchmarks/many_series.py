@@ -6,6 +6,8 @@ import json
 import tempfile
 import time
 import timeit
+import warnings
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 
 import numpy as np
@@ -53,8 +55,10 @@ if __name__ == "__main__":
     parser.add_argument("--series", type=int, default=30_000)
     parser.add_argument("--budget", default="240")
     given = parser.parse_args()
+    warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        latest = write(given.series)
+        with ProcessPoolExecutor(1) as other:  # whose memory is then given back
+            latest = other.submit(write, given.series).result()
         flags = ["--target=units", "--time=day", "--series=item", f"--horizon={HORIZON}", "--json"]
         peak, began = PeakMemory(), time.perf_counter()
         result = json.loads(command("run", "sales.parquet", *flags, "--budget", given.budget))

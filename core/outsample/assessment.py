@@ -24,7 +24,6 @@ from outsample.stages.load.labelled import load_labelled
 from outsample.stages.split import as_test_rows
 
 SECONDS_TO_INSPECT, MOST_PREDICTIONS = 3.0, 120_000
-FEW_CHANGED = 0.02  # of the rows; so many may have been corrected since training
 
 
 @dataclass(frozen=True)
@@ -96,16 +95,17 @@ def _among(trained: TrainedRows, timed: bool, dataset: Dataset) -> Array:
     cells = cells_of(schema.given, inputs)
     if trained.copies is not None:
         alike = np.isin(row_hashes(cells, len(inputs)), trained.copies)
-        changed = np.zeros_like(alike)
+        named = np.zeros_like(alike)
         if trained.identity.id:
             with suppress(InputError):  # the data lacks the id
-                changed = np.isin(trained.identities(dataset, cells), trained.keys) & ~alike
-        if changed.mean() > FEW_CHANGED:
+                named = np.isin(trained.identities(dataset, cells), trained.keys)
+        if (changed := np.count_nonzero(named & ~alike)) > np.count_nonzero(named & alike):
             raise InputError(
-                f'{changed.sum():,} have the "{trained.identity.id}" of a training row, but other '
-                "inputs. Either their values were edited, or other rows were given those numbers"
+                f'{alike.sum():,} are copies, and {changed:,} have the "{trained.identity.id}" of '
+                "a training row but other inputs. Either their values were edited, or other rows "
+                "were given those numbers"
             )
-        return alike | changed
+        return alike | named
     by_inputs = set(trained.identity.names) == {name for name, _ in cells}
     if by_inputs and repeats_by_nature(cells, len(trained.keys)):
         raise InputError("different rows often have the same inputs, and it has no --id")

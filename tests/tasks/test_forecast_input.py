@@ -96,9 +96,13 @@ def test_hours_written_with_offsets_are_answered_with_one_and_need_one():
         forecaster.predict(table.assign(t=table["t"].str[:19])[-3:])
 
 
-def test_clock_times_are_read_in_the_zone_of_training():
+@pytest.mark.parametrize(
+    ("zone", "written"),
+    [("Europe/Berlin", ""), ("Europe/Berlin", "+02"), ("UTC", " UTC"), ("UTC", "Z")],
+)
+def test_later_times_are_read_in_their_own_zone_or_else_in_that_of_training(zone, written):
     times = pd.date_range("2024-05-01", periods=106, freq="h", tz="Europe/Berlin")
-    newer = series(times[100:103].strftime("%Y-%m-%d %H:%M"))
+    newer = series(times[100:103].tz_convert(zone).strftime(f"%Y-%m-%d %H:%M:%S{written}"))
     assert fitted(series(times[:100])).predict(newer)["t"].tolist() == times[103:].tolist()
 
 
@@ -140,7 +144,7 @@ def test_where_absent_is_zero_a_series_without_newer_rows_goes_on(shops):
 
 def test_a_total_leaves_out_a_series_that_has_ended(shops):
     forecaster = fitted(shops[(shops["s"] != "b") | (shops["t"] < 25)], series="s")
-    with pytest.warns(ForecastWarning, match="left out of the totals: 3"):
+    with pytest.warns(ForecastWarning, match="all of their periods: 1"):
         assert forecaster.predict(totals="all")["mean"].item() == pytest.approx(600, abs=20)
 
 

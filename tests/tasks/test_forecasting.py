@@ -140,6 +140,14 @@ def test_a_plan_does_not_rewrite_the_past(fitted, table, origin, planned):
     pd.testing.assert_frame_equal(said, fitted.predict(future=planned))
 
 
+def test_a_whole_price_calendar_gives_a_late_or_new_series_the_others_origin(fitted, table, origin):
+    ahead = (table["day"] - origin).dt.days
+    newer = table[(ahead > 0) & (ahead <= np.where(table["shop"] == "s0", 5, 7))]
+    calendar = pd.concat([table, table[table["shop"] == "s1"].assign(shop="new")])
+    said = fitted.predict(newer[newer["shop"] != "s2"], calendar[[*KEYS, "price"]])
+    assert said.groupby("shop")["day"].min().tolist() == [origin + pd.Timedelta(days=8)] * 13
+
+
 def test_discontinued_series_teach_no_other_its_backtests():
     days, random = pd.date_range("2022-01-01", periods=500), np.random.default_rng(0)
     shocks = random.normal(0, 20, 500)

@@ -117,7 +117,7 @@ def _lacking(challenger: Candidate, champion: Candidate) -> str:
     """The flags of the champion's rules that one forgotten flag would otherwise undo."""
     kept = champion.constraints.items() - challenger.constraints.items()
     flags = [f"--{direction} {shlex.quote(column)}" for column, direction in sorted(kept)]
-    # A loss that is merely another one is compared fairly. No loss sees a threshold.
+    # Two losses' own rules are compared fairly. A threshold is seen by no loss, so it must stay.
     strict = champion.made_from or "--threshold" in champion.decision or not challenger.decision
     if strict and champion.decision not in ("", challenger.decision):
         flags.append(champion.decision)

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from outsample.errors import figure
-
 CANDIDATE = "outsample.candidate"
 """The version's tag that holds it."""
 
@@ -19,12 +17,12 @@ class Backtest(BaseModel):
     """The lower end of its interval."""
     baseline_loss: float
     series: int
-    test_rows: int
+    horizon: int
 
     @property
     def test(self) -> tuple[float | str, ...]:
         """What two forecasters share if their test losses can be set side by side."""
-        return self.latest, self.loss, self.series, self.test_rows, figure(self.baseline_loss)
+        return self.latest, self.loss, self.series, self.horizon
 
 
 class Candidate(BaseModel):

@@ -85,7 +85,7 @@ def candidate_of(result: Result, spec: Spec) -> Candidate:
             low=result.test_interval[0],
             baseline_loss=result.baseline_loss,
             series=result.series or 1,
-            test_rows=result.test_rows,
+            horizon=spec.horizon or 1,
         ),
         decision=f"--loss {result.loss}{threshold}" if result.decision else "",
     )

@@ -37,11 +37,15 @@ def series_charts(
     losses: Array,
     forecast: pd.DataFrame,
     uncertainty: Uncertainty,
+    count: int,
 ) -> list[Chart]:
-    """`said` has the answers for the test's rows, and `forecast` a code for its SERIES."""
-    layout, count = panel.layout, len(panel)
+    """The `panel` has the backtested ones of `count` series.
+
+    `said` has the answers for the test's rows, and `forecast` a code for its SERIES.
+    """
+    layout = panel.layout
     shown = min(int(panel.ends.max()), HORIZONS_SHOWN * layout.horizon)
-    behind = panel.behind(panel.values, np.arange(count), panel.ends, shown)
+    behind = panel.behind(panel.values, np.arange(len(panel)), panel.ends, shown)
     tested = pd.DataFrame({**said, SERIES: test.columns[SERIES], "step": -test.columns[AGE]})
     tested = tested[test.columns[BACKTEST] <= TESTS_SHOWN]
     each = pd.Series(losses).groupby(test.columns[SERIES]).mean()
@@ -83,12 +87,12 @@ def series_charts(
         return [chart("The series", np.array([0]), "Its latest periods, and what was forecast.")]
     lasts = (panel.firsts + panel.ends)[each.index]
     together = each.index[lasts == pd.Series(lasts).mode().iloc[-1]].to_numpy()
-    which = "all" if len(together) == count else "the backtested ones that end together:"
+    which = f"all {count:,}" if len(together) == count else f"{len(together):,} of the {count:,}"
     charts = [
         chart(
             "The total",
             together,
-            f"The sum of {which} {len(together):,} series, with the sums of their means.",
+            f"The sum of {which} series, with the sums of their means.",
         )
     ]
     for word, series in (("largest", largest), ("best", best), ("worst", worst)):

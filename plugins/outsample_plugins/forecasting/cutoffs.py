@@ -12,6 +12,11 @@ from outsample_plugins.forecasting.panel import Panel
 SHARE_BY_DAYS, SHARE_OTHERWISE = 0.15, 0.5
 
 
+def usual_end(ends: Array) -> int:
+    """The latest period that a fair share of the series reach."""
+    return int(np.quantile(ends, 1 - SHARE_BY_DAYS, method="higher"))
+
+
 @dataclass(frozen=True)
 class Cutoffs:
     periods: Array
@@ -30,6 +35,8 @@ class Cutoffs:
         for end in distinct[upto - before >= share * len(own)][::-1]:
             if not found or end <= found[-1] - held_back:
                 found.append(end)
+        if found and usual_end(own) > found[0] + layout.horizon:
+            found = []  # the series that go on would be tested only on old periods
         periods = np.array(found[::-1], np.int64)
         if found:
             own = periods[np.minimum(np.searchsorted(periods, own), len(periods) - 1)]

@@ -96,16 +96,14 @@ class Past:
                 recent + np.nan_to_num(change), least
             )
         if len(self.layout.seasons) < 2:  # it knows of only one
-            made["theta"] = np.where(
-                self.counts[self.origin], np.maximum(self._theta(), least), recent
-            )
+            made["theta"] = first_of(np.maximum(self._theta(), least), recent)
         return made
 
     def _theta(self) -> Array:
         histories = self.behind[:, :SMOOTHED_PERIODS][:, ::-1].copy()
-        histories[np.isnan(histories).all(axis=1), -1] = 0
+        histories[unknown := np.isnan(histories).all(axis=1), -1] = 0
         paths = Theta().forecast(histories, self.layout.season, self.layout.horizon)
-        return paths[self.origin, self.step - 1]
+        return np.where(unknown[self.origin], np.nan, paths[self.origin, self.step - 1])
 
     @cached_property
     def level(self) -> Array:

@@ -11,6 +11,7 @@ from outsample.api import Array, InputError, RowsError
 from outsample_plugins.forecasting.frequency import Frequency
 from outsample_plugins.forecasting.layout import Layout
 
+NOTHING = -(2**52)
 SAMPLED_PAIRS = 300_000
 MOST_ABSENT, ALWAYS_ALLOWED = 200, 20_000_000  # periods: for each row, and in all
 
@@ -22,7 +23,14 @@ def series_codes(table: pd.DataFrame, series: Sequence[str]) -> Array:
         own = table[name].array
         codes = codes * (len(own.categories) + 1) + own.codes + 1
         codes = pd.factorize(codes)[0]
-    return codes
+    return codes.astype(np.int32)
+
+
+def latest_of(values: Array, codes: Array, count: int) -> Array:
+    """Each series' greatest, or NOTHING. Grouping a long table takes several times its memory."""
+    latest = np.full(count, NOTHING)
+    np.maximum.at(latest, codes, values)
+    return latest
 
 
 def frequency_of(table: pd.DataFrame, time: str, series: Sequence[str]) -> Frequency:
@@ -61,8 +69,8 @@ class Panel:
         """`ends` has the origins' periods, if the table does not tell them."""
         codes = series_codes(table, layout.series)
         periods = layout.frequency.periods(table[layout.time].to_numpy())
-        grouped = pd.Series(periods).groupby(codes)
-        firsts, lasts = grouped.min().to_numpy(), grouped.max().to_numpy()
+        count = codes.max() + 1
+        firsts, lasts = -latest_of(-periods, codes, count), latest_of(periods, codes, count)
         if ends is None:
             ends = origins(codes, periods, table[layout.target].notna().to_numpy(), layout)
         firsts = np.minimum(firsts, ends + 1)
@@ -83,14 +91,14 @@ class Panel:
     @cached_property
     def rows(self) -> Array:
         """For each slot: its row of the table, or -1."""
-        rows = np.full(self.starts[-1], -1, np.int64)
-        rows[self.slots] = np.arange(len(self.slots))
+        rows = np.full(self.starts[-1], -1, np.int32)
+        rows[self.slots] = np.arange(len(self.slots), dtype=np.int32)
         return rows
 
     @cached_property
     def last_rows(self) -> Array:
         """Each series' latest row."""
-        return self.rows[pd.Series(self.slots).groupby(self.codes).max().to_numpy()]
+        return self.rows[latest_of(self.slots, self.codes, len(self))]
 
     @cached_property
     def values(self) -> Array:
@@ -134,9 +142,9 @@ def origins(codes: Array, periods: Array, answered: Array, layout: Layout) -> Ar
     Last rows that have no target are the future, as far as most series have them. Beyond that they
     are gaps. Where an absent period is zero, every series goes on to the latest origin.
     """
-    lasts = pd.Series(periods).groupby(codes).max()
-    known = pd.Series(periods[answered]).groupby(codes[answered]).max().reindex(lasts.index)
-    ends = np.fmax(known, lasts - int((lasts - known).median())).to_numpy(np.int64)
+    lasts = latest_of(periods, codes, codes.max() + 1)
+    known = latest_of(np.where(answered, periods, NOTHING), codes, len(lasts))
+    ends = np.maximum(known, lasts - int(np.median((lasts - known)[known > NOTHING])))
     return np.full_like(ends, ends.max()) if layout.absent_is_zero else ends
 
 
@@ -147,7 +155,7 @@ def without_repeats(table: pd.DataFrame, layout: Layout) -> tuple[pd.DataFrame, 
     """
     codes, times = series_codes(table, layout.series), table[layout.time]
     periods = layout.frequency.periods(times.to_numpy())
-    keys = codes * (np.ptp(periods) + 1) + (periods - periods.min())
+    keys = codes.astype(np.int64) * (np.ptp(periods) + 1) + (periods - periods.min())
     if (keys[1:] > keys[:-1]).all() or np.diff(np.sort(keys)).all():
         return table, 0
     again = pd.Series(keys).duplicated().to_numpy()

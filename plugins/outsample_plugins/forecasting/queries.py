@@ -10,6 +10,7 @@ from outsample_plugins.forecasting.future import require_known
 from outsample_plugins.forecasting.layout import Layout
 from outsample_plugins.forecasting.panel import (
     Panel,
+    latest_of,
     origins,
     series_codes,
     written,
@@ -40,7 +41,7 @@ def queries(
     ends, wanted = _origins(layout, codes, periods, source, table[layout.target].notna().to_numpy())
     ahead = np.where(source == FUTURE, periods - ends[codes], 1)
     # A plan does not rewrite the past. A new series keeps its rows, which are all that it has.
-    used = (ahead > 0) | ~np.isin(codes, codes[source != FUTURE])
+    used = (ahead > 0) | (np.bincount(codes, source != FUTURE) == 0)[codes]
     panel = Panel.of(table if used.all() else table[used].reset_index(drop=True), layout, ends)
     if future is not None and (ahead[source == FUTURE] > layout.horizon).all():
         last = panel.times(np.arange(len(panel)), panel.ends - 1 + layout.horizon).max()
@@ -76,8 +77,10 @@ def _origins(
     wanted = np.isfinite(ends)
     if planning.any():
         # A series may lack its last rows, or have none yet. The future then tells where it stands.
-        planned = pd.Series(periods[planning]).groupby(codes[planning]).min()
-        ends[planned.index] = np.maximum(ends[planned.index], np.minimum(planned - 1, latest))
+        planning &= periods > latest_of(periods[answered], codes[answered], len(ends))[codes]
+        planned = pd.Series(periods[planning]).groupby(codes[planning]).agg(["min", "max"])
+        own = np.where(planned["max"] < latest + layout.horizon, planned["min"] - 1, latest)
+        ends[planned.index] = np.maximum(ends[planned.index], np.minimum(own, latest))
         wanted &= ends == latest
         wanted[planned.index] = True
     return np.where(wanted, ends, latest).astype(np.int64), wanted
@@ -86,7 +89,9 @@ def _origins(
 def _cautions(panel: Panel, source: Array, wanted: Array, periods: Array) -> Iterator[str]:
     """How the tables were read, where the user may have meant otherwise."""
     layout = panel.layout
-    known, given = (np.isin(np.arange(len(panel)), panel.codes[source == n]) for n in (KEPT, NEWER))
+    known, given = (
+        np.bincount(panel.codes[source == n], None, len(panel)) > 0 for n in (KEPT, NEWER)
+    )
     cases = {
         "Series that are new to the model": ~known,
         "Series that are not forecast, for want of newer or planned rows": ~wanted,

@@ -26,6 +26,7 @@ from outsample.api import (
     nearest,
 )
 from outsample_plugins.forecasting import charts, losses
+from outsample_plugins.forecasting.cutoffs import usual_end
 from outsample_plugins.forecasting.future import needs_future, usual_future
 from outsample_plugins.forecasting.layout import Layout
 from outsample_plugins.forecasting.local import QUANTILE
@@ -112,7 +113,7 @@ class Forecasting(Task):
             history=kept_rows(panel),
             origins=as_numbers(origins),
             latest=float(as_numbers(latest).max()),
-            series=int(np.count_nonzero(ends > ends.max() - panel.layout.horizon)),
+            series=int(np.count_nonzero(ends >= usual_end(ends) - panel.layout.horizon)),
             needs_future=needs_future(panel),
             notes=(*done.notes, *notes, *rows.notes),
         )
@@ -153,13 +154,15 @@ class Forecasting(Task):
                     "Totals are by the series, the time or a column that is constant for each "
                     f'series, and "{name}" is none. {nearest(name, offered)}'
                 )
-        times, doubts = offered[self.layout.time], []
-        past = times < times[:: self.layout.horizon].max()
-        if past.any() and not set(self.layout.series) <= set(by):
-            offered, answers = offered[~past], answers[~past]
+        horizon, doubts = self.layout.horizon, []
+        periods = self.layout.frequency.periods(offered[self.layout.time].to_numpy())
+        first = usual_end(firsts := periods[::horizon])
+        if (others := np.count_nonzero(firsts != first)) and not set(self.layout.series) <= set(by):
+            inside = (periods >= first) & (periods < first + horizon)
+            offered, answers = offered[inside], answers[inside]
             doubts.append(
-                "Some series end before the others. Their forecasts for periods that are past "
-                f"are left out of the totals: {past.sum():,}."
+                "Series that end at another time than the rest, so that the totals lack some or "
+                f"all of their periods: {others:,}."
             )
         grouped = offered.groupby(
             list(by) or np.zeros(len(offered)), observed=True, dropna=False, sort=False
@@ -213,11 +216,11 @@ class Forecasting(Task):
         return self.configured({"floor": 0.0 if truth.values.min() >= 0 else None})
 
     def calibrate(self, predictions: Array, truth: Truth, loss: Loss) -> Calibration:
-        """The median of sparse sales is zero, which a learner only comes near."""
-        sizes = np.abs(truth.values[truth.values != 0])
-        if self.quantile is None or not 0 < len(sizes) < (1 - SPARSE) * len(truth):
+        """The median of sparse counts is zero, which a learner only comes near."""
+        sparse = (truth.values == 0).mean() > SPARSE and not (truth.values % 1).any()
+        if self.quantile is None or not sparse:
             return {}
-        tried = [{"zero_below": share * float(sizes.min())} for share in (0.5, 0.25, 0.75, 0)]
+        tried = [{"zero_below": size} for size in (0.0, 0.5, 0.25, 0.75)]
         return min(tried, key=lambda each: float(loss.risk(self.adjust(predictions, each), truth)))
 
     def adjust(self, predictions: Array, calibration: Calibration) -> Array:
@@ -275,6 +278,10 @@ class Forecasting(Task):
         predict: Callable[[pd.DataFrame], Array],
     ) -> list[Chart]:
         assert self.uncertainty
+        codes = series_codes(history, self.layout.series)
+        tested, own = np.unique(truth.columns[SERIES], return_inverse=True)
+        history = history[np.isin(codes, tested, kind="table")].reset_index(drop=True)
+        truth = replace(truth, columns={**truth.columns, SERIES: own})
         panel = Panel.of(history, self.layout)
         assumed = usual_future(panel) if needs_future(panel) else None
         inputs = self.queries(history, None, assumed).inputs
@@ -288,7 +295,9 @@ class Forecasting(Task):
             else np.abs(predictions - truth.values)[:, 0]
         )
         said = self.answers(predictions, loss, truth)
-        return charts.series_charts(panel, truth, said, each, ahead, self.uncertainty)
+        return charts.series_charts(
+            panel, truth, said, each, ahead, self.uncertainty, codes.max() + 1
+        )
 
 
 def _least_at(loss: Loss, truth: Truth) -> float | None:

@@ -13,7 +13,7 @@ from outsample_plugins.forecasting.covariates import calendar_fields, holidays_o
 from outsample_plugins.forecasting.cutoffs import Cutoffs
 from outsample_plugins.forecasting.features import mean_of
 from outsample_plugins.forecasting.layout import Layout
-from outsample_plugins.forecasting.panel import Panel, frequency_of, without_repeats
+from outsample_plugins.forecasting.panel import Panel, frequency_of, latest_of, without_repeats
 from outsample_plugins.forecasting.rows import inputs_of, joined, pasts
 from outsample_plugins.forecasting.windows import Windows, backtest_origins, backtests, drawn
 
@@ -269,8 +269,9 @@ def _changes(panel: Panel, windows: Windows, season: int) -> dict[str, Array]:
 
 def kept_rows(panel: Panel) -> pd.DataFrame:
     """Those that a forecast reads; and of each series the one before, which shows that it began."""
-    before = panel.slots < (panel.starts[:-1] + panel.ends - panel.layout.reach)[panel.codes]
-    latest = pd.Series(panel.slots[before]).groupby(panel.codes[before]).max().to_numpy()
-    before[panel.rows[latest]] = False
-    rows = np.flatnonzero(~before)
-    return panel.table.iloc[rows[np.argsort(panel.slots[rows])]].reset_index(drop=True)
+    firsts = panel.starts[:-1] + np.maximum(panel.ends - panel.layout.reach, 0)
+    before = panel.slots < firsts[panel.codes]
+    latest = latest_of(np.where(before, panel.slots, -1), panel.codes, len(panel))
+    kept = np.zeros(panel.starts[-1], bool)
+    kept[panel.slots[~before]] = kept[latest[latest >= 0]] = True
+    return panel.table.iloc[panel.rows[kept]].reset_index(drop=True)

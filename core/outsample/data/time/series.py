@@ -1,6 +1,6 @@
 """How a long table of series is read, in training and afterwards."""
 
-import re
+from datetime import timezone
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from outsample.api import Array
 from outsample.api.tables.dtypes import typed
 from outsample.api.tables.frames import as_frame, frame_of
+from outsample.data.parsing import dates
 from outsample.data.parsing.cells import is_text
 from outsample.data.parsing.column import Column
 from outsample.data.parsing.names import renaming
@@ -17,7 +18,8 @@ from outsample.data.parsing.words import key, levels_of, recoded
 from outsample.data.time.past import require_times
 from outsample.errors import InputError
 
-OFFSET = r"(?<=\d)\s*(?:Z|[-+]\d\d:?\d\d)$"
+# A time of day, a zone in any form that dates are read in, and a year that may follow.
+ZONED = rf"({dates.CLOCK}|[T ]\d{{4}}(?:\d\d)?){dates.ZONE.removesuffix('?')}( \d{{4}})?\s*$"
 SAMPLED = 20_000
 
 
@@ -99,19 +101,22 @@ def has_offsets(times: pd.Series) -> bool:
     if isinstance(times.dtype, pd.DatetimeTZDtype):
         return True
     some = typed(times.head(SAMPLED))
-    return is_text(some) and bool(some.str.contains(r":\d\d(?:\.\d+)?" + OFFSET).any())
+    return is_text(some) and not clock_times(some).equals(some)
 
 
-def zone_of(times: pd.Series, parsed: Array) -> str:
+def zone_of(times: pd.Series, column: Column) -> str:
     """Of times that have offsets. Text names no zone, so its latest offset stands for one."""
     if isinstance(times.dtype, pd.DatetimeTZDtype):
         return str(times.dt.tz)
-    found = re.search(r"([-+]\d\d):?(\d\d)$", str(times.iloc[pd.Series(parsed).argmax()]).strip())
-    return f"UTC{found[1]}:{found[2]}" if found else "UTC"
+    parsed = pd.Series(column.parse(times))
+    clock = column.parse(clock_times(times.iloc[[latest := int(parsed.argmax())]]))[0]
+    return str(timezone(pd.Timestamp(clock) - parsed[latest]))
 
 
 def clock_times(times: pd.Series) -> pd.Series:
     """Without their zone or offset."""
     if isinstance(times.dtype, pd.DatetimeTZDtype):
         return times.dt.tz_localize(None)
-    return times.str.replace(OFFSET, "", regex=True) if is_text(times := typed(times)) else times
+    return (
+        times.str.replace(ZONED, r"\1\2", regex=True) if is_text(times := typed(times)) else times
+    )

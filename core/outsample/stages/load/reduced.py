@@ -103,7 +103,7 @@ def _parsed(
         # Days are the same days across a change of the clocks, while hours go by UTC.
         local = _time_of_day(column.parse(clock_times(times.head(SAMPLED)))).nunique() == 1
         if not local or times.dtype.kind == "M":
-            zone = zone_of(times, column.parse(times))
+            zone = zone_of(times, column)
     series = SeriesSchema(
         keys=tuple(dict.fromkeys(keys)),
         columns=(column,),

@@ -53,7 +53,7 @@ def forecast(latest):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--series", type=int, default=30_000)
-    parser.add_argument("--budget", default="240")
+    parser.add_argument("--budget", default="120")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):

@@ -51,3 +51,10 @@ def test_a_model_of_format_5_keeps_its_rules_its_background_and_its_runs_predict
     same = decided(model, kept, Spec(threshold=0.3), registry).measured
     assert same.test_loss == pytest.approx(0.387554, abs=1e-5)
     assert [each.group for each in same.segments] == ["female", "male"]
+
+
+def test_a_forecaster_of_format_6_forecasts_as_it_did(root):
+    fixture = root / "tests" / "fixtures" / "format_6"
+    future, expected = pd.read_csv(fixture / "future.csv"), pd.read_csv(fixture / "expected.csv")
+    said = load_model(fixture / "model").forecast(future=future)
+    pd.testing.assert_frame_equal(said.astype({"day": "str"}), expected, atol=1e-3)

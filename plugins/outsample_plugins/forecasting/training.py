@@ -18,7 +18,7 @@ from outsample_plugins.forecasting.rows import inputs_of, joined, pasts
 from outsample_plugins.forecasting.windows import Windows, backtest_origins, backtests, drawn
 
 ROWS_A_SECOND, FEWEST_ROWS, MOST_ROWS, UNTIMED_ROWS = 7000, 20_000, 600_000, 60_000
-ROWS_TO_CHOOSE = 10_000
+ROWS_TO_CHOOSE, MOST_BACKTESTED_ROWS = 10_000, 240_000
 FEWEST_TO_TRAIN, MOST_WEIGHT = 4, 2
 FEW_SERIES = 100  # with no more, a series' own name is an input
 LONGEST_SEASON = 60  # that is looked for among whole numbers
@@ -193,7 +193,8 @@ def training_rows(done: Prepared, loss: Loss, seconds: float | None) -> Training
         if seconds is None
         else int(np.clip(ROWS_A_SECOND * seconds, FEWEST_ROWS, MOST_ROWS))
     )
-    tests = backtests(panel, done.cutoffs, sum(done.origins), max(rows, UNTIMED_ROWS))
+    most = int(np.clip(rows, UNTIMED_ROWS, MOST_BACKTESTED_ROWS))
+    tests = backtests(panel, done.cutoffs, sum(done.origins), most)
     if (tested := len(np.unique(tests.series))) < len(panel):
         notes.append(f"The backtests are of {tested:,} of the {len(panel):,} series.")
     if len(done.cutoffs.periods) == 0:

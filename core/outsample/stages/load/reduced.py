@@ -1,6 +1,7 @@
 """Makes a dataset for a task that makes its own rows from a table's series."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,7 @@ def reduced(
         positions=rows,
         identity=Identity(columns=()),
         groupings=groupings(about, rows, spec, reader),
-        reduction=made,
+        reduction=replace(made, table=made.table[[]]),  # only its length is still needed
     )
 
 

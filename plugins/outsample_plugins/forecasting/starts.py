@@ -34,8 +34,9 @@ def starts(shape: Shape) -> dict[str, list[Start]]:
             network(15, 64, 3, 600_000, pieces=True),
         ],
         "linear": [Start({"alpha": 10.0}, 2, ["lbfgs"])],
-        **{
-            name: [Start(worth=0.01)]
-            for name in ("kernel_ridge", "extra_trees", "random_forest", "knn")
-        },
+        "extra_trees": [Start(worth=0.01)],
+        "random_forest": [Start(worth=0.01)],
+        # These would search the training rows for every step of every forecast.
+        "kernel_ridge": [],
+        "knn": [],
     }

@@ -74,6 +74,7 @@ def test_a_csv_file_gives_the_frames_forecast(tmp_path):
     [
         ([*range(30), 4, 9], {}, 'Rows 5 and 31 are both for the "t" 4'),
         ([*range(0, 300, 10), 304], {}, "no regular frequency"),
+        ([], {}, "no rows"),
         (range(8), {}, "needs at least 11"),
         (range(30), {"holidays": "US"}, "needs dates"),
         (pd.date_range("2024", periods=30), {"holidays": "Narnia"}, "country's code"),
@@ -151,3 +152,8 @@ def test_a_total_leaves_out_a_series_that_has_ended(shops):
 def test_a_series_that_is_constant_far_from_the_others_is_no_code_for_missing(shops):
     said = fitted(shops.assign(y=shops["y"].mask(shops["s"] == "b", 500)), series="s").predict()
     assert said["prediction"][-3:].tolist() == pytest.approx([500] * 3)
+
+
+def test_series_whose_names_differ_only_in_case_are_pointed_out(shops):
+    notes = fitted(shops.replace({"s": {"b": "A"}}), series="s").notes_
+    assert 'In "s", "A", "a" are read as different series.' in notes

@@ -166,6 +166,11 @@ def _notes(panel: Panel, repeated: int) -> list[str]:
         )
         some = "periods have no row, and were" if absent > 1 else "period has no row, and was"
         notes.append(f"{absent:,} {some} read as {read}.")
+    for name in layout.series:
+        names = panel.table[name].cat.categories.astype("str")
+        plain = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
+        if len(twins := names[plain.isin(plain[plain.duplicated()][:1])]):
+            notes.append(f'In "{name}", {listed(twins)} are read as different series.')
     if repeated:
         notes.append("Where clocks went back and an hour came twice, the first was kept.")
     if layout.observed:

@@ -43,6 +43,8 @@ def reduced(
     if target is None or getattr(spec, task.spec_keys[0]) is None:
         raise InputError(f"The task {task.name} needs --target and --{task.spec_keys[0]}.")
     where, name = title(spec.data), str(target.name)
+    if not len(frame):
+        raise InputError(f"There are no rows in {where}.")
     if name in spec.known:
         raise InputError(f'--known names the target "{name}". It is for columns known ahead.')
     series, table, notes = _parsed(frame, target, task, spec, reader, registry)

@@ -110,6 +110,9 @@ def test_a_new_worker_is_used_and_gets_the_data_once(cluster, job):
     assert children
     assert not psutil.wait_procs(children, timeout=60)[1]
     cluster.workers[-1].kill()
+    give_up = time.monotonic() + 60
+    while len(cluster.client.nthreads()) > 2 and time.monotonic() < give_up:
+        time.sleep(0.1)  # or the next test would call on it
 
 
 def test_a_job_that_raises_hangs_or_crashes_fails_alone(cluster, job):

@@ -42,6 +42,7 @@ from outsample.storable import same_predictions
 
 # 2 had the parameters' former names, which `Part.renamed` gives. 3 had no booster with counts,
 # crosses or neighbours. 4 had no constraints, threshold, background or record of its training.
+# 5 had no forecaster's history.
 FORMAT = 6
 MANIFEST, BACKGROUND, TRAINING = "manifest.json", "background.parquet", "training.npz"
 HISTORY = "history.parquet"

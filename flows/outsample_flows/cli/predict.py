@@ -131,6 +131,7 @@ def _write(
     check_settings(list(filter(None, [spec.data, asked.future])), spec, registry)
     batches = _saying_notes(read_batches(spec.data, spec, registry) if spec.data else iter(()))
     first = list(islice(batches, 1))  # a mistake in the file shows before the model is loaded
+    batches = chain(first, batches)
     with importing():  # the members' libraries
         opened = open_model(model)
     forecasts = (
@@ -147,14 +148,11 @@ def _write(
             future = _saying_notes(
                 read_batches(asked.future, spec, registry) if asked.future else iter(())
             )
-            table = forecast(opened, chain(first, batches), future, spec, asked.totals)
+            table = forecast(opened, batches, future, spec, asked.totals)
             say("\n".join(table.attrs.pop("notes")))
-        given_rows = chain(first, batches)
-        tables = (
-            [table]
-            if forecasts
-            else answers(opened, given_rows, spec, watch, asked.answer, asked.explains)
-        )
+            tables = iter([table])
+        else:
+            tables = answers(opened, batches, spec, watch, asked.answer, asked.explains)
         written = write(tables, output)
     for finding in (*opened.findings, *watch.findings(registry)):
         say(f"Warning, {finding.kind}: {finding.message}")

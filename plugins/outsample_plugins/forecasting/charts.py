@@ -43,7 +43,7 @@ def series_charts(
 
     `said` has the answers for the test's rows, and `forecast` a code for its SERIES.
     """
-    layout = panel.layout
+    layout, assumed = panel.layout, needs_future(panel)
     shown = min(int(panel.ends.max()), HORIZONS_SHOWN * layout.horizon)
     behind = panel.behind(panel.values, np.arange(len(panel)), panel.ends, shown)
     tested = pd.DataFrame({**said, SERIES: test.columns[SERIES], "step": -test.columns[AGE]})
@@ -79,7 +79,7 @@ def series_charts(
         drawn = [*marks(forecast, "forecast"), *marks(tested, "backtest")]
         drawn.append(Marks("line", times(-np.arange(shown)), past, "history"))
         caption += f" The bands are {uncertainty.coverage:.0%} intervals."
-        if needs_future(panel):
+        if assumed:
             caption += f" This forecast assumes the usual {listed(layout.known)}."
         return Chart(title, caption, layout.time, layout.target, drawn)
 

@@ -61,15 +61,16 @@ class Frequency(BaseModel):
         cls, unit: Literal["number", "second"], now: Array, before: Array, name: str
     ) -> Self:
         gaps, counts = np.unique((now - before).round(9), return_counts=True)
+
+        def off(step: float) -> Array:
+            return np.abs(gaps / step - np.maximum(1, np.round(gaps / step))) > SLACK
+
         # Where most periods are absent, the commonest gap may be several steps.
-        for step in (gaps[counts.argmax()], gaps[0]):
-            if (
-                off := np.abs(gaps / step - np.maximum(1, np.round(gaps / step))) > SLACK
-            ).sum() == 0:
+        for step in (commonest := gaps[counts.argmax()], gaps[0]):
+            if not off(step).any():
                 return cls(unit=unit, step=step, phase=now[0])
-        usual = cls(unit=unit, step=(step := gaps[counts.argmax()]))
-        off = np.abs(gaps / step - np.maximum(1, np.round(gaps / step))) > SLACK
-        at = np.argmax(np.isin((now - before).round(9), gaps[off]))
+        usual = cls(unit=unit, step=commonest)
+        at = np.argmax(np.isin((now - before).round(9), gaps[off(commonest)]))
         pair = [before[at], now[at]]
         first, second = pair if unit == "number" else pd.to_datetime(pair, unit="s")
         raise InputError(
